@@ -1,0 +1,9 @@
+"""Limits that keep a damaged or hostile file from exhausting the machine. Real data is far below them."""
+
+VOXELS = 2**32
+SLICE_BYTES = 2**27
+CHANNELS = 10_000
+HEADER_BYTES = 2**24
+SEGMENTS = 5_000
+TEXT_FILE_BYTES = 2**27
+NESTING = 64

@@ -1,0 +1,212 @@
+"""NRRD, attached or detached, in every encoding but hex."""
+
+from __future__ import annotations
+
+import warnings
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from ..model.errors import UnreadableError
+from ..model.grid import LPS_TO_RAS, Array, Grid, as_index
+from ..model.header import Header, Quirk
+from . import slicer_segments
+from .ascii_voxels import AsciiVoxels
+from .streams import Inflated, StoredFile, Stream, skip
+from .volume import OpenFiles, Storage, check_axes
+
+ENDINGS = (".seg.nrrd", ".seg.nhdr", ".nrrd", ".nhdr")
+NAME = "NRRD"
+
+_LPS, _RAS = "left-posterior-superior", "right-anterior-superior"
+_SIGNS_TO_RAS = {
+    **dict.fromkeys((_LPS, "lps"), (-1, -1, 1)),
+    **dict.fromkeys((_RAS, "ras"), (1, 1, 1)),
+    **dict.fromkeys(("left-anterior-superior", "las"), (-1, 1, 1)),
+}
+_MILLIMETRES_PER_UNIT = {"m": 1000.0, "cm": 10.0, "um": 1e-3, "µm": 1e-3, "micron": 1e-3, "microns": 1e-3}
+_COMPRESSIONS = {"gzip": "gzip", "gz": "gzip", "bzip2": "bzip2", "bz2": "bzip2"}
+_TYPE_NAMES = {
+    "int8": ("int8", "int8_t", "signed char"),
+    "uint8": ("uint8", "uint8_t", "uchar", "unsigned char"),
+    "int16": ("int16", "int16_t", "short", "short int", "signed short", "signed short int"),
+    "uint16": ("uint16", "uint16_t", "ushort", "unsigned short", "unsigned short int"),
+    "int32": ("int32", "int32_t", "int", "signed int"),
+    "uint32": ("uint32", "uint32_t", "uint", "unsigned int"),
+    "int64": ("int64", "int64_t", "longlong", "long long", "long long int", "signed long long", "signed long long int"),
+    "uint64": ("uint64", "uint64_t", "ulonglong", "unsigned long long", "unsigned long long int"),
+    "float32": ("float",),
+    "float64": ("double",),
+}
+
+Fields = dict[str, Any]
+
+
+def recognises(start: bytes) -> bool:
+    return start.startswith(b"NRRD")
+
+
+def read(files: OpenFiles) -> tuple[Header, Storage]:
+    fields, custom = _read_fields(files.main)
+    axes = tuple(int(n) for n in fields["sizes"])
+    check_axes(axes)
+    if fields["dimension"] != len(axes):
+        raise UnreadableError(f"Its header is damaged: {len(axes)} sizes for {fields['dimension']} dimensions.")
+    dtype = _voxel_type(fields)
+    from_slicer = slicer_segments.is_segmentation(custom)
+    first = _first_spatial_axis(fields, len(axes))
+    shape = as_index((*axes[first:], 1, 1)[:3])
+    affine, quirks = _geometry(fields, first, from_slicer=from_slicer)
+    if from_slicer and "space" not in fields:
+        with np.errstate(all="ignore"):
+            affine[:, 3] = affine @ (*slicer_segments.extent_start(custom), 1)
+    grid = Grid.of(shape, affine)
+    channels = prod(axes) // prod(shape)
+    standard = (
+        len(axes) == 3
+        and (fields["encoding"], fields.get("space")) == ("gzip", _LPS)
+        and files.path.name.lower().endswith(".nrrd")
+        and not (quirks or (dtype.kind in "iu" and dtype.itemsize == 8) or dtype.byteorder == ">")
+        and not fields.keys() & {"datafile", "lineskip", "byteskip"}
+        and "spaceorigin" in fields
+    )
+    header = Header(
+        grid=grid,
+        dtype=dtype.name,
+        axes=axes,
+        channels=channels,
+        quirks=quirks,
+        from_slicer=from_slicer,
+        segments=slicer_segments.read_segments(custom, channels),
+        standard_format="nrrd" if standard else None,
+        stamp=stamp(grid) if standard else None,
+    )
+    stream = _voxel_stream(fields, files, dtype, prod(axes))
+    return header, Storage(stream, dtype, interleaved=prod(axes[:first]))
+
+
+def stamp(grid: Grid) -> str:
+    *axes, origin = (
+        f"({','.join(repr(float(x) + 0.0) for x in column)})" for column in (LPS_TO_RAS @ grid.affine)[:3].T
+    )
+    return f"space directions: {' '.join(axes)}\nspace origin: {origin}"
+
+
+def header_bytes(voxels: Array, geometry: str) -> bytes:
+    lines = (
+        "NRRD0004",
+        f"type: {_TYPE_NAMES[voxels.dtype.name][0]}",
+        "dimension: 3",
+        f"space: {_LPS}",
+        f"sizes: {' '.join(map(str, voxels.shape[::-1]))}",
+        geometry,
+        "kinds: domain domain domain",
+        "endian: little",
+        "encoding: gzip",
+    )
+    return "\n".join((*lines, "", "")).encode()
+
+
+def decode_line(line: bytes) -> str:
+    try:
+        return line.decode().strip()
+    except UnicodeDecodeError:
+        return line.decode("latin-1").strip()
+
+
+def _read_fields(file: StoredFile) -> tuple[Fields, dict[str, str]]:
+    """The format's own fields, named without spaces, and the key:=value pairs."""
+    import nrrd
+
+    # pynrrd drops non-ASCII characters from bytes, so it is given text.
+    lines, custom = [], {}
+    while line := decode_line(file.read_header_line()):
+        key, separator, value = line.partition(":=")
+        if separator and ": " not in key and not line.startswith("#"):
+            custom[key] = value
+        else:
+            lines.append(line)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            parsed = nrrd.read_header(lines)
+    except (nrrd.NRRDError, ValueError, IndexError, TypeError, OverflowError) as error:
+        raise UnreadableError(f"Its header is damaged or cut short ({error}).") from error
+    fields = {name.replace(" ", ""): value for name, value in parsed.items()}
+    for name in ("type", "dimension", "sizes", "encoding"):
+        if name not in fields:
+            raise UnreadableError(f'Its header is damaged or cut short: it has no "{name}" field.')
+    return fields, custom
+
+
+def _voxel_type(fields: Fields) -> np.dtype[Any]:
+    name = next((name for name, spellings in _TYPE_NAMES.items() if fields["type"] in spellings), None)
+    if name is None:
+        raise UnreadableError(f'Its voxels are of type "{fields["type"]}", which is not supported.')
+    dtype = np.dtype(name)
+    if dtype.itemsize == 1 or _is_text(fields):
+        return dtype
+    if fields.get("endian") not in ("little", "big"):
+        raise UnreadableError("Its header is damaged: it does not give the byte order.")
+    return dtype.newbyteorder(">") if fields["endian"] == "big" else dtype
+
+
+def _is_text(fields: Fields) -> bool:
+    return fields["encoding"].lower() in ("ascii", "text", "txt")
+
+
+def _directions(fields: Fields) -> list[Array | None]:
+    """One vector for each axis; None for "none"."""
+    rows = fields.get("spacedirections", ())
+    return [None if row is None or np.isnan(row).all() else np.asarray(row, float) for row in rows]
+
+
+def _first_spatial_axis(fields: Fields, rank: int) -> int:
+    directions = _directions(fields)
+    if len(directions) == rank:
+        spatial = [row is not None for row in directions]
+    else:
+        spatial = [kind in ("domain", "space") for kind in fields.get("kinds", ())]
+    first = spatial.index(True) if True in spatial else 0
+    if rank <= 3:
+        return 0
+    if sum(spatial) >= 3 and not all(spatial[first : first + 3]):
+        raise UnreadableError("It has a channel axis between its spatial axes, which is not supported.")
+    return min(first, rank - 3)
+
+
+def _geometry(fields: Fields, first: int, *, from_slicer: bool) -> tuple[Array, tuple[Quirk, ...]]:
+    affine = np.eye(4)
+    directions = _directions(fields)[first : first + 3]
+    if not directions:
+        for axis, spacing in enumerate(fields.get("spacings", ())[first : first + 3]):
+            affine[axis, axis] = spacing if np.isfinite(spacing) and spacing else 1
+        return LPS_TO_RAS @ affine, (Quirk.NO_GEOMETRY,)
+    for axis, row in enumerate(directions):
+        affine[:3, axis] = np.nan if row is None else (*row, 0, 0)[:3]
+    origin = fields.get("spaceorigin", ())
+    affine[:3, 3] = np.nan if origin is None else (*origin, 0, 0, 0)[:3]
+    # Slicer's oldest segmentations name no space and mean RAS. ITK reads any other such file as LPS.
+    space = fields.get("space", _RAS if from_slicer else "")
+    unit = _MILLIMETRES_PER_UNIT.get(next(iter(fields.get("spaceunits", ())), ""), 1.0)
+    signs = _SIGNS_TO_RAS.get(space.lower().removesuffix("-time").removesuffix("t"), (-1, -1, 1))
+    affine[:3] *= np.array(signs)[:, None] * unit
+    quirks = {Quirk.RARE_SPACE: space not in (_LPS, _RAS), Quirk.NOT_MILLIMETRES: unit != 1}
+    return affine, tuple(quirk for quirk, present in quirks.items() if present)
+
+
+def _voxel_stream(fields: Fields, files: OpenFiles, dtype: np.dtype[Any], count: int) -> Stream:
+    file = files.open_detached(fields["datafile"]) if "datafile" in fields else files.main
+    for _ in range(int(fields.get("lineskip", 0))):
+        if not file.read_header_line():
+            break
+    encoding, skipped = fields["encoding"].lower(), int(fields.get("byteskip", 0))
+    if encoding == "raw":
+        skip(file, file.remaining - count * dtype.itemsize if skipped == -1 else skipped)
+        return file
+    if skipped < 0 or not (encoding in _COMPRESSIONS or _is_text(fields)):
+        raise UnreadableError(f'Its encoding "{encoding}" with byte skip {skipped} is not supported.')
+    stream: Stream = file if _is_text(fields) else Inflated(file, _COMPRESSIONS[encoding])
+    skip(stream, skipped)
+    return AsciiVoxels(stream, dtype) if _is_text(fields) else stream

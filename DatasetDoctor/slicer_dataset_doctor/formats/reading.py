@@ -1,0 +1,109 @@
+"""Opens any supported volume by what it holds, not by what it is called."""
+
+from __future__ import annotations
+
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Protocol
+
+from ..model.errors import UnreadableError
+from ..model.header import Header
+from ..model.wording import listed
+from . import metaimage, nifti, nrrd
+from .volume import OpenFiles, Storage, StoredVolume, Volume, normalised
+
+
+class Format(Protocol):
+    NAME: str
+
+    @property
+    def ENDINGS(self) -> tuple[str, ...]:
+        """In lower case, longest first."""
+
+    def recognises(self, start: bytes) -> bool: ...
+
+    def read(self, files: OpenFiles) -> tuple[Header, Storage]: ...
+
+
+FORMATS: tuple[Format, ...] = (nifti, nrrd, metaimage)
+ENDINGS = tuple(ending for format in FORMATS for ending in format.ENDINGS)
+
+
+def ending_of(name: str) -> str | None:
+    """The volume ending of a file name, as it is written there."""
+    return next((name[-len(ending) :] for ending in ENDINGS if name.lower().endswith(ending)), None)
+
+
+def stem_of(path: str) -> str:
+    name = path.rpartition("/")[2]
+    return name.removesuffix(ending_of(name) or Path(name).suffix)
+
+
+class Source(Protocol):
+    """Where a dataset's volumes come from: a folder, or a scene in memory."""
+
+    def open(self, path: str) -> Volume: ...
+
+    def file(self, path: str) -> Path | None:
+        """The file that holds exactly what `open` gives, if there is one."""
+
+
+@dataclass(frozen=True)
+class Folder:
+    root: Path
+
+    def open(self, path: str) -> Volume:
+        return open_volume(self.file(path), self.root)
+
+    def file(self, path: str) -> Path:
+        return normalised(self.root / path)
+
+
+def open_volume(path: Path, root: Path | None = None) -> Volume:
+    """Raises FileNotFoundError or UnreadableError."""
+    with explained_os_errors(path):
+        files = OpenFiles(path, root)
+        try:
+            format = _format_of(files.main.peek(2048))
+            header, storage = format.read(files)
+            if not path.name.lower().endswith(format.ENDINGS):
+                header = replace(header, misnamed=format.NAME, standard_format=None, stamp=None)
+            return StoredVolume(header, storage, files)
+        except BaseException:
+            files.close()
+            raise
+
+
+@contextmanager
+def explained_os_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (FileNotFoundError, NotADirectoryError) as error:
+        if path.is_symlink():
+            raise UnreadableError("It is a broken link: the file that it points to is gone.") from error
+        raise FileNotFoundError(path) from error
+    except PermissionError as error:
+        raise UnreadableError("You do not have permission to read it.") from error
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            raise UnreadableError("It is a link that leads round in a loop.") from error
+        raise UnreadableError(f"The system could not read it: {error.strerror}.") from error
+    except ValueError as error:
+        if "null" not in str(error):
+            raise
+        raise UnreadableError("Its path, or that of its data file, holds a null character.") from error
+
+
+def _format_of(start: bytes) -> Format:
+    if not start:
+        raise UnreadableError("It is empty (0 bytes).")
+    if start.startswith(b"version https://git-lfs"):
+        raise UnreadableError('It is a Git LFS pointer, not the data: run "git lfs pull".')
+    for format in FORMATS:
+        if format.recognises(start):
+            return format
+    names = listed((format.NAME for format in FORMATS), last="or")
+    raise UnreadableError(f"It is not a {names} file, or its first bytes are damaged.")

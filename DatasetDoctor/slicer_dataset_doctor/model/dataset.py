@@ -1,0 +1,106 @@
+"""A dataset as its layout describes it, before any voxel is read.
+
+Paths are relative to the dataset's root and use forward slashes.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+
+from .labels import LabelTable
+
+
+class Split(Enum):
+    TRAINING = "training"
+    VALIDATION = "validation"
+    TEST = "test"
+    UNLABELLED = "unlabelled"  # known to have no label yet
+
+
+@dataclass(frozen=True)
+class Listing:
+    """One place where a datalist or a folder puts a case."""
+
+    split: Split
+    where: str  # such as "training[3]"
+    fold: int | None = None
+    odd_fold: str | None = None  # the fold as written, if that is not a JSON integer
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    images: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
+    mask_names: tuple[str, ...] = ()  # with one file for each structure, each label's class
+    listings: tuple[Listing, ...] = ()
+    group: str | None = None  # cases of one patient share it
+    ambiguous: bool = False  # the files are candidates, not a pair
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return self.images + self.labels
+
+    @property
+    def split(self) -> Split:
+        """The split that binds most: a case listed for testing is never trained on."""
+        listed = {listing.split for listing in self.listings}
+        order = (Split.TEST, Split.VALIDATION, Split.TRAINING, Split.UNLABELLED)
+        return next((split for split in order if split in listed), Split.TRAINING)
+
+    @property
+    def fold(self) -> int | None:
+        return next((listing.fold for listing in self.listings if listing.fold is not None), None)
+
+
+@dataclass(frozen=True)
+class KeyFault:
+    """A required key that a datalist, or one of its entries, lacks or spells otherwise."""
+
+    where: str
+    key: str
+    spelt: str | None = None  # what stands in for it
+    case: str | None = None
+    derived: bool = False  # the value could be worked out without it
+
+
+@dataclass(frozen=True)
+class Miscount:
+    key: str
+    stated: str
+    found: int
+
+
+@dataclass(frozen=True)
+class FormFault:
+    """A mistake in how a datalist is written, which did not keep it from being understood."""
+
+    message: str
+    cases: tuple[str, ...] = ()
+    curable: bool = True
+
+
+@dataclass(frozen=True)
+class Datalist:
+    path: str
+    key_faults: tuple[KeyFault, ...] = ()
+    miscounts: tuple[Miscount, ...] = ()
+    form_faults: tuple[FormFault, ...] = ()
+    unlisted: tuple[str, ...] = ()  # cases in the folder that the list does not name
+
+
+@dataclass(frozen=True)
+class Dataset:
+    root: Path
+    layout: str
+    cases: tuple[Case, ...]
+    table: LabelTable | None = None
+    modalities: tuple[str, ...] = ()  # one name for each channel, as the dataset states them
+    datalist: Datalist | None = None
+    side_files: tuple[str, ...] = ()  # the text files that were read
+    region_masks: tuple[str, ...] = ()  # CAPS: masks that all cases share, each cut out as a sample
+    overlooked: tuple[str, ...] = ()  # cases whose label the layout's own trainer would not find
+    expects_labels: bool = True  # false for one image alone
+    images_need_labels: bool = False  # the layout's trainer stops at a training image without one

@@ -1,0 +1,26 @@
+"""What training expects of the data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from .grid import Index, Point
+from .labels import ClassMap, LabelTable
+
+MODALITIES = ("ct", "mr", "other")
+TRAINERS = ("monailabel", "auto3dseg", "nnunet")
+
+
+@dataclass(frozen=True)
+class Expectations:
+    labels: LabelTable | None = None
+    num_classes: int | None = None  # with the background
+    patch: Index | None = None  # along R, A, S
+    spacing: Point | None = None
+    batch_size: int | None = None
+    window: tuple[float, float] | None = None
+    modality: str | None = None
+    trainer: str | None = None
+    # Worked out from the facts before the rules run.
+    classes: ClassMap = field(default_factory=ClassMap)
+    modality_source: str = "given"

@@ -1,0 +1,35 @@
+"""What a cleaned folder's datalist.json holds beyond the usual keys, under the key "datasetdoctor"."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from .grid import Point
+
+NOTES_KEY = "datasetdoctor"
+EXPORT_VERSION = 1
+
+
+@dataclass
+class ClassNote:
+    name: str
+    value: int
+    source_value: int | None = None
+    color: Point | None = None
+    terminology: str | None = None
+
+
+@dataclass
+class CaseNote:
+    image: str  # the first channel's file
+    id: str
+    unlabelled: bool = False  # listed under "testing" only for want of a label
+    group: str | None = None
+
+
+@dataclass
+class ExportNotes:
+    version: int
+    layout: str = ""
+    classes: list[ClassNote] = field(default_factory=list)
+    cases: list[CaseNote] = field(default_factory=list)

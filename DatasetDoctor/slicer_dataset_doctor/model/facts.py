@@ -1,0 +1,206 @@
+"""What one pass over a case's voxels leaves behind. Rules see nothing else."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
+
+from .alignment import Alignment
+from .dataset import Case, Dataset
+from .grid import Grid, Index, Point
+from .header import Header
+from .labels import PartKey
+
+
+@dataclass(frozen=True)
+class Spot:
+    """Some voxels of a file: how many, and one of them."""
+
+    count: int
+    voxel: Index
+
+
+class Placement(Enum):
+    """Where a file's grid came from."""
+
+    OWN = "own"
+    PARTNER = "partner"  # the header is broken or says two things, and the case's other file settles it
+    UNDECIDED = "undecided"  # the header says two things
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class FileFacts:
+    path: str
+    header: Header
+    grid: Grid
+    placement: Placement
+    alignment: Alignment | None  # against the case's first image; None where that cannot be told
+    checksum: str  # of the stored bytes
+    digest: str  # of the voxel values, whatever their format and type
+
+    @property
+    def placed(self) -> bool:
+        return self.placement is not Placement.UNKNOWN
+
+
+@dataclass(frozen=True)
+class Intensities:
+    """One channel's finite values. The percentiles come from a sample."""
+
+    minimum: float
+    maximum: float
+    low: float  # 0.5%
+    median: float
+    high: float  # 99.5%
+    non_finite: int
+
+
+@dataclass(frozen=True)
+class ImageFacts(FileFacts):
+    channels: tuple[Intensities, ...]
+    non_finite: Spot | None
+    nan_count: int
+    mask_like: bool
+
+
+@dataclass(frozen=True)
+class Part:
+    """One structure of a label file: a segment, or all voxels of one value."""
+
+    layer: int
+    value: int
+    count: int = 0
+    voxel: Index | None = None
+    box: tuple[Index, Index] | None = None  # inclusive
+    name: str | None = None
+    number: int | None = None  # the N of a default name Segment_N
+    color: Point | None = None
+    terminology: str | None = None
+    declared: bool = False  # the file's header lists it
+
+    @property
+    def spot(self) -> Spot | None:
+        return Spot(self.count, self.voxel) if self.voxel else None
+
+    @property
+    def title(self) -> str:
+        if self.name:
+            return f'"{self.name}"'
+        return f"value {self.value}" if self.number is None else f"Segment_{self.number}"
+
+
+@dataclass(frozen=True)
+class Fractions:
+    spot: Spot
+    examples: tuple[float, ...]
+    near_whole: bool  # a few values, each close to an integer of its own
+    changed: int  # voxels that the repair sets, blends that landed on an integer included
+
+
+@dataclass(frozen=True)
+class LabelFacts(FileFacts):
+    parts: tuple[Part, ...]  # as they will be once non-finite and fractional voxels are settled
+    non_finite: Spot | None
+    non_finite_touches: bool
+    fractions: Fractions | None
+    scan_like: bool
+    outside: Spot | None  # foreground beyond the image
+
+    @property
+    def foreground(self) -> int:
+        return sum(part.count for part in self.parts)
+
+    def key(self, part: Part) -> PartKey:
+        return self.path, part.layer, part.value
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """The voxels that exactly these structures share. The spot is on the grid of `file`."""
+
+    parts: tuple[PartKey, ...]
+    file: str
+    spot: Spot
+
+
+class Failure(Enum):
+    MISSING = "missing"
+    UNREADABLE = "unreadable"
+    TOO_LARGE = "too-large"
+
+
+@dataclass(frozen=True)
+class FailedFile:
+    path: str
+    failure: Failure
+    reason: str
+
+
+@dataclass(frozen=True)
+class CaseFacts:
+    case: Case
+    images: tuple[ImageFacts, ...] = ()
+    labels: tuple[LabelFacts, ...] = ()
+    overlaps: tuple[Overlap, ...] = ()
+    failed: tuple[FailedFile, ...] = ()
+
+    @property
+    def id(self) -> str:
+        return self.case.id
+
+    @property
+    def files(self) -> tuple[FileFacts, ...]:
+        return (*self.images, *self.labels)
+
+    @property
+    def channels(self) -> int:
+        return sum(image.header.channels for image in self.images)
+
+    @property
+    def swapped(self) -> bool:
+        """Whether a label holds a scan. Rules about label values then have nothing to add."""
+        image_is_mask = any(image.mask_like for image in self.images)
+        return any(
+            label.scan_like
+            or any(label.checksum == image.checksum for image in self.images)
+            or (image_is_mask and label.fractions and label.fractions.spot.count * 2 > label.grid.voxels)
+            for label in self.labels
+        )
+
+    @property
+    def label_maps(self) -> tuple[LabelFacts, ...]:
+        return () if self.swapped else self.labels
+
+    @property
+    def grid(self) -> Grid | None:
+        """The grid that training sees, where that is known."""
+        first = next(iter(self.files), None)
+        return first.grid if first and first.placed and first.header.dimensions >= 3 else None
+
+    def file(self, path: str) -> FileFacts | None:
+        return next((file for file in self.files if file.path == path), None)
+
+    def parts(self) -> Iterator[tuple[LabelFacts, Part]]:
+        return ((label, part) for label in self.label_maps for part in label.parts)
+
+
+@dataclass(frozen=True)
+class DatasetFacts:
+    dataset: Dataset
+    cases: tuple[CaseFacts, ...]
+
+    @property
+    def has_images(self) -> bool:
+        return any(case.case.images for case in self.cases)
+
+    @property
+    def has_labels(self) -> bool:
+        return any(case.case.labels for case in self.cases)
+
+    @property
+    def labelled(self) -> tuple[CaseFacts, ...]:
+        """The cases whose labels count. Among pairs, a label without an image may be foreign."""
+        has_pairs = any(case.case.images and case.case.labels for case in self.cases)
+        return tuple(case for case in self.cases if case.label_maps and (case.case.images or not has_pairs))

@@ -1,0 +1,50 @@
+"""What a volume file says about itself, in the same terms for every format."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+
+from .grid import Grid, Point
+
+
+class Quirk(Enum):
+    """Something about the stated geometry that readers refuse or disagree on."""
+
+    NO_GEOMETRY = "no-geometry"  # NRRD without directions: the grid is a guess
+    NO_POSITION = "no-position"  # NIfTI with neither form: placed as Slicer places it
+    NO_SPACING = "no-spacing"  # MetaImage without spacing: 1 mm by default
+    BROKEN_FORM = "broken-form"  # NIfTI with an unusable form or pixdim beside a good form
+    NOT_MILLIMETRES = "not-millimetres"
+    RARE_SPACE = "rare-space"
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A structure that a label file declares. Without a value it is all that is set in its layer."""
+
+    layer: int
+    value: int | None
+    name: str
+    color: Point | None = None
+    terminology: str | None = None
+
+
+@dataclass(frozen=True)
+class Header:
+    grid: Grid
+    dtype: str
+    axes: tuple[int, ...]  # every axis of the file, fastest first
+    channels: int = 1  # volumes, colour components or layers
+    qform: Grid | None = None  # only where it contradicts `grid`
+    quirks: tuple[Quirk, ...] = ()
+    from_slicer: bool = False  # a .seg.nrrd, whatever it is called
+    segments: tuple[Segment, ...] = ()
+    misnamed: str | None = None  # what the file really is, if its name says otherwise
+    # Set for a file in the form that every reader agrees on: its format, and its geometry as stored.
+    standard_format: str | None = None
+    stamp: str | None = None
+
+    @property
+    def dimensions(self) -> int:
+        return len(self.axes)

@@ -1,0 +1,95 @@
+"""Classes: as a table declares them, and as one map for the whole dataset."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from enum import Enum
+
+from .grid import Point
+
+BACKGROUND = "background"
+_DEFAULT_NAME = re.compile(r"Segment[_ ](\d{1,9})(_\d+)*")
+
+PartKey = tuple[str, int, int]  # file, layer, value
+
+
+def tidy_name(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
+def folded_name(name: str) -> str:
+    """A name without its letter case and separators."""
+    return re.sub(r"[\s_\-]+", "", name).casefold() or name
+
+
+def default_number(name: str) -> int | None:
+    """The N of Slicer's default name Segment_N."""
+    match = _DEFAULT_NAME.fullmatch(name)
+    return int(match[1]) if match else None
+
+
+def name_for_value(value: int) -> str:
+    return f"label_{value}"
+
+
+@dataclass(frozen=True)
+class LabelClass:
+    name: str
+    stored: int  # its value in the source's files
+    value: int  # its value in a cleaned copy
+    color: Point | None = None
+    terminology: str | None = None
+    ignore: bool = False  # nnU-Net's mark for voxels that nobody labelled
+
+
+@dataclass(frozen=True)
+class Regions:
+    """nnU-Net's nested targets, in stored values."""
+
+    members: tuple[tuple[str, tuple[int, ...]], ...]
+    class_order: tuple[int, ...] | None
+
+
+@dataclass(frozen=True)
+class LabelTable:
+    """Declared classes, without the background."""
+
+    source: str
+    classes: tuple[LabelClass, ...]
+    regions: Regions | None = None
+
+
+class Doubt(Enum):
+    """Why a structure does not simply belong to a class."""
+
+    OTHER_VALUE = "other-value"  # the name is known, the value differs from the dataset's
+    FULL_SCALE = "full-scale"  # 255 where the others have 1
+    UNDECLARED = "undeclared"
+    STRAY = "stray"
+    NO_SEGMENT = "no-segment"  # a value in a .seg.nrrd that belongs to no segment
+    SIMILAR_NAME = "similar-name"
+    REPEATED_NAME = "repeated-name"
+    UNNAMED = "unnamed"  # among named segments that agree on what its value means
+    UNNAMED_UNKNOWN = "unnamed-unknown"  # among named segments that do not
+
+
+@dataclass(frozen=True)
+class Match:
+    """The class that a structure takes once any doubt is settled. None is the background."""
+
+    target: str | None
+    doubt: Doubt | None = None
+
+
+@dataclass(frozen=True)
+class ClassMap:
+    source: str = "the values found"
+    classes: tuple[LabelClass, ...] = ()
+    matches: dict[PartKey, Match] = field(default_factory=dict)
+    regions: Regions | None = None
+    declared: bool = False
+
+    def named(self, name: str | None) -> LabelClass | None:
+        return next((entry for entry in self.classes if entry.name == name), None)

@@ -1,0 +1,32 @@
+"""Small pieces of English that messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(items: Iterable[object], most: int = 6, last: str = "and") -> str:
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
+    if len(words) < 2:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} {last} {words[-1]}"
+
+
+def sized(numbers: Iterable[float]) -> str:
+    return "x".join(str(n) if isinstance(n, int) else f"{n:.4g}" for n in numbers)
+
+
+def commas(numbers: Iterable[float]) -> str:
+    return ",".join(str(n) if isinstance(n, int) else f"{n:.6g}" for n in numbers)
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence to append to a message, or nothing."""
+    by_folded = {option.casefold(): option for option in known}
+    close = get_close_matches(word.casefold(), by_folded, n=1)
+    return f' Did you mean "{by_folded[close[0]]}"?' if close else ""
