@@ -1,0 +1,134 @@
+"""A JSON datalist, as MONAI, Auto3DSeg and the Decathlon's dataset.json have it."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from ..formats.reading import ending_of, stem_of
+from ..formats.text import Json, folded_key, whole_number
+from ..model.dataset import Datalist, Dataset, FormFault, KeyFault, Listing, Split
+from ..model.errors import DatasetDoctorError
+from ..model.wording import did_you_mean
+from .entries import Entry, cases_from, data_folder, exists, tidy_path
+from .metadata import miscounts, modalities_in, table_in
+from .tree import relative
+from .words import IMAGE_WORDS, LABEL_WORDS
+
+_SECTIONS = {
+    **dict.fromkeys(("training", "train"), Split.TRAINING),
+    **dict.fromkeys(("validation", "val", "valid"), Split.VALIDATION),
+    **dict.fromkeys(("testing", "test"), Split.TEST),
+}
+_SYNONYMS = {"image": IMAGE_WORDS, "label": LABEL_WORDS, "fold": frozenset(("folds",))}
+
+
+def sections_of(document: Any) -> dict[str, str]:
+    """Each key that holds a list of cases, with the name that it should have."""
+    if not isinstance(document, dict):
+        return {}
+    close = {key: get_close_matches(folded_key(key), _SECTIONS, n=1, cutoff=0.8) for key in document}
+    return {key: names[0] for key, names in close.items() if names and isinstance(document[key], list)}
+
+
+def from_datalist(path: Path, parsed: Json, data_root: Path | None) -> Dataset:
+    document = {"training": parsed.value} if isinstance(parsed.value, list) else parsed.value
+    sections = sections_of(document)
+    key_faults = [KeyFault("the datalist", name, key) for key, name in sections.items() if key != name]
+    entries: list[Entry] = []
+    entry_faults: list[list[KeyFault]] = []
+    for key, name in sections.items():
+        for number, item in enumerate(document[key]):
+            entry, faults = _entry(item, Listing(_SECTIONS[name], f"{key}[{number}]"))
+            if entry.images or entry.labels:
+                entries.append(entry)
+                entry_faults.append(faults)
+            else:
+                key_faults += faults[:1]
+    if not entries:
+        keys = document if isinstance(document, dict) else ()
+        hint = next(filter(None, (did_you_mean(key, ["training"]) for key in keys if key not in sections)), "")
+        raise DatasetDoctorError(f'{path}: it lists no case under "training", "validation" or "testing".{hint}')
+    root = data_folder(entries, path, data_root)
+    with_channels = [_with_channel_files(entry, root) for entry in entries]
+    first_version = with_channels != entries
+    if first_version:
+        missing = (key for key in ("channel_names", "file_ending") if key not in document)
+        key_faults += [KeyFault("this nnU-Net v1 file", key, derived=True) for key in missing]
+    cases, ids = cases_from(with_channels, root)
+    key_faults += [replace(fault, case=id) for id, faults in zip(ids, entry_faults) for fault in faults]
+    listed = [entry.listing.split for entry in entries]
+    name = relative(path, root)
+    return Dataset(
+        root,
+        "nnU-Net v1 raw" if first_version else "Decathlon" if path.name.lower() == "dataset.json" else "datalist",
+        cases,
+        table=table_in(document, path),
+        modalities=modalities_in(document),
+        datalist=Datalist(
+            name,
+            tuple(key_faults),
+            miscounts(document, {split: listed.count(split) for split in Split}),
+            tuple(map(FormFault, parsed.faults)),
+        ),
+        side_files=(name,),
+    )
+
+
+def _entry(item: Any, listing: Listing) -> tuple[Entry, list[KeyFault]]:
+    fields = item if isinstance(item, dict) else {"image": item}
+    keys = {name: _key_for(name, fields) for name in _SYNONYMS}
+    if keys["image"] is None:  # under whatever name, one other file can only be the image
+        others = [key for key in fields if key != keys["label"] and any(map(ending_of, _paths(fields[key])))]
+        keys["image"] = others[0] if len(others) == 1 else None
+    images, labels = (_paths(fields.get(keys[name])) for name in ("image", "label"))
+    further = sorted(
+        (key for key in fields if re.fullmatch(r"image_?\d{1,3}", key) and key != keys["image"]),
+        key=lambda key: (len(key), key),
+    )
+    images += tuple(path for key in further for path in _paths(fields[key]))
+    faults = [KeyFault(listing.where, name, key) for name, key in keys.items() if key not in (name, None)]
+    if not images:
+        faults.insert(0, KeyFault(listing.where, "image"))
+    if not labels and listing.split is not Split.TEST:
+        faults.append(KeyFault(listing.where, "label"))
+    if (fold := fields.get(keys["fold"])) is not None and listing.split is Split.TRAINING:
+        listing = replace(
+            listing,
+            fold=whole_number(fold),
+            odd_fold=None if type(fold) is int and abs(fold) < 1e18 else json.dumps(fold)[:20],
+        )
+    return Entry(images, labels, listing), faults
+
+
+def _key_for(name: str, fields: dict[str, Any]) -> str | None:
+    if name in fields:
+        return name
+    for key in fields:
+        folded = re.sub(r"(path|file|filename)s?$", "", folded_key(key))
+        similar = folded in _SYNONYMS[name] or get_close_matches(folded, [name], cutoff=0.75)
+        if similar and (whole_number(fields[key]) is not None if name == "fold" else _paths(fields[key])):
+            return key
+    return None
+
+
+def _paths(value: Any) -> tuple[str, ...]:
+    values = value if isinstance(value, list) else [value]
+    return tuple(path for path in values if isinstance(path, str) and path.strip())
+
+
+def _with_channel_files(entry: Entry, root: Path) -> Entry:
+    """nnU-Net v1 lists each image without the _0000 that its file has."""
+    if len(entry.images) != 1 or not (ending := ending_of(entry.images[0])):
+        return entry
+    written = tidy_path(entry.images[0])
+    channels: list[str] = []
+    while exists(root / (channel := f"{written.removesuffix(ending)}_{len(channels):04}{ending}")):
+        channels.append(channel)
+    if not channels or exists(root / written):
+        return entry
+    return replace(entry, images=tuple(channels), id=stem_of(written))

@@ -1,0 +1,117 @@
+"""Folders without a list of their cases: parallel folders, a flat folder, or a folder for each case."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from os.path import commonprefix
+
+from ..formats.reading import Folder, Source
+from ..model.dataset import Case, Dataset, Listing
+from ..model.labels import tidy_name
+from .candidates import Candidate, with_roles
+from .case_ids import shared_stem, unique_ids
+from .pairing import CHANNEL_SUFFIX, Bundle, pair
+from .peek import holds_a_label
+from .tree import Tree, natural_order
+from .words import IMAGE_WORDS, LABEL_WORDS, MODALITY_WORDS
+
+_NOT_CASES = ("instances",)  # KiTS keeps each rater's drawing of each lesion there
+
+
+def recognise(tree: Tree) -> Dataset | None:
+    paths = [path for path in tree.volumes if not set(path.split("/")[1:-1]) & set(_NOT_CASES)]
+    if not paths:
+        return None
+    bundles = bundles_of(paths, Folder(tree.root))
+    decathlon = any(path.startswith("imagesTr/") for path in paths)
+    return Dataset(
+        tree.root,
+        "Decathlon" if decathlon else _layout(bundles),
+        cases_of(bundles),
+        expects_labels=len(paths) > 1,
+        images_need_labels=decathlon,
+    )
+
+
+def bundles_of(paths: Sequence[str], source: Source) -> list[Bundle]:
+    """Pair by names, and look inside only those files whose names leave doubt."""
+    files = with_roles(paths)
+    bundles = pair(files, source)
+    paired = [bundle.images[0] for bundle in bundles if bundle.images and bundle.labels]
+    names = {(file.scope, file.words) for file in paired}
+    scopes = {file.scope for file in paired}
+    doubtful = [
+        file
+        for bundle in bundles
+        if not bundle.labels or bundle.ambiguous
+        for file in bundle.images
+        if file.is_label is None
+        and (file.scope not in scopes or any((file.scope, file.words[:n]) in names for n in range(len(file.words))))
+    ]
+    labels = {file for file in doubtful if holds_a_label(source, file.path)}
+    if not labels:
+        return bundles
+    return pair((replace(file, is_label=True) if file in labels else file for file in files), source)
+
+
+def cases_of(bundles: list[Bundle]) -> tuple[Case, ...]:
+    in_scope = Counter(_first(bundle).scope for bundle in bundles)
+    ids = unique_ids([_id_choices(bundle, alone=in_scope[_first(bundle).scope] == 1) for bundle in bundles])
+    cases = []
+    for id, bundle in zip(ids, bundles):
+        first = _first(bundle)
+        cases.append(
+            Case(
+                id,
+                tuple(sorted((file.path for file in bundle.images), key=natural_order)),
+                tuple(file.path for file in bundle.labels),
+                mask_names=tuple(_mask_name(file, first) for file in bundle.labels) if bundle.masks else (),
+                listings=(Listing(first.split, first.folder),) if first.split else (),
+                ambiguous=bundle.ambiguous,
+            )
+        )
+    return tuple(sorted(cases, key=lambda case: natural_order(case.id)))
+
+
+def _first(bundle: Bundle) -> Candidate:
+    return (bundle.images or bundle.labels)[0]
+
+
+def _id_choices(bundle: Bundle, *, alone: bool) -> list[str]:
+    first = _first(bundle)
+    stem = first.stem
+    if bundle.channels and len(bundle.images) > 1:
+        stem = shared_stem([file.path for file in bundle.images])
+    elif bundle.images and stem.endswith("_0000") and first.split and all(file.stem != stem for file in bundle.labels):
+        stem = CHANNEL_SUFFIX.sub("", stem)
+    folders = "_".join(first.scope)
+    by_folder = [first.scope[-1], folders] if alone and first.scope and first.scope[-1] not in stem else []
+    numbered = (
+        any(word.isdigit() for word in first.words) and bool(bundle.labels) and bundle.labels[0].words == first.words
+    )
+    split = first.split.value if first.split else ""
+    return [*([] if numbered else by_folder), stem, "_".join(filter(None, (split, folders, stem)))]
+
+
+def _mask_name(mask: Candidate, image: Candidate) -> str:
+    """ "liver" from "p1_liver_mask" beside "p1_ct"."""
+    own = mask.stem
+    if set(image.words) - MODALITY_WORDS:
+        shared = commonprefix([own, image.stem + "_"])
+        own = own[max(shared.rfind(mark) for mark in "_-. ") + 1 :]
+    pieces = own.split("_")
+    return tidy_name("_".join(piece for piece in pieces if piece.casefold() not in LABEL_WORDS | IMAGE_WORDS) or own)
+
+
+def _layout(bundles: list[Bundle]) -> str:
+    pairs = [bundle for bundle in bundles if bundle.images and bundle.labels]
+    if not pairs:
+        has_images, has_labels = any(b.images for b in bundles), any(b.labels for b in bundles)
+        return "unpaired files" if has_images and has_labels else "images only" if has_images else "labels only"
+    if any(bundle.masks for bundle in pairs):
+        return "one mask for each structure"
+    if pairs[0].images[0].scope and len({bundle.images[0].scope for bundle in pairs}) * 2 > len(pairs):
+        return "a folder for each case"
+    return "flat folder" if pairs[0].images[0].folder == pairs[0].labels[0].folder else "parallel folders"

@@ -1,0 +1,69 @@
+"""Images and labels that the user names with --images and --masks."""
+
+from __future__ import annotations
+
+import glob
+import re
+from collections.abc import Hashable
+from dataclasses import replace
+from pathlib import Path
+
+from ..formats.reading import Folder, ending_of, stem_of
+from ..model.dataset import Dataset
+from ..model.errors import DatasetDoctorError
+from .candidates import Candidate, candidate
+from .folders import cases_of
+from .pairing import Bundle, pair
+from .tree import is_litter, natural_order, relative
+
+
+def from_globs(root: Path, images: str | None, masks: str | None) -> Dataset:
+    labels = _matches(root, masks, "--masks", is_label=True) if masks else []
+    label_paths = {file.path for file in labels}
+    scans = _matches(root, images, "--images", is_label=False) if images else []
+    # "*.nii.gz" matches "*_seg.nii.gz" too, and a file cannot be both.
+    scans = [file for file in scans if file.path not in label_paths]
+    if images and not scans:
+        raise DatasetDoctorError(f'--images "{images}" matches only files that --masks matches too.')
+
+    def wildcards(file: Candidate) -> Hashable:
+        return _wildcard_text(root, (masks if file.is_label else images) or "", file.path)
+
+    if len(scans) == 1 and len(labels) == 1:
+        bundles = [Bundle(scans, labels)]
+    else:
+        bundles = pair(scans + labels, Folder(root), first=wildcards)
+    return Dataset(root, "--images and --masks", cases_of(bundles), expects_labels=bool(masks))
+
+
+def _matches(root: Path, pattern: str, option: str, *, is_label: bool) -> list[Candidate]:
+    pattern = pattern.replace("\\", "/")
+    for base in (root, Path.cwd()):
+        literal = base / pattern
+        expression = glob.escape(pattern) if literal.exists() else pattern
+        expression += "/*" if literal.is_dir() else ""
+        found = glob.glob(expression, root_dir=base, recursive=True)  # noqa: PTH207 - it may be absolute
+        paths = [relative(base / name, root) for name in found if ending_of(name) and not is_litter(Path(name).name)]
+        if paths:
+            break
+    else:
+        raise DatasetDoctorError(f'{option} "{pattern}" matches no volume file in {root}.')
+    paths.sort(key=natural_order)
+    fixed = set(pattern.split("/"))
+    files = (candidate(path) for path in paths)
+    return [
+        replace(file, is_label=is_label, scope=tuple(name for name in file.scope if name not in fixed | {".."}))
+        for file in files
+    ]
+
+
+def _wildcard_text(root: Path, pattern: str, path: str) -> Hashable:
+    """What the wildcards stand for, which is what an image and its label have in common."""
+    pieces = re.split(r"(\*\*/|\*+|\?+|\[[^\]]+\])", pattern.replace("\\", "/").removeprefix("./"))
+    expression = "".join(
+        ("(.*)" if piece == "**/" else "([^/]*)") if n % 2 else re.escape(piece) for n, piece in enumerate(pieces)
+    )
+    match = re.fullmatch(expression, path) or re.search(f"(?:^|/){expression}$", (root / path).as_posix())
+    if not (match and match.groups()):
+        return path
+    return tuple(dict.fromkeys(stem_of(text) if ending_of(text) else text for text in match.groups()))

@@ -1,0 +1,170 @@
+"""nnU-Net v2's raw layout: imagesTr/<id>_0000, labelsTr/<id>, dataset.json and splits_final.json."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..formats.label_tables import maps_value_to_name
+from ..formats.reading import ending_of, stem_of
+from ..formats.text import Json, folded_key, lookup, read_json
+from ..model.dataset import Case, Datalist, Dataset, FormFault, KeyFault, Listing, Split
+from ..model.errors import DatasetDoctorError
+from ..model.labels import BACKGROUND, LabelTable
+from ..model.wording import counted, listed
+from .case_ids import unique_ids
+from .datalist import sections_of
+from .entries import Entry, cases_from
+from .metadata import miscounts, modalities_in, table_in
+from .pairing import CHANNEL_SUFFIX
+from .tree import Tree
+
+_REQUIRED = ("channel_names", "labels", "numTraining", "file_ending")
+_FOLDERS = {"Tr": Split.TRAINING, "Ts": Split.TEST}
+
+
+def recognise(tree: Tree) -> Dataset | None:
+    path = tree.find("dataset.json")
+    if path is None:
+        return None
+    parsed = read_json(path)
+    document = parsed.value
+    elsewhere = lookup(document, "dataset")
+    in_folders = any(file.startswith("imagesTr/") for file in tree.volumes)
+    second_version = lookup(document, "channel_names") is not None and lookup(document, "file_ending") is not None
+    if not isinstance(document, dict) or not (in_folders or isinstance(elsewhere, dict)):
+        return None
+    if not second_version and any(document[key] for key in sections_of(document)):
+        return None
+    cases = _listed_cases(elsewhere, tree.root, path) if isinstance(elsewhere, dict) else _folder_cases(tree)
+    splits = tree.find("splits_final.json")
+    cases, split_faults = _with_splits(cases, splits) if splits else (cases, [])
+    table = table_in(document, path)
+    training = sum(case.split is not Split.TEST and bool(case.images) for case in cases)
+    faults = _document_faults(parsed, table) + split_faults + ([] if elsewhere else _file_faults(document, cases))
+    return Dataset(
+        tree.root,
+        "nnU-Net raw",
+        cases,
+        table=table,
+        modalities=modalities_in(document),
+        datalist=Datalist(
+            path.name, _key_faults(document), miscounts(document, {Split.TRAINING: training}), tuple(faults)
+        ),
+        side_files=(path.name, *([splits.name] if splits else [])),
+        images_need_labels=True,
+    )
+
+
+def _folder_cases(tree: Tree) -> tuple[Case, ...]:
+    cases = []
+    for suffix, split in _FOLDERS.items():
+        images, labels = (
+            [path for path in tree.volumes if path.rpartition("/")[0] == role + suffix] for role in ("images", "labels")
+        )
+        image_stems, label_stems = set(map(stem_of, images)), set(map(stem_of, labels))
+        found: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+        for path in images:
+            # "word_0001" with a label of that name is a case without a channel suffix, not a second channel.
+            stem, short = stem_of(path), CHANNEL_SUFFIX.sub("", stem_of(path))
+            is_channel = short in label_stems or (
+                stem not in label_stems and f"{short}_0000" in image_stems and f"{short}_0000" not in label_stems
+            )
+            found[short if is_channel else stem][0].append(path)
+        for path in labels:
+            found[stem_of(path)][1].append(path)
+        for id, (own_images, own_labels) in found.items():
+            ambiguous = len(own_labels) > 1 or len(set(map(stem_of, own_images))) < len(own_images)
+            listings = (Listing(split, f"images{suffix}"),)
+            cases.append(Case(id, tuple(own_images), tuple(own_labels), listings=listings, ambiguous=ambiguous))
+    # The same name in both folders keeps its id among the training cases.
+    trained = {case.id for case in cases if case.split is Split.TRAINING}
+    ids = unique_ids(
+        [[f"{case.id}_test" if case.split is Split.TEST and case.id in trained else case.id] for case in cases]
+    )
+    return tuple(replace(case, id=id) for case, id in zip(cases, ids))
+
+
+def _listed_cases(listing: dict[str, Any], root: Path, path: Path) -> tuple[Case, ...]:
+    entries = []
+    for id, files in listing.items():
+        images, label = lookup(files, "images"), lookup(files, "label")
+        if not (isinstance(images, list) and images and all(isinstance(file, str) for file in [*images, label])):
+            raise DatasetDoctorError(f'{path}: "{id}" under "dataset" needs a list of "images" and a "label".')
+        entries.append(Entry(tuple(images), (label,), Listing(Split.TRAINING, f'dataset["{id}"]'), id))
+    return cases_from(entries, root)[0]
+
+
+def _with_splits(cases: tuple[Case, ...], path: Path) -> tuple[tuple[Case, ...], list[FormFault]]:
+    splits = read_json(path).value
+    sides = [(lookup(split, "train"), lookup(split, "val")) for split in splits] if isinstance(splits, list) else []
+    if not sides or not all(isinstance(ids, list) for split in sides for ids in split):
+        raise DatasetDoctorError(f'{path}: it should be a list of {{"train": [...], "val": [...]}}.')
+    listings: dict[str, list[Listing]] = defaultdict(list)
+    for fold, (train, validation) in enumerate(sides):
+        trained = set(map(str, train))
+        for id in dict.fromkeys(map(str, validation)):
+            where = f"{path.name}[{fold}]"
+            if id in trained:
+                listings[id] += [Listing(Split.TRAINING, where), Listing(Split.VALIDATION, where)]
+            elif not listings[id]:  # splits need not partition the cases
+                listings[id].append(
+                    Listing(Split.TRAINING, where, fold) if len(sides) > 1 else Listing(Split.VALIDATION, where)
+                )
+    known = {case.id for case in cases}
+    unknown = list(dict.fromkeys(str(id) for split in sides for ids in split for id in ids if str(id) not in known))
+    return (
+        tuple(
+            replace(case, listings=tuple(listings[case.id]))
+            if listings.get(case.id) and case.split is not Split.TEST
+            else case
+            for case in cases
+        ),
+        [FormFault(f"{path.name} names cases that are not there: {listed(unknown)}.")] if unknown else [],
+    )
+
+
+def _key_faults(document: dict[str, Any]) -> tuple[KeyFault, ...]:
+    spellings = {folded_key(key): key for key in document}
+    return tuple(
+        KeyFault("dataset.json", key, spellings.get(folded_key(key)), derived=True)
+        for key in _REQUIRED
+        if key not in document
+    )
+
+
+def _document_faults(parsed: Json, table: LabelTable | None) -> list[FormFault]:
+    faults = list(map(FormFault, parsed.faults))
+    labels = lookup(parsed.value, "labels")
+    if isinstance(labels, dict) and labels and maps_value_to_name(labels):
+        faults.append(FormFault('"labels" maps value to name, as the Decathlon does; nnU-Net v2 needs name to value.'))
+    elif labels and BACKGROUND not in labels:
+        faults.append(FormFault('"labels" has no entry named exactly "background".'))
+    if table and table.regions and len(table.regions.class_order or ()) != len(table.regions.members):
+        message = f'"regions_class_order" needs one entry for each of the {len(table.regions.members)} regions.'
+        faults.append(FormFault(message, curable=False))
+    return faults
+
+
+def _file_faults(document: dict[str, Any], cases: tuple[Case, ...]) -> list[FormFault]:
+    ending = lookup(document, "file_ending")
+    sound = [case for case in cases if case.images and not case.ambiguous]
+    bare = [case.id for case in sound if stem_of(case.images[0]) == case.id]
+    gapped = [
+        case.id
+        for case in sound
+        if case.id not in bare and not stem_of(case.images[-1]).endswith(f"_{len(case.images) - 1:04}")
+    ]
+    other = [case.id for case in sound if ending and any(ending_of(path) != ending for path in case.files)]
+    kinds = (
+        (bare, "lack the channel suffix _0000", True),
+        (other, f'do not all end in "{ending}", the stated file_ending', True),
+        (gapped, "skip a channel number", False),
+    )
+    return [
+        FormFault(f"The files of {counted(len(ids), 'case')} {fault}: {listed(ids)}.", tuple(ids), curable)
+        for ids, fault, curable in kinds
+        if ids
+    ]
