@@ -1,0 +1,1 @@
+"""Private. The one pass over a case's voxels, which turns them into facts."""

@@ -1,0 +1,134 @@
+"""Reads each file of a case once, and keeps only facts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from ..formats.reading import Source
+from ..formats.volume import Volume
+from ..model.alignment import EQUAL, align
+from ..model.dataset import Case
+from ..model.errors import TooLargeError, UnreadableError
+from ..model.facts import CaseFacts, FailedFile, Failure, FileFacts, ImageFacts, LabelFacts, Overlap, Part, Placement
+from ..model.header import Header
+from .image_voxels import ImageVoxels, read_image
+from .label_voxels import LabelVoxels, read_label, total
+from .overlaps import Layer, find_overlaps
+from .parts import beyond, find_parts
+from .placement import place
+from .regrid import regrid
+from .runs import Runs
+
+_Content = TypeVar("_Content")
+
+
+@dataclass(frozen=True)
+class _Read(Generic[_Content]):
+    path: str
+    header: Header
+    content: _Content
+    checksum: str
+
+
+class _Label(NamedTuple):
+    voxels: LabelVoxels
+    parts: tuple[Part, ...]
+
+
+def measure_case(source: Source, case: Case) -> CaseFacts:
+    failed: list[FailedFile] = []
+    names = dict(zip(case.labels, case.mask_names))
+
+    def read(paths: tuple[str, ...], reader: Callable[[Volume, str], _Content]) -> list[_Read[_Content]]:
+        results = []
+        for path in paths:
+            try:
+                with source.open(path) as volume:
+                    results.append(_Read(path, volume.header, reader(volume, path), volume.checksum()))
+            except (UnreadableError, OSError, MemoryError) as error:
+                failed.append(_failure(path, error))
+        return results
+
+    def label_of(volume: Volume, path: str) -> _Label:
+        voxels = read_label(volume)
+        return _Label(voxels, find_parts(voxels.layers, volume.header, names.get(path)))
+
+    read_labels = read(case.labels, label_of)
+    read_images = read(case.images, lambda volume, _: read_image(volume))
+    partners = [] if case.ambiguous else [file.header for file in read_images + read_labels]
+
+    images: list[ImageFacts] = []
+    for image in read_images:
+        images.append(_image_facts(image, partners, images[0] if images and partners else None))
+    reference = images[0] if images and partners else None
+    labels = [_label_facts(label, partners, reference) for label in read_labels]
+    overlaps = _overlaps(labels, [label.content.voxels for label in read_labels], reference, case)
+    return CaseFacts(case, tuple(images), tuple(labels), overlaps, tuple(failed))
+
+
+def _failure(path: str, error: Exception) -> FailedFile:
+    if isinstance(error, FileNotFoundError):
+        return FailedFile(path, Failure.MISSING, "It does not exist.")
+    if isinstance(error, OSError):
+        return FailedFile(path, Failure.UNREADABLE, f"The system could not read it: {error.strerror}.")
+    if isinstance(error, MemoryError):
+        return FailedFile(path, Failure.TOO_LARGE, "There is not enough memory to read it.")
+    return FailedFile(path, Failure.TOO_LARGE if isinstance(error, TooLargeError) else Failure.UNREADABLE, str(error))
+
+
+def _common(file: _Read[Any], partners: list[Header], reference: FileFacts | None) -> dict[str, Any]:
+    grid, placement = place(file.header, [header for header in partners if header is not file.header])
+    alignment = None
+    if reference and Placement.UNKNOWN not in (placement, reference.placement):
+        alignment = align(grid, reference.grid, trusted=file.header.from_slicer)
+    return {
+        "path": file.path,
+        "header": file.header,
+        "grid": grid,
+        "placement": placement,
+        "alignment": alignment,
+        "checksum": file.checksum,
+    }
+
+
+def _image_facts(image: _Read[ImageVoxels], partners: list[Header], reference: FileFacts | None) -> ImageFacts:
+    return ImageFacts(**_common(image, partners, reference), **vars(image.content))
+
+
+def _label_facts(label: _Read[_Label], partners: list[Header], reference: FileFacts | None) -> LabelFacts:
+    common = _common(label, partners, reference)
+    voxels = label.content.voxels
+    outside = None
+    if reference and common["alignment"] not in (None, *EQUAL):
+        outside = total([beyond(runs, common["grid"], reference.grid) for runs in voxels.layers])
+    return LabelFacts(
+        **common,
+        digest=voxels.digest,
+        parts=label.content.parts,
+        non_finite=voxels.non_finite,
+        non_finite_touches=voxels.non_finite_touches,
+        fractions=voxels.fractions,
+        scan_like=voxels.scan_like,
+        outside=outside,
+    )
+
+
+def _overlaps(
+    labels: list[LabelFacts], voxels: list[LabelVoxels], image: FileFacts | None, case: Case
+) -> tuple[Overlap, ...]:
+    files = [
+        (label, [Layer(label.path, number, runs) for number, runs in enumerate(own.layers)])
+        for label, own in zip(labels, voxels)
+    ]
+    if case.ambiguous or len(files) < 2 or not all(label.placed for label in labels):
+        return tuple(overlap for label, layers in files for overlap in find_overlaps(layers, label.path))
+    one_grid = all(align(label.grid, labels[0].grid) in EQUAL for label in labels)
+    common = labels[0] if one_grid or not (image and image.placed) else image
+    placed = [
+        layer if one_grid else layer._replace(runs=Runs.of(regrid(layer.runs.dense(), label.grid, common.grid)))
+        for label, layers in files
+        for layer in layers
+    ]
+    return find_overlaps(placed, common.path)

@@ -1,0 +1,81 @@
+"""The structures of a label file, and how much of them lies beyond the image."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..formats import limits
+from ..model.errors import TooLargeError, UnreadableError
+from ..model.facts import Part, Spot
+from ..model.grid import Grid, as_index
+from ..model.header import Header
+from ..model.labels import default_number
+from .runs import Runs
+
+
+def find_parts(layers: tuple[Runs, ...], header: Header, mask_name: str | None) -> tuple[Part, ...]:
+    """Declared segments in their own order, empty ones too, and then whatever else is stored."""
+    stored = {(part.layer, part.value): part for n, runs in enumerate(layers) for part in _stored_parts(runs, n)}
+    if mask_name is not None:
+        return tuple(replace(part, name=mask_name) for part in list(stored.values()) or [Part(0, 1)])
+    declared: dict[tuple[int, int], Part] = {}
+    for segment in header.segments:
+        key = segment.layer, 1 if segment.value is None else segment.value
+        if key in declared and key in stored:
+            raise UnreadableError(
+                f'Its header is damaged: segment "{segment.name}" has the layer and value of another.'
+            )
+        number = default_number(segment.name)
+        if key in stored or header.from_slicer:
+            declared[key] = replace(
+                stored.get(key, Part(*key)),
+                name=segment.name if number is None else None,
+                number=number,
+                color=segment.color,
+                terminology=segment.terminology,
+                declared=True,
+            )
+    return (*declared.values(), *(part for key, part in stored.items() if key not in declared))
+
+
+def _stored_parts(runs: Runs, layer: int) -> list[Part]:
+    if not len(runs):
+        return []
+    order = np.argsort(runs.values, kind="stable")
+    values = runs.values[order]
+    firsts = np.flatnonzero(np.concatenate(([True], values[1:] != values[:-1])))
+    if len(firsts) > limits.SEGMENTS:
+        raise TooLargeError(f"It holds {len(firsts):,} different values; the limit is {limits.SEGMENTS:,}.")
+    parts = []
+    for first, chosen in zip(firsts, np.split(order, firsts[1:])):
+        own = runs.where(chosen)
+        i, j, k = own.first_voxels()
+        low, high = (i.min(), j.min(), k[0]), ((i + own.lengths).max() - 1, j.max(), k[-1])
+        voxel = as_index((i[0], j[0], k[0]))
+        parts.append(Part(layer, int(values[first]), own.count, voxel, (as_index(low), as_index(high))))
+    return parts
+
+
+def beyond(runs: Runs, grid: Grid, image: Grid) -> Spot | None:
+    """The voxels whose centres lie outside the image."""
+    to_image = grid.to_voxels_of(image)
+    i, j, k = runs.first_voxels()
+    # Along each run, the steps from `enter` up to `leave` are inside.
+    enter, leave = np.zeros(len(runs)), runs.lengths.astype(float)
+    for (step, per_j, per_k, offset), size in zip(to_image, image.shape):
+        start = step * i + per_j * j + per_k * k + offset
+        if abs(step) < 1e-9:
+            leave[(start < -0.5) | (start > size - 0.5)] = 0
+        else:
+            ends = (-0.5 - start) / step, (size - 0.5 - start) / step
+            enter = np.maximum(enter, np.ceil(np.minimum(*ends)))
+            leave = np.minimum(leave, np.floor(np.maximum(*ends)) + 1)
+    inside = np.clip(leave - enter, 0, None).astype(np.int64)
+    cut = np.flatnonzero(inside < runs.lengths)
+    if not len(cut):
+        return None
+    run = cut[0]
+    along = leave[run] if inside[run] and enter[run] == 0 else 0
+    return Spot(runs.count - int(inside.sum()), as_index((i[run] + along, j[run], k[run])))

@@ -1,0 +1,1 @@
+"""Mistakes in a datalist or dataset.json."""

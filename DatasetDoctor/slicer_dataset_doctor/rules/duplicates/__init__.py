@@ -1,0 +1,1 @@
+"""The same scan or patient more than once."""

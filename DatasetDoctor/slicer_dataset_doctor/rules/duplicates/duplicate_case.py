@@ -1,0 +1,52 @@
+from collections import Counter
+from collections.abc import Iterator
+
+from ...model.expectations import Expectations
+from ...model.facts import DatasetFacts
+from ...model.finding import Action, Finding, Severity, safe
+from ...model.wording import counted, listed
+from ..families import grouped, scan_key
+from ..registry import rule
+
+
+@rule("duplicate-case", Severity.WARNING)
+def duplicate_case(dataset: DatasetFacts, expected: Expectations) -> Iterator[Finding]:
+    """The same scan occurs more than once.
+
+    Voxels are compared, not bytes, so a copy with another name, format, type or spacing is found. A
+    duplicate weighs double in training and, once a random split parts the copies, inflates the score.
+
+    Example: a datalist whose entries were pasted twice to get "more data".
+
+    Fix: `clean` lists a repeated entry once, and keeps copies under other names in one fold (safe).
+    """
+    repeated = [
+        case
+        for case in dataset.cases
+        if max(Counter(listing.split for listing in case.case.listings).values(), default=0) > 1
+    ]
+    datalist = dataset.dataset.datalist
+    if repeated:
+        places = listed(listing.where for listing in repeated[0].case.listings)
+        yield Finding(
+            f"{counted(len(repeated), 'case is', 'cases are')} listed more than once, "
+            f"such as {repeated[0].id} in {places}.",
+            safe(Action.RELIST, "List each once."),
+            "Repeating entries adds no data, and a random split puts the copies on both sides.",
+            file=datalist.path if datalist else None,
+            count=len(repeated),
+            cases=tuple(case.id for case in repeated),
+            kind="repeated-entry",
+        )
+    for copies in grouped(dataset.cases, scan_key):
+        if len(copies) > 1:
+            labels = {tuple(label.digest for label in case.labels) for case in copies if case.labels}
+            yield Finding(
+                f"{listed(case.id for case in copies)} have identical image voxels"
+                + (", but different labels." if len(labels) > 1 else "."),
+                safe(Action.RELIST, "Keep them in one fold. Remove the copies if they are not meant."),
+                "The scan weighs double, and inflates the score if a split parts the copies.",
+                file=copies[1].case.images[0],
+                cases=tuple(case.id for case in copies),
+                kind="same-voxels",
+            )

@@ -1,0 +1,67 @@
+from collections.abc import Iterator
+
+from ...model.dataset import Listing, Split
+from ...model.expectations import Expectations
+from ...model.facts import CaseFacts, DatasetFacts
+from ...model.finding import Action, Finding, Severity, manual, safe
+from ...model.wording import listed
+from ..families import grouped, scan_key
+from ..registry import rule
+
+_CONSEQUENCE = "The model is scored on what it was trained on, so the score is too good."
+
+
+@rule("split-leak", Severity.ERROR)
+def split_leak(dataset: DatasetFacts, expected: Expectations) -> Iterator[Finding]:
+    """One scan, or one patient, is on both sides of a split.
+
+    It is an error for a repeated path or identical voxels. It is a warning for different scans of one
+    patient, as told by `--group-by` or by the layout's subject folders.
+
+    Example: `case_00004` is listed under both `training` and `testing`.
+
+    Fix: `clean` moves the copies into one fold, or out of training if one is a test case (safe). A
+    patient with scans in both training and test is left for you to decide.
+    """
+    reported = set()
+    for copies in grouped(dataset.cases, scan_key):
+        if len(sides := _sides(copies)) > 1:
+            reported.add(_ids(copies))
+            subject = copies[0].id if len(copies) == 1 else f"The same scan, as {listed(_ids(copies))},"
+            cure = "Keep it for testing only." if "the test set" in sides else "Put it in one fold."
+            yield Finding(
+                f"{subject} is in {listed(sides)}.",
+                safe(Action.RELIST, cure),
+                _CONSEQUENCE,
+                file=copies[0].case.images[0],
+                cases=_ids(copies),
+                kind="same-scan",
+            )
+    for scans in grouped(dataset.cases, lambda case: case.case.group):
+        if len(scans) > 1 and len(sides := _sides(scans)) > 1 and _ids(scans) not in reported:
+            tested = "the test set" in sides
+            yield Finding(
+                f"{listed(_ids(scans))} are of one patient, {scans[0].case.group}, but in {listed(sides)}.",
+                manual("Move them to one side.") if tested else safe(Action.RELIST, "Put them in one fold."),
+                _CONSEQUENCE,
+                cases=_ids(scans),
+                kind="same-patient",
+                severity=Severity.WARNING,
+            )
+
+
+def _ids(cases: list[CaseFacts]) -> tuple[str, ...]:
+    return tuple(case.id for case in cases)
+
+
+def _sides(cases: list[CaseFacts]) -> list[str]:
+    sides = {}
+    for case in cases:
+        for listing in case.case.listings or [Listing(Split.TRAINING if case.case.labels else Split.UNLABELLED, "")]:
+            if listing.split is Split.TRAINING and listing.fold is not None:
+                sides[f"training fold {listing.fold}"] = True
+            elif listing.split is not Split.UNLABELLED:
+                sides[f"the {listing.split.value} set"] = True
+    if any(side.startswith("training fold") for side in sides):
+        sides.pop("the training set", None)  # a case that has no fold yet contradicts none
+    return list(sides)

@@ -1,0 +1,68 @@
+"""Runs every rule over the facts."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import xxhash
+
+from ..model.expectations import Expectations
+from ..model.facts import CaseFacts, DatasetFacts
+from ..model.finding import Finding, NotChecked, Severity
+from .class_map import map_classes
+from .modality import with_modality
+from .registry import Rule, all_rules
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    facts: DatasetFacts
+    expected: Expectations  # with the classes and the modality worked out
+    findings: tuple[Finding, ...]  # errors first
+    not_checked: tuple[NotChecked, ...]
+
+
+def diagnose(facts: DatasetFacts, expected: Expectations) -> Diagnosis:
+    expected = replace(with_modality(facts, expected), classes=map_classes(facts, expected))
+    findings: list[Finding] = []
+    not_checked = []
+    for rule in all_rules().values():
+        if reason := next(filter(None, (need(facts, expected) for need in rule.needs)), None):
+            not_checked.append(NotChecked(rule.id, reason))
+        else:
+            findings += _run(rule, facts, expected)
+    findings.sort(key=lambda finding: list(Severity).index(finding.severity or Severity.ERROR))
+    return Diagnosis(facts, expected, tuple(_with_ids(findings, facts)), tuple(not_checked))
+
+
+def _run(rule: Rule, facts: DatasetFacts, expected: Expectations) -> list[Finding]:
+    if not rule.per_case:
+        found = list(rule.check(facts, expected))
+    else:
+        # Cases may share a file, as those of a CAPS share their masks: its fault is one finding.
+        cases: dict[Finding, list[str]] = {}
+        for case in facts.cases:
+            for finding in rule.check(case, expected):
+                key = finding if finding.file else replace(finding, cases=(case.id,))
+                cases.setdefault(key, []).append(case.id)
+        found = [replace(finding, cases=tuple(ids)) for finding, ids in cases.items()]
+    return [replace(finding, rule=rule.id, severity=finding.severity or rule.severity) for finding in found]
+
+
+def _with_ids(findings: list[Finding], facts: DatasetFacts) -> Iterator[Finding]:
+    """Ids come from the fault and its data, not from the wording, so they outlast other changes."""
+    by_id = {case.id: case for case in facts.cases}
+    seen: Counter[str] = Counter()
+    for finding in findings:
+        data = [_data(by_id[id], finding.file) for id in finding.cases if id in by_id]
+        fault = (finding.rule, finding.kind, finding.cases, finding.file, finding.about, finding.count)
+        identity = ascii((fault, data))
+        seen[identity] += 1
+        yield replace(finding, id=xxhash.xxh3_64_hexdigest(f"{identity}{seen[identity]}".encode())[:8])
+
+
+def _data(case: CaseFacts, path: str | None) -> list[object]:
+    own = case.file(path) if path else None
+    return [(file.digest, [round(x, 3) + 0.0 for x in file.grid.rows]) for file in ([own] if own else case.files)]

@@ -1,0 +1,39 @@
+from collections.abc import Iterator
+
+from ...model.expectations import Expectations
+from ...model.facts import CaseFacts, Failure
+from ...model.finding import Action, Finding, Severity, manual, safe
+from ..registry import rule
+
+
+@rule("unreadable-file", Severity.ERROR)
+def unreadable_file(case: CaseFacts, expected: Expectations) -> Iterator[Finding]:
+    """A file is damaged, incomplete, or not what its name says.
+
+    Opening a file proves little: ITK, and so Slicer, loads a truncated `.nii.gz` with zeros for the
+    missing part, and most readers load one with a flipped bit as wrong voxels. Every compressed file
+    is therefore read as far as its checksum. Uncompressed voxels have no checksum, so there only a
+    wrong length shows.
+
+    Example: a copy from a USB stick was interrupted, and `case_07.nii.gz` lacks its last tenth.
+
+    Fix: restore the file from its source. A file that is intact but misnamed, such as a plain `.nii`
+    called `.nii.gz`, is written again under the right name (safe).
+    """
+    for failed in case.failed:
+        if failed.failure is Failure.UNREADABLE:
+            yield Finding(
+                failed.reason,
+                manual("Replace it with a sound copy from where it came from."),
+                "Training would stop at this file, or load wrong voxels without a word.",
+                file=failed.path,
+            )
+    for file in case.files:
+        if file.header.misnamed:
+            yield Finding(
+                f"Its name does not fit its content, which is {file.header.misnamed}. The data is intact.",
+                safe(Action.REWRITE, "Write it again in the format that its name says."),
+                "Readers that go by the name, MONAI's among them, refuse it.",
+                file=file.path,
+                kind="misnamed",
+            )

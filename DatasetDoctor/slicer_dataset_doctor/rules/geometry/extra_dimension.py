@@ -1,0 +1,76 @@
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...model.expectations import Expectations
+from ...model.facts import DatasetFacts, FileFacts, ImageFacts
+from ...model.finding import Action, Finding, Severity, manual, safe
+from ...model.wording import counted, sized
+from ..registry import rule
+
+
+@rule("extra-dimension", Severity.ERROR)
+def extra_dimension(dataset: DatasetFacts, expected: Expectations) -> Iterator[Finding]:
+    """A file does not have three axes.
+
+    A further axis of length 1 is harmless to drop. A label with several volumes is no label map. Images
+    with several volumes are channels if every case has as many, and are only noted (an error for MONAI
+    Label and nnU-Net, which need 3-D files). 1-D and 2-D files are not supported.
+
+    Example: a label of size 128x128x34x1.
+
+    Fix: `clean` drops axes of length 1, and writes each channel to its own file (safe). A one-hot label
+    has to be merged first.
+    """
+    usual = Counter(case.channels for case in dataset.cases if case.images).most_common(1)
+    holders: dict[str, tuple[FileFacts, list[str]]] = {}
+    stacked = []
+    for case in dataset.cases:
+        for file in case.files:
+            if isinstance(file, ImageFacts) and file.header.channels > 1 and file.header.dimensions > 3:
+                if case.channels == usual[0][0]:  # an odd one out is for channels-differ
+                    stacked.append((case, file))
+            elif file.header.dimensions != 3 and not file.header.from_slicer:
+                holders.setdefault(file.path, (file, []))[1].append(case.id)
+    for file, ids in holders.values():
+        yield replace(_odd_file(file, region=file.path in dataset.dataset.region_masks), cases=tuple(ids))
+    if stacked and (expected.trainer in ("monailabel", "nnunet") or len(dataset.dataset.modalities) != usual[0][0]):
+        first = stacked[0][1]
+        yield Finding(
+            f"{counted(len(stacked), 'image has', 'images have')} a fourth axis, as in {sized(first.header.axes)}, "
+            f"which is taken for {first.header.channels} channels.",
+            safe(Action.REWRITE, "Write each channel to its own file, with --to decathlon or --to nnunet."),
+            "MONAI and Auto3DSeg read them as channels; MONAI Label and nnU-Net need 3-D files.",
+            file=first.path if len(stacked) == 1 else None,
+            cases=tuple(dict.fromkeys(case.id for case, _ in stacked)),
+            kind="channels",
+            severity=None if expected.trainer in ("monailabel", "nnunet") else Severity.INFO,
+        )
+
+
+def _odd_file(file: FileFacts, *, region: bool) -> Finding:
+    header = file.header
+    if header.dimensions < 3:
+        return Finding(
+            f"It is {header.dimensions}-D ({sized(header.axes)}), which is not supported.",
+            manual("Stack the slices into one volume, for instance by loading them together in Slicer and saving."),
+            "A 3-D network cannot train on it.",
+            file=file.path,
+            kind="too-few",
+        )
+    if header.channels > 1:
+        return Finding(
+            f"The label holds {header.channels} volumes ({sized(header.axes)}).",
+            manual("Merge the volumes into one label map, or save each as a mask of its own."),
+            'MONAI stops with "labels should have a channel with length equal to one".',
+            file=file.path,
+            kind="several-volumes",
+        )
+    return Finding(
+        f"It has an extra axis of length 1 ({sized(header.axes)}).",
+        safe(Action.REWRITE, "Drop that axis."),
+        "Some readers keep it, and then see another shape than for the other files.",
+        file=file.path,
+        kind="length-1",
+        severity=Severity.INFO if region else Severity.WARNING,
+    )

@@ -1,0 +1,125 @@
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...model.alignment import Alignment, looks_blank
+from ...model.expectations import Expectations
+from ...model.facts import CaseFacts, FileFacts, LabelFacts, Placement
+from ...model.finding import Action, Finding, Fix, Severity, lossy, manual, safe
+from ...model.grid import Grid
+from ...model.wording import commas, counted, sized
+from .. import needs
+from ..registry import rule
+
+_CONSEQUENCE = "Trainers pair voxels by index, so they stop, or silently learn from a shifted label."
+_NNUNET_SPACING_TOLERANCE = 1e-5
+
+
+@rule("grid-mismatch", Severity.ERROR, needs.images, needs.labels)
+def grid_mismatch(case: CaseFacts, expected: Expectations) -> Iterator[Finding]:
+    """A label, or a further channel, is not on the grid of the case's image.
+
+    Slicer shows the two in the right place, but trainers pair voxels by index. Grids are compared by
+    how far their corners move; under 0.01 voxel they are the same. The finding's `kind` says how they
+    differ, because each kind has its own cure:
+
+    - `rounding`: under 0.1 voxel apart (a warning). The image's geometry is copied (safe).
+    - `crop`: another box of the same voxels, as Slicer saves. It is padded (safe); cutting off
+      foreground that lies outside the image is lossy.
+    - `axis-order`: the same voxels with axes flipped or exchanged. They are reordered (safe).
+    - `resolution`, `shift`: other voxels in the same place. They are resampled, labels by nearest
+      neighbour (lossy).
+    - `lost-header`: the arrays may match but one header is blank or wrong. Resampling would destroy the
+      label, so look at the overlay, then set `"apply": true` for this fix in a saved plan (manual).
+    - `elsewhere`: nothing of it lies in the image, so it is probably another case's (manual).
+    """
+    if not case.images or any(file.placement is Placement.UNDECIDED for file in case.files):
+        return
+    image = case.images[0]
+    for file in case.files[1:]:
+        kind = _kind(file, image, expected)
+        if kind is None or min(file.header.dimensions, image.header.dimensions) < 3:
+            continue
+        message, fix = _describe(kind, file, image)
+        outside = (
+            file.outside if isinstance(file, LabelFacts) and fix.action in (Action.PLACE, Action.RESAMPLE) else None
+        )
+        if outside:
+            message += f" {counted(outside.count, 'labelled voxel lies', 'labelled voxels lie')} outside the image."
+        harmless = kind is Alignment.ROUNDING and expected.trainer != "nnunet"
+        yield Finding.at(
+            file,
+            outside,
+            message,
+            fix,
+            consequence="Strict readers, such as nnU-Net's, may refuse the pair."
+            if kind is Alignment.ROUNDING
+            else _CONSEQUENCE,
+            kind=kind.value,
+            severity=Severity.WARNING if harmless else None,
+            about=(image.path, sized(image.grid.shape), commas(round(x, 2) for x in image.grid.rows)),
+        )
+
+
+def _kind(file: FileFacts, image: FileFacts, expected: Expectations) -> Alignment | None:
+    if file.alignment is Alignment.SAME:
+        exact = np.allclose(file.grid.spacing, image.grid.spacing, rtol=_NNUNET_SPACING_TOLERANCE)
+        return Alignment.ROUNDING if expected.trainer == "nnunet" and not exact else None
+    all_outside = isinstance(file, LabelFacts) and file.outside and file.outside.count == file.foreground
+    return Alignment.ELSEWHERE if all_outside and file.alignment is not Alignment.LOST_HEADER else file.alignment
+
+
+def _describe(kind: Alignment, file: FileFacts, image: FileFacts) -> tuple[str, Fix]:
+    own, target = file.grid, image.grid
+    label = file if isinstance(file, LabelFacts) else None
+    subject = "The label" if label else "This channel"
+    both = f"it has {_summary(own)}, the image {_summary(target)}"
+    if kind is Alignment.ROUNDING:
+        message = f"{subject} differs from the image by rounding: {own.displacement(target):.2g} voxel at most."
+        return message, safe(Action.PLACE, "Give it the image's geometry.")
+    if kind is Alignment.CROP:
+        message = f"{subject} is a crop on the image's lattice: {sized(own.shape)} against {sized(target.shape)}."
+        return message, _exact_fix("Pad it to the image's grid", file, image)
+    if kind is Alignment.AXIS_ORDER:
+        message = f"{subject} is stored in another axis order: {own.axis_codes} against {target.axis_codes}."
+        return message, _exact_fix("Reorder its axes to the image's", file, image)
+    if kind is Alignment.LOST_HEADER:
+        return (
+            f"A header looks lost: {subject.lower()} has {_summary(own)}, the image {_summary(target)}.",
+            _copy_header(file, image),
+        )
+    if kind is Alignment.ELSEWHERE:
+        return f"{subject} lies outside the image: {both}.", manual("Check that the two belong together.")
+    resample = lossy(
+        Action.RESAMPLE,
+        "Resample it to the image's grid, after checking the overlay in Slicer.",
+        label.foreground if label else own.voxels,
+    )
+    if kind is Alignment.SHIFT:
+        return f"{subject} is shifted or turned against the image's voxels: {both}.", resample
+    return f"{subject} has another resolution: {both}.", resample
+
+
+def _summary(grid: Grid) -> str:
+    origin = commas(round(x, 2) + 0.0 for x in grid.origin)
+    return f"{sized(grid.shape)} voxels of {sized(grid.spacing)} mm ({grid.axis_codes} from {origin})"
+
+
+def _exact_fix(step: str, file: FileFacts, image: FileFacts) -> Fix:
+    if isinstance(file, LabelFacts):
+        if file.outside:
+            return lossy(Action.PLACE, f"{step}, and cut off what lies outside.", file.outside.count)
+    elif file.alignment is Alignment.CROP or file.grid.voxels != image.grid.voxels:
+        return lossy(Action.PLACE, f"{step}, or cut it to size.", abs(file.grid.voxels - image.grid.voxels))
+    return safe(Action.PLACE, f"{step}.")
+
+
+def _copy_header(file: FileFacts, image: FileFacts) -> Fix:
+    if file.grid.shape != image.grid.shape:
+        return manual("Export it again with its geometry; the arrays differ too, so no header can be copied.")
+    lost, sound = (image, file) if looks_blank(image.grid) else (file, image)
+    return manual(
+        f"If the arrays match in an overlay, copy the geometry of {sound.path}. Do not resample.",
+        Action.SET_GRID,
+        {lost.path: sound.grid},
+    )

@@ -1,0 +1,41 @@
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...model.alignment import EQUAL
+from ...model.expectations import Expectations
+from ...model.facts import CaseFacts, Placement
+from ...model.finding import Action, Finding, Severity, manual, safe
+from ..registry import rule
+
+
+@rule("qform-sform-conflict", Severity.ERROR)
+def qform_sform_conflict(case: CaseFacts, expected: Expectations) -> Iterator[Finding]:
+    """A NIfTI file states two different positions.
+
+    NIfTI has two places for the geometry, the qform and the sform, and some programs update only one.
+    ITK (Slicer, nnU-Net) and nibabel (MONAI) choose between them differently.
+
+    Example: a registration shifted the sform by 10 mm and left the qform as it was.
+
+    Fix: both become the form that matches the case's other file (safe). Where that does not decide,
+    set `"apply": true` for this fix in a saved plan to take the sform, as MONAI does (manual).
+    """
+    for file in case.files:
+        sform, qform = file.header.grid, file.header.qform
+        if qform is None:
+            continue
+        if file.placement is Placement.PARTNER:
+            chosen = "sform" if file.grid == sform else "qform"
+            fix = safe(Action.REWRITE, f"Set both to the {chosen}, which matches the case's other file.")
+        elif all(other.alignment in (None, *EQUAL) for other in case.files):
+            fix = manual("If the sform is the right one, set both to it.", Action.SET_GRID, {file.path: sform})
+        else:
+            fix = manual("Find out which is right, and save the file again.")
+        apart = np.linalg.norm((sform.affine - qform.affine) @ sform.corners, axis=0).max()
+        yield Finding(
+            f"Its qform and sform place it up to {apart:.3g} mm apart.",
+            fix,
+            "Slicer and MONAI may each take a different one.",
+            file=file.path,
+        )

@@ -1,0 +1,1 @@
+"""Classes, their values and their names."""

@@ -1,0 +1,48 @@
+from collections.abc import Iterator
+
+from ...model.expectations import Expectations
+from ...model.facts import CaseFacts, Spot
+from ...model.finding import Action, Finding, Severity, lossy
+from ...model.wording import commas, counted, listed
+from .. import needs
+from ..registry import rule
+
+
+@rule("segments-overlap", Severity.ERROR, needs.labels)
+def segments_overlap(case: CaseFacts, expected: Expectations) -> Iterator[Finding]:
+    """Two structures claim the same voxels.
+
+    A label map holds one class for each voxel, so one structure has to give way. Slicer's own export
+    lets the later segment win, which can erase a tumour inside its organ.
+
+    Example: a `.seg.nrrd` with two layers, in which a lesion lies within the liver.
+
+    Fix: edit the segments, or flatten them (lossy). One priority serves all cases: the class that is
+    smaller overall wins, unless `--priority` names the winners first.
+    """
+    titles = {label.key(part): part.title for label, part in case.parts()}
+    matches = expected.classes.matches
+    for file in case.files:
+        # Parts that become one class lose nothing where they meet.
+        overlaps = [
+            overlap
+            for overlap in case.overlaps
+            if overlap.file == file.path
+            and all(key in titles for key in overlap.parts)
+            and len({matches[key].target if key in matches else key for key in overlap.parts} - {None}) > 1
+        ]
+        if not overlaps or (file.header.channels > 1 and not file.header.from_slicer):
+            continue
+        overlaps.sort(key=lambda overlap: -overlap.spot.count)
+        spot = Spot(sum(overlap.spot.count for overlap in overlaps), overlaps[0].spot.voxel)
+        meetings = (
+            f"{' with '.join(titles[key] for key in overlap.parts)} ({overlap.spot.count:,})" for overlap in overlaps
+        )
+        yield Finding.at(
+            file,
+            spot,
+            f"{counted(spot.count, 'voxel is', 'voxels are')} in more than one segment, "
+            f"such as {commas(spot.voxel)}: {listed(meetings, most=4)}.",
+            lossy(Action.RELABEL, "Let the smaller class win, or the one named first in --priority.", spot.count),
+            consequence="A label map holds one class for each voxel, so one structure has to give way.",
+        )

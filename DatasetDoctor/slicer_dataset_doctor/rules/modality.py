@@ -1,0 +1,33 @@
+"""The modality: as given, as the dataset states it, or as the intensities suggest."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from ..model.expectations import Expectations
+from ..model.facts import DatasetFacts
+
+_MR_NAMES = re.compile(r"mr|t1|t2|flair|adc|dwi|pd", re.IGNORECASE)
+_AIR = (-3500, -800)  # Hounsfield units, the padding outside the field of view included
+
+
+def modality_named(name: str) -> str:
+    if name.strip().lower() in ("ct", "cta", "cect", "cbct"):
+        return "ct"
+    return "mr" if _MR_NAMES.match(name.strip()) else "other"
+
+
+def with_modality(facts: DatasetFacts, expected: Expectations) -> Expectations:
+    if expected.modality:
+        return expected
+    if facts.dataset.modalities:
+        stated = modality_named(facts.dataset.modalities[0])
+        return replace(expected, modality=stated, modality_source="stated by the dataset")
+    firsts = [case.images[0].channels[0] for case in facts.cases if case.images]
+    if not firsts:
+        return expected
+    with_air = sum(_AIR[0] <= channel.low <= _AIR[1] and channel.maximum < 70_000 for channel in firsts)
+    mostly_positive = sum(channel.low >= -0.1 * channel.high and channel.high > 1 for channel in firsts)
+    inferred = "ct" if with_air * 2 >= len(firsts) else "mr" if mostly_positive * 2 > len(firsts) else "other"
+    return replace(expected, modality=inferred, modality_source="inferred from the intensities")

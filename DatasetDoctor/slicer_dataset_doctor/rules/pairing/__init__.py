@@ -1,0 +1,1 @@
+"""Images and labels that do not pair up."""

@@ -1,0 +1,74 @@
+"""Makes a function a rule. Its docstring is the rule's manual page."""
+
+from __future__ import annotations
+
+import inspect
+import pkgutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..model.errors import DatasetDoctorError
+from ..model.expectations import Expectations
+from ..model.facts import DatasetFacts
+from ..model.finding import Finding, Severity
+from ..model.wording import did_you_mean
+
+GROUPS = ("files", "pairing", "datalist", "duplicates", "voxels", "labels", "geometry", "training")
+
+Need = Callable[[DatasetFacts, Expectations], "str | None"]  # why a rule cannot run, if it cannot
+_Check = TypeVar("_Check", bound=Callable[[Any, Expectations], Iterator[Finding]])
+
+
+@dataclass(frozen=True)
+class Rule:
+    id: str
+    group: str
+    severity: Severity
+    check: Callable[[Any, Expectations], Iterator[Finding]]
+    per_case: bool
+    needs: tuple[Need, ...]
+    waivable: bool
+
+    @property
+    def page(self) -> str:
+        return inspect.getdoc(self.check) or ""
+
+    @property
+    def summary(self) -> str:
+        return self.page.partition("\n")[0]
+
+
+_RULES: dict[str, Rule] = {}
+
+
+def rule(id: str, severity: Severity, *needs: Need, waivable: bool = False) -> Callable[[_Check], _Check]:
+    """Register a function of `case` or of `dataset`, and of what training expects.
+
+    With `waivable`, `clean --ignore` keeps a case in spite of the error, as it can be written faithfully.
+    """
+
+    def register(check: _Check) -> _Check:
+        per_case = next(iter(inspect.signature(check).parameters)) == "case"
+        _RULES[id] = Rule(id, check.__module__.split(".")[-2], severity, check, per_case, needs, waivable)
+        return check
+
+    return register
+
+
+@cache
+def all_rules() -> dict[str, Rule]:
+    for group in GROUPS:
+        for module in pkgutil.iter_modules([str(Path(__file__).with_name(group))]):
+            import_module(f"{__package__}.{group}.{module.name}")
+    return dict(sorted(_RULES.items(), key=lambda item: (GROUPS.index(item[1].group), item[0])))
+
+
+def rule_named(id: str) -> Rule:
+    if id not in all_rules():
+        hint = did_you_mean(id, all_rules()) or ' "datasetdoctor explain" lists them.'
+        raise DatasetDoctorError(f'There is no rule "{id}".{hint}')
+    return all_rules()[id]

@@ -1,0 +1,1 @@
+"""Sound data that does not fit the training settings."""

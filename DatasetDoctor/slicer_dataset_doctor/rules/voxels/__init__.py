@@ -1,0 +1,1 @@
+"""Voxel values that training cannot use."""

@@ -1,0 +1,38 @@
+from collections.abc import Iterator
+
+from ...model.expectations import Expectations
+from ...model.facts import CaseFacts
+from ...model.finding import Action, Finding, Severity, lossy, safe
+from ...model.wording import commas, counted, listed
+from .. import needs
+from ..registry import rule
+
+
+@rule("label-not-integer", Severity.ERROR, needs.labels)
+def label_not_integer(case: CaseFacts, expected: Expectations) -> Iterator[Finding]:
+    """A label holds values that are not whole numbers.
+
+    Trainers cut the fraction off, so 0.99 becomes background without a word. A float label that holds
+    only whole numbers is fine and is not reported.
+
+    Examples: 0.9882 and 2.0235 from a scaled NIfTI; edges blended by linear resampling.
+
+    Fix: a few values, each close to an integer, are rounded (safe). A soft mask is cut at 0.5, and a
+    blended voxel takes the closest of the classes that are really next to it, since rounding would
+    invent a 2 between 1 and 3 (lossy). Exporting again with nearest-neighbour resampling is better.
+    """
+    for label in case.label_maps:
+        if fractions := label.fractions:
+            if fractions.near_whole:
+                fix = safe(Action.RELABEL, "Round each value to the integer next to it.", fractions.changed)
+            else:
+                fix = lossy(Action.RELABEL, "Give each blended voxel a class that is next to it.", fractions.changed)
+            yield Finding.at(
+                label,
+                fractions.spot,
+                f"{counted(fractions.spot.count, 'voxel holds', 'voxels hold')} fractions such as "
+                f"{listed(f'{value:.7g}' for value in fractions.examples)}, first at {commas(fractions.spot.voxel)}."
+                + ("" if fractions.near_whole else " The label looks interpolated."),
+                fix,
+                consequence="Trainers cut the fraction off, which moves these voxels to another class.",
+            )
