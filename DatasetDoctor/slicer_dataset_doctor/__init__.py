@@ -1,0 +1,42 @@
+"""Find and repair the faults in a segmentation dataset before they stop training.
+
+The names in `__all__` are the public interface. Every submodule is private.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .model.errors import DatasetDoctorError
+from .model.version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from .api.checking import check
+    from .api.cleaning import clean
+    from .api.demo import demo
+    from .model.finding import Finding
+    from .reports.clean_result import CleanResult
+    from .reports.report import Report
+
+__all__ = ["CleanResult", "DatasetDoctorError", "Finding", "Report", "__version__", "check", "clean", "demo"]
+
+# Loaded on first use, so that Slicer can import the package before its dependencies are installed.
+_HOMES = {
+    "CleanResult": "reports.clean_result",
+    "Finding": "model.finding",
+    "Report": "reports.report",
+    "check": "api.checking",
+    "clean": "api.cleaning",
+    "demo": "api.demo",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

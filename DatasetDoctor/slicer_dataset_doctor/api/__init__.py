@@ -1,0 +1,1 @@
+"""Private. One file for each job; the package itself exports what is public."""

@@ -1,0 +1,135 @@
+"""Reads an option's value, whether it was typed as text or given in Python. Each raises ValueError."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterable
+from math import isfinite
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+from ..formats.label_tables import read_label_table, table_from_json, table_from_words
+from ..formats.text import whole_number
+from ..model.labels import LabelTable
+from ..model.wording import did_you_mean, listed
+from ..rules.registry import rule_named
+
+_TABLE_ENDINGS = (".json", ".csv", ".tsv", ".txt", ".ctbl", ".label")
+
+
+def text(value: Any) -> str:
+    if not isinstance(value, str | PathLike) or not fspath(value) or "\0" in fspath(value):
+        raise ValueError("should be text")
+    return str(fspath(value))
+
+
+def path(value: Any) -> Path:
+    return Path(text(value)).expanduser()
+
+
+def switch(value: Any) -> bool:
+    if str(value).strip().lower() not in ("true", "false", "yes", "no", "1", "0"):
+        raise ValueError("should be true or false")
+    return str(value).strip().lower() in ("true", "yes", "1")
+
+
+def integer(least: int, most: int = 2**31) -> Callable[[Any], int]:
+    def read(value: Any) -> int:
+        number = whole_number(str(value))
+        if number is None or not least <= number <= most:
+            raise ValueError(f"should be a whole number from {least}" + (f" to {most:,}" if most < 2**31 else ""))
+        return number
+
+    return read
+
+
+def number(value: Any) -> float:
+    try:
+        result = float(str(value).replace("\u2212", "-"))
+    except ValueError:
+        result = float("nan")
+    if not isfinite(result):
+        raise ValueError("should be a number")
+    return result
+
+
+def _items(value: Any) -> list[Any]:
+    if isinstance(value, str):
+        return re.split(r"[\s,;x\u00d7]+", value.strip(" ()[]"))
+    return list(value) if isinstance(value, Iterable) else [value]
+
+
+def _numbers(value: Any, counts: tuple[int, ...], example: str) -> tuple[float, ...]:
+    try:
+        numbers = tuple(map(number, _items(value)))
+    except ValueError:
+        numbers = ()
+    if len(numbers) not in counts:
+        raise ValueError(f"should look like {example}")
+    return numbers * (counts[-1] // len(numbers))
+
+
+def patch(value: Any) -> tuple[int, ...]:
+    sizes = _numbers(value, (1, 3), "96,96,64")
+    if not all(1 <= size < 2**31 and size == int(size) for size in sizes):
+        raise ValueError("should be three whole numbers above 0")
+    return tuple(map(int, sizes))
+
+
+def spacing(value: Any) -> tuple[float, ...]:
+    sizes = _numbers(value, (1, 3), "1.5,1.5,2")
+    if min(sizes) < 1e-6:
+        raise ValueError("should be three numbers above 0")
+    return sizes
+
+
+def window(value: Any) -> tuple[float, ...]:
+    return _numbers(value, (2,), "-175,250")
+
+
+def choice(*options: str, **synonyms: str) -> Callable[[Any], str]:
+    def read(value: Any) -> str:
+        spellings = {re.sub(r"\W", "", option): option for option in options} | synonyms
+        word = re.sub(r"[\W_]", "", str(value)).lower()
+        if word not in spellings:
+            raise ValueError(f"should be {listed(options, last='or')}.{did_you_mean(word, options)}".removesuffix("."))
+        return spellings[word]
+
+    return read
+
+
+def names(value: Any) -> tuple[str, ...]:
+    items = [value] if isinstance(value, str) or not isinstance(value, Iterable) else value
+    return tuple(name.strip() for item in items for name in str(item).split(",") if name.strip())
+
+
+def rules(value: Any) -> tuple[str, ...]:
+    return tuple(rule_named(name.lower().replace("_", "-")).id for name in names(value))
+
+
+def pattern(value: Any) -> re.Pattern[str]:
+    try:
+        return re.compile(value if isinstance(value, re.Pattern) else text(value))
+    except (re.error, RecursionError, OverflowError) as error:
+        raise ValueError(f"is not a regular expression ({error})") from error
+
+
+def names_a_file(value: Any) -> bool:
+    if isinstance(value, PathLike):
+        return True
+    return isinstance(value, str) and (value.lower().endswith(_TABLE_ENDINGS) or os.path.isfile(value))  # noqa: PTH113
+
+
+def labels(value: Any) -> LabelTable:
+    if isinstance(value, LabelTable):
+        return value
+    if names_a_file(value):
+        return read_label_table(path(value))
+    if isinstance(value, str) and "=" not in value and re.search(r"[/\\]", value) and "," not in value:
+        raise ValueError("names no file")
+    table = table_from_words(value) if isinstance(value, str) else table_from_json(value, "--labels")
+    if not table.classes:
+        raise ValueError("names no class besides the background")
+    return table

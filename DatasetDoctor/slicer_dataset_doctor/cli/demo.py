@@ -1,0 +1,14 @@
+from __future__ import annotations
+
+import click
+
+from ..api.demo import demo as write_demo
+from ..reports.commands import command_line
+
+
+@click.command()
+@click.argument("out")
+def demo(out: str) -> None:
+    """Write a small dataset with planted faults."""
+    write_demo(out)
+    click.echo(f"Wrote a demo dataset with planted faults.\nNext: {command_line('datasetdoctor', 'check', out)}")

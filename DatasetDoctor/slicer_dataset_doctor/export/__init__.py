@@ -1,0 +1,1 @@
+"""Private. Writes a cleaned folder: its volumes, its side files and its change log."""

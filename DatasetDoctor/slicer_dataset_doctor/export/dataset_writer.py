@@ -1,0 +1,59 @@
+"""Carries out a plan in the staging folder."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from ..formats.reading import Source
+from ..formats.stored import write_json
+from ..measure.workers import Workers
+from ..model.progress import Progress
+from ..repair.plan import Plan
+from ..repair.recipe import recipe_for
+from ..rules.engine import Diagnosis
+from ..rules.modality import modality_named
+from .case_writer import CaseJob, WrittenCase, write_case
+from .change_log import CHANGE_LOG, change_log
+from .side_files import ExportedCase, write_side_files
+from .staging import Stage
+from .targets import paths_for
+
+_CHANNEL_NAMES = {"ct": "CT", "mr": "MRI"}
+
+
+def write_dataset(
+    plan: Plan, diagnosis: Diagnosis, source: Source, stage: Stage, workers: Workers, progress: Progress
+) -> dict[str, WrittenCase]:
+    facts = {case.id: case for case in diagnosis.facts.cases}
+    kept = [case for case in plan.cases if case.kept]
+    cases = [
+        ExportedCase(case, paths_for(case, facts[case.id].channels, plan), facts[case.id].case.group) for case in kept
+    ]
+    jobs = [
+        CaseJob(recipe_for(case.planned, facts[case.planned.id], plan), case.paths, plan.file_format) for case in cases
+    ]
+    stage.keep_only({path for case in cases for path in case.paths.all})
+    written: dict[str, WrittenCase] = {}
+    for index, result in workers.each(partial(_finish, source, stage), jobs):
+        written[kept[index].id] = result
+        progress("Writing", len(written), len(jobs))
+    write_side_files(stage.folder, plan, cases, _channel_names(diagnosis, len(cases[0].paths.images)))
+    write_json(stage.folder / CHANGE_LOG, change_log(plan, facts, written))
+    return written
+
+
+def _finish(source: Source, stage: Stage, job: CaseJob) -> WrittenCase:
+    if written := stage.finished(job):
+        return written
+    written = write_case(source, stage.folder, job)
+    stage.record(job, written)
+    return written
+
+
+def _channel_names(diagnosis: Diagnosis, channels: int) -> list[str]:
+    stated, modality = diagnosis.facts.dataset.modalities, diagnosis.expected.modality
+    if len(stated) == channels and modality_named(stated[0]) == modality:
+        return list(stated)
+    first = _CHANNEL_NAMES.get(modality or "", "other")
+    # nnU-Net normalises every channel called CT as one, which a PET beside it is not.
+    return [first, *(f"channel_{number}" for number in range(1, channels))]

@@ -1,0 +1,91 @@
+"""The folder beside OUT in which work in progress lives, so that OUT appears whole or not at all.
+
+It outlasts a failed or killed run, and the next run takes up the cases that are finished.
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+import xxhash
+
+from ..formats.streams import file_checksum
+from ..model.errors import DatasetDoctorError, UnreadableError
+from ..model.version import VERSION
+from .case_writer import CaseJob, WrittenCase
+
+
+def refuse_unfit_output(out: Path, source: Path) -> None:
+    if out.resolve().is_relative_to(source.resolve()):
+        raise DatasetDoctorError(
+            f"{out}: it lies inside the source, which is never written to. Choose a folder outside."
+        )
+    if out.exists() and not out.is_dir():
+        raise DatasetDoctorError(f"{out}: it is a file. Choose a new or empty folder.")
+    if out.is_dir() and any(out.iterdir()):
+        raise DatasetDoctorError(f"{out}: it is not empty. Choose a new or empty folder.")
+    if out.resolve() == Path.cwd() or os.path.ismount(out):
+        raise DatasetDoctorError(f"{out}: this folder cannot be replaced in one step. Name a new folder inside it.")
+
+
+class Stage:
+    def __init__(self, out: Path) -> None:
+        self.out = out.resolve()
+        self.root = self.out.with_name(f".{self.out.name}.partial")
+        self.folder = self.root / "dataset"
+        self._journal = self.root / "finished"
+
+    def finished(self, job: CaseJob) -> WrittenCase | None:
+        """What an earlier run wrote for this very job, if it is all still there."""
+        with suppress(OSError, UnreadableError, msgspec.DecodeError):
+            written = msgspec.json.decode(self._entry(job).read_bytes(), type=WrittenCase)
+            if tuple(file.path for file in written.files) == job.paths.all and all(
+                file_checksum(self.folder / file.path) == file.checksum for file in written.files
+            ):
+                return written
+        return None
+
+    def record(self, job: CaseJob, written: WrittenCase) -> None:
+        self._entry(job).write_bytes(msgspec.json.encode(written))
+
+    def _entry(self, job: CaseJob) -> Path:
+        return self._journal / xxhash.xxh3_128_hexdigest(ascii((VERSION, job)).encode())
+
+    def keep_only(self, paths: set[str]) -> None:
+        """Remove whatever an earlier run with other options left."""
+        for entry in sorted(self.folder.rglob("*"), reverse=True):
+            if entry.is_symlink() or not entry.is_dir():
+                if entry.is_symlink() or entry.relative_to(self.folder).as_posix() not in paths:
+                    entry.unlink()
+            elif not any(entry.iterdir()):
+                entry.rmdir()
+
+    def publish(self) -> None:
+        if self.out.is_dir():
+            self.out.rmdir()
+        self.folder.rename(self.out)
+
+    @contextmanager
+    def opened(self) -> Iterator[Stage]:
+        from filelock import FileLock, Timeout
+
+        try:
+            if self.root.is_symlink() or self.folder.is_symlink():
+                raise DatasetDoctorError(f"{self.root}: a link is in the way of the work folder. Remove it.")
+            self._journal.mkdir(parents=True, exist_ok=True)
+            with FileLock(self.root / "lock", timeout=0):
+                self.folder.mkdir(exist_ok=True)
+                yield self
+        except Timeout:
+            raise DatasetDoctorError(f"{self.out}: another run is writing it.") from None
+        except OSError as error:
+            raise DatasetDoctorError(
+                f"{self.out}: it could not be written ({error.strerror or error}). "
+                "Once that is put right, the same command takes up the finished cases."
+            ) from error
+        shutil.rmtree(self.root, ignore_errors=True)

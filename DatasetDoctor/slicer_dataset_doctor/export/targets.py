@@ -1,0 +1,48 @@
+"""Where each output layout keeps a case's files, and what it cannot express."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..model.dataset import Split
+from ..model.errors import DatasetDoctorError
+from ..model.facts import CaseFacts
+from ..repair.plan import Plan, PlannedCase
+
+
+@dataclass(frozen=True)
+class CasePaths:
+    images: tuple[str, ...]  # one for each channel
+    label: str | None
+
+    @property
+    def all(self) -> tuple[str, ...]:
+        return (*self.images, self.label) if self.label else self.images
+
+
+def paths_for(case: PlannedCase, channels: int, plan: Plan) -> CasePaths:
+    if plan.to == "monailabel":
+        # The server lists only the top level, so test cases are out of its sight.
+        images, labels = ("test/images/", "test/labels/") if case.split is Split.TEST else ("", "labels/final/")
+    else:
+        images, labels = ("imagesTr/", "labelsTr/") if case.trained else ("imagesTs/", "labelsTs/")
+    suffixes = [f"_{n:04}" for n in range(channels)] if plan.to == "nnunet" or channels > 1 else [""]
+    # Or an id that ends in ".seg" would pass for a Slicer segmentation.
+    name = f"{case.id[:-4]}_{case.id[-3:]}" if case.id.lower().endswith(".seg") else case.id
+    return CasePaths(
+        tuple(f"{images}{name}{suffix}.{plan.file_format}" for suffix in suffixes),
+        f"{labels}{name}.{plan.file_format}" if case.labels else None,
+    )
+
+
+def refuse_inexpressible(plan: Plan, cases: list[CaseFacts]) -> None:
+    channels = max((case.channels for case in cases), default=1)
+    if plan.to != "nnunet" and (plan.regions or any(entry.ignore for entry in plan.output_classes)):
+        special = "regions" if plan.regions else "an ignore label"
+        raise DatasetDoctorError(f"The dataset has {special}, which only nnU-Net understands. Use --to nnunet.")
+    if plan.to == "monailabel" and channels > 1:
+        raise DatasetDoctorError(
+            f"Each case has {channels} channels, and MONAI Label takes one. Use --to decathlon or --to nnunet."
+        )
+    if any(region.predicted_as is None for region in plan.regions):
+        raise DatasetDoctorError('"regions_class_order" in dataset.json needs one label value for each region.')

@@ -1,0 +1,51 @@
+"""All that it takes to write one case, worked out from the plan so that any worker can do it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..model.facts import CaseFacts
+from ..model.finding import Action, Grade
+from ..model.grid import Grid
+from ..model.labels import PartKey
+from .plan import Plan, PlannedCase
+
+
+@dataclass(frozen=True)
+class Recipe:
+    facts: CaseFacts
+    grids: dict[str, Grid]  # where each file's voxels lie
+    target: Grid
+    values: dict[PartKey, int]
+    priority: tuple[int, ...]  # output values; the first wins
+    names: dict[int, str]
+    fill: float | None
+    may_resample: bool
+    may_lose_voxels: bool
+
+
+def recipe_for(case: PlannedCase, facts: CaseFacts, plan: Plan) -> Recipe:
+    grids = {file.path: file.grid for file in facts.files}
+    first = facts.images[0]
+    resampled = [fix for fix in case.fixes if fix.action is Action.RESAMPLE]
+    for fix in case.fixes:
+        if fix.action is Action.SET_GRID:
+            grids.update(
+                {path: Grid(grids[path].shape, grid.rows) for path, grid in fix.grids.items() if path in grids}
+            )
+    target = next((fix.grids[first.path] for fix in resampled if first.path in fix.grids), grids[first.path])
+    values = plan.values
+    return Recipe(
+        facts=facts,
+        grids=grids,
+        target=target,
+        values={(segment.file, segment.layer, segment.value): values[segment.to] for segment in case.segments},
+        priority=tuple(dict.fromkeys(values[key] for key in plan.priority if values[key])),
+        names={entry.value: entry.name for entry in plan.output_classes},
+        fill=plan.fill,
+        may_resample=bool(resampled),
+        may_lose_voxels=any(
+            fix.grade is Grade.LOSSY and (fix.action is not Action.RELABEL or fix.rule == "segments-overlap")
+            for fix in case.fixes
+        ),
+    )

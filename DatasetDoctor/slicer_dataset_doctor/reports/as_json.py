@@ -1,0 +1,46 @@
+"""The JSON form of a report. Keys may be added; none is ever removed or changed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..model.finding import Finding, NotChecked, Severity
+from ..rules.engine import Diagnosis
+
+SCHEMA = 1
+
+
+def report_object(
+    diagnosis: Diagnosis, findings: Sequence[Finding], not_checked: Sequence[NotChecked]
+) -> dict[str, Any]:
+    dataset, expected = diagnosis.facts.dataset, diagnosis.expected
+    return {
+        "schema": SCHEMA,
+        "layout": dataset.layout,
+        "modality": expected.modality,
+        "classes_from": expected.classes.source,
+        "classes": [{"name": c.name, "value": c.stored, "cleaned_value": c.value} for c in expected.classes.classes],
+        "summary": {severity.value: sum(f.severity is severity for f in findings) for severity in Severity},
+        "cases": [{"id": case.id, "images": list(case.images), "labels": list(case.labels)} for case in dataset.cases],
+        "findings": [finding_object(finding) for finding in findings],
+        "not_checked": [{"rule": skipped.rule, "reason": skipped.reason} for skipped in not_checked],
+    }
+
+
+def finding_object(finding: Finding) -> dict[str, Any]:
+    fix = finding.fix
+    return {
+        "id": finding.id,
+        "rule": finding.rule,
+        "kind": finding.kind,
+        "severity": str(finding.severity),
+        "cases": list(finding.cases),
+        "file": finding.file,
+        "count": finding.count,
+        "voxel": list(finding.voxel) if finding.voxel else None,
+        "ras": [round(x, 4) + 0.0 for x in finding.ras] if finding.ras else None,
+        "message": finding.message,
+        "consequence": finding.consequence,
+        "fix": {"grade": str(fix.grade), "summary": fix.summary, "voxels": fix.voxels} if fix else None,
+    }

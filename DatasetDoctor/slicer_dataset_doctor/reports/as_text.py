@@ -1,0 +1,142 @@
+"""A report for the terminal: grouped by rule, and short however many cases there are."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from ..model.dataset import Split
+from ..model.finding import Finding, Grade, NotChecked, Severity
+from ..model.wording import counted, listed
+from ..rules.engine import Diagnosis
+
+_WIDTH = 100
+_SHOWN_PER_RULE = 10
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Names come from other people's files, and must not steer the terminal."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def wrapped(text: str, indent: str = "", hanging: str | None = None) -> str:
+    # A flag stays on one line with its value, so that the two can be copied.
+    return textwrap.fill(
+        printable(text).replace("--allow-lossy ", "--allow-lossy\0"),
+        _WIDTH,
+        initial_indent=indent,
+        subsequent_indent=indent if hanging is None else hanging,
+        break_long_words=False,
+        break_on_hyphens=False,
+    ).replace("\0", " ")
+
+
+def paragraphs(blocks: Iterable[Iterable[str]]) -> str:
+    return "\n\n".join(filter(None, ("\n".join(block) for block in blocks))) + "\n"
+
+
+def report_text(
+    diagnosis: Diagnosis, findings: Sequence[Finding], not_checked: Sequence[NotChecked], *, everything: bool
+) -> str:
+    return paragraphs(
+        [
+            overview(diagnosis),
+            *finding_groups(findings, everything=everything),
+            verdict(diagnosis, findings, not_checked),
+        ]
+    )
+
+
+def overview(diagnosis: Diagnosis) -> Iterator[str]:
+    dataset, expected = diagnosis.facts.dataset, diagnosis.expected
+    kinds = {
+        "labelled": sum(bool(case.images and case.labels) for case in dataset.cases),
+        "without a label": sum(not case.labels for case in dataset.cases),
+        "without an image": sum(not case.images for case in dataset.cases),
+        "for testing": sum(case.split is Split.TEST for case in dataset.cases),
+    }
+    detail = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count)
+    plain = len(dataset.cases) == kinds["labelled"] and not kinds["for testing"]
+    yield wrapped(
+        f"Layout: {dataset.layout}, {counted(len(dataset.cases), 'case')}" + ("" if plain else f" ({detail})"), "", "  "
+    )
+    if classes := expected.classes.classes:
+        names = listed((f"{entry.name}={entry.stored}" for entry in classes), most=12)
+        yield wrapped(f"Classes: {names} (from {expected.classes.source})", "", "  ")
+    if modality := expected.modality:
+        yield f"Modality: {modality if modality == 'other' else modality.upper()} ({expected.modality_source})"
+
+
+def finding_groups(findings: Sequence[Finding], *, everything: bool) -> Iterator[list[str]]:
+    groups = defaultdict(list)
+    for finding in findings:
+        groups[finding.severity, finding.rule].append(finding)
+    for group in groups.values():
+        shown = group if everything or len(group) <= _SHOWN_PER_RULE else group[: _SHOWN_PER_RULE // 2]
+        lines: list[str] = []
+        said: set[str | None] = {None}
+        previous_fix = None
+        for finding in shown:
+            parts = (str(finding.severity), finding.rule, listed(finding.cases, most=4), finding.file)
+            lines += [printable("  ".join(filter(None, parts))), wrapped(finding.message, "  ")]
+            if finding.consequence not in said:
+                said.add(finding.consequence)
+                lines.append(wrapped(finding.consequence or "", "  "))
+            if (fix := _fix_line(finding)) and fix != previous_fix:
+                lines.append(wrapped(fix, "  "))
+            previous_fix = fix
+        if rest := group[len(shown) :]:
+            cases = listed(dict.fromkeys(id for finding in rest for id in finding.cases), most=8)
+            lines.append(
+                wrapped(f"... and {len(rest):,} more of {group[0].rule}, in {cases}. --all shows them.", "", "  ")
+            )
+        yield lines
+
+
+def _fix_line(finding: Finding) -> str | None:
+    fix = finding.fix
+    if fix is None:
+        return None
+    if fix.grade is Grade.LOSSY:
+        changes = counted(fix.voxels or 0, "voxel")
+        return f"Fix (lossy, {changes}): {fix.summary} Needs clean --allow-lossy {finding.rule}."
+    return f"Fix ({fix.grade}): {fix.summary}"
+
+
+def tally(findings: Sequence[Finding], cases: int) -> str:
+    errors, warnings, notes = (sum(finding.severity is severity for finding in findings) for severity in Severity)
+    faulty = {id for finding in findings if finding.severity is Severity.ERROR for id in finding.cases}
+    parts = [counted(errors, "error") if errors else "No errors"]
+    parts += [counted(count, noun) for count, noun in ((warnings, "warning"), (notes, "note")) if count]
+    if faulty and cases > 1:
+        return f"{listed(parts)}; the errors concern {len(faulty):,} of {cases:,} cases."
+    return f"{listed(parts)} in {counted(cases, 'case')}."
+
+
+def unchecked(not_checked: Sequence[NotChecked]) -> Iterator[str]:
+    by_reason = defaultdict(list)
+    for skipped in not_checked:
+        by_reason[skipped.reason].append(skipped.rule)
+    for reason, rules in by_reason.items():
+        yield wrapped(f"Not checked: {', '.join(rules)}. {reason}", "", "  ")
+
+
+def verdict(diagnosis: Diagnosis, findings: Sequence[Finding], not_checked: Sequence[NotChecked]) -> Iterator[str]:
+    yield tally(findings, len(diagnosis.facts.cases))
+    yield from unchecked(not_checked)
+    if step := next_step(diagnosis, findings):
+        yield wrapped(f"Next: {step}", "", "  ")
+
+
+def next_step(diagnosis: Diagnosis, findings: Sequence[Finding]) -> str | None:
+    safe = sum(finding.fix is not None and finding.fix.grade is Grade.SAFE for finding in findings)
+    lossy = dict.fromkeys(finding.rule for finding in findings if finding.fix and finding.fix.grade is Grade.LOSSY)
+    if not (safe or lossy) or not any(case.images and case.labels for case in diagnosis.facts.cases):
+        return None
+    step = '"datasetdoctor clean" writes a repaired copy' + (
+        f" with the {counted(safe, 'safe fix', 'safe fixes')}." if safe else "."
+    )
+    return step + (f" Add --allow-lossy {','.join(lossy)} for the lossy ones." if lossy else "")

@@ -1,0 +1,157 @@
+"""The result of cleaning, or of a dry run."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..formats.stored import to_json
+from ..model.dataset import Split
+from ..model.finding import Finding, Grade, Severity
+from ..model.wording import counted, listed
+from ..repair.plan import Plan, PlannedFix
+from . import as_json, as_text
+from .as_text import wrapped
+from .report import Report
+
+_SHOWN = 10
+
+
+@dataclass(frozen=True, repr=False)
+class CleanResult:
+    """What `clean` did. It prints as the command does."""
+
+    out: Path
+    source: Report  # the check of the source
+    report: Report | None  # the check of the copy, if one was written
+    _plan: Plan = field(compare=False)
+    _dry_run: bool = False
+
+    @property
+    def written(self) -> bool:
+        return self.report is not None
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        """The ids of the cases that are not in the copy."""
+        return tuple(case.id for case in self._plan.cases if not case.kept)
+
+    @property
+    def ok(self) -> bool:
+        """No case is left out, and no error is left in the copy."""
+        return not self.left_out and not self._remaining_errors()
+
+    def _remaining_errors(self) -> bool:
+        return not self.report.ok if self.report else any(_stays(finding) for finding in self.source.errors)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The report on the copy or, if none was written, on the source, with what was done."""
+        return {
+            **(self.report or self.source).to_dict(),
+            "written": self.written,
+            "left_out": [
+                {"id": case.id, "rules": list(dict.fromkeys(fix.rule for fix in case.fixes if not fix.apply))}
+                for case in self._plan.cases
+                if not case.kept
+            ],
+            "source_findings": [as_json.finding_object(finding) for finding in self.source.findings],
+        }
+
+    def to_json(self) -> str:
+        return to_json(self.to_dict())
+
+    def to_csv(self) -> str:
+        return self.source.to_csv()
+
+    def to_text(self, *, everything: bool = False) -> str:
+        remaining = self.report.findings if self.report else tuple(filter(_stays, self.source.findings))
+        blocks = [list(lines) for lines in as_text.finding_groups(remaining, everything=everything)]
+        if blocks:
+            blocks[0].insert(0, "Still in the copy:" if self.report else "Not changed by cleaning:")
+        return as_text.paragraphs(
+            [
+                as_text.overview(self.source._diagnosis),
+                self._fixes(everything),
+                self._left_out(everything),
+                *blocks,
+                self._outcome(),
+            ]
+        )
+
+    def __str__(self) -> str:
+        return {"text": self.to_text, "json": self.to_json, "csv": self.to_csv}[self.source._format]().rstrip("\r\n")
+
+    __repr__ = __str__
+
+    def _fixes(self, everything: bool) -> Iterator[str]:
+        groups: dict[tuple[str, Grade], list[tuple[str, PlannedFix]]] = defaultdict(list)
+        for case in self._plan.cases:
+            for fix in case.fixes if case.kept else ():
+                groups[fix.rule, fix.grade].append((case.id, fix))
+        for fix in self._plan.dataset_fixes:
+            groups[fix.rule, fix.grade].append(("", fix))
+        if groups and (self.written or self._dry_run):
+            yield "Fixed:" if self.written else "To be fixed:"
+            for (rule, grade), fixes in groups.items():
+                voxels = sum(fix.voxels or 0 for _, fix in fixes)
+                cases = listed(dict.fromkeys(id for id, _ in fixes if id), most=len(fixes) if everything else 5)
+                heading = (f"{grade:<6}", rule, cases, f"({counted(voxels, 'voxel')})" if voxels else "")
+                yield wrapped("  ".join(filter(None, heading)), "  ", " " * 10)
+                for summary in list(dict.fromkeys(fix.summary for _, fix in fixes))[: None if everything else 3]:
+                    yield wrapped(summary, " " * 10)
+
+    def _left_out(self, everything: bool) -> Iterator[str]:
+        cases = [case for case in self._plan.cases if not case.kept]
+        if cases:
+            yield f"Left out: {counted(len(cases), 'case')}"
+        for case in cases[: None if everything else _SHOWN]:
+            blocking = [fix for fix in case.fixes if not fix.apply]
+            if not blocking:
+                yield wrapped(f"{case.id}  {'not included in the plan' if case.images else 'has no image'}", "  ")
+            for fix in blocking[: None if everything else 3]:
+                yield wrapped(f"{case.id}  {fix.rule}  {fix.file or ''}", "  ")
+                yield wrapped(f"{fix.problem} {fix.summary} {_how_to_apply(fix)}", "    ")
+        if not everything and len(cases) > _SHOWN:
+            rest = listed((case.id for case in cases[_SHOWN:]), most=12)
+            rules = listed(dict.fromkeys(fix.rule for case in cases[_SHOWN:] for fix in case.fixes if not fix.apply))
+            yield wrapped(f"... and {rest}, for {rules}. --all shows them.", "  ")
+
+    def _outcome(self) -> Iterator[str]:
+        plan = self._plan
+        kept = [case for case in plan.cases if case.kept]
+        folds = Counter(case.fold for case in kept if case.trained)
+        if not folds:
+            lossy = dict.fromkeys(
+                fix.rule for case in plan.cases for fix in case.fixes if not fix.apply and fix.grade is Grade.LOSSY
+            )
+            hint = f" --allow-lossy {','.join(lossy)} would keep more." if lossy else " Correct the files named above."
+            yield wrapped(f"Nothing was written: no labelled training case remains.{hint}")
+            return
+        tests = sum(case.split is Split.TEST for case in kept)
+        others = {"test case": tests, "unlabelled image": len(kept) - folds.total() - tests}
+        contents = [f"{counted(folds.total(), 'training case')} in {counted(len(folds), 'fold')}"]
+        contents += [counted(count, noun) for noun, count in others.items() if count]
+        verb = "Wrote" if self.written else "Would write"
+        yield wrapped(f"{verb} {listed(contents)} to {self.out.name} ({plan.to}, .{plan.file_format}).", "", "  ")
+        yield wrapped(f"Label map: {listed((f'{c.name}={c.value}' for c in plan.output_classes), most=12)}", "", "  ")
+        if self.report:
+            yield f"Check of the copy: {as_text.tally(self.report.findings, len(self.report.cases))}"
+            yield from as_text.unchecked(self.report.not_checked)
+            yield "The scans are not de-identified: check that before you share them."
+        else:
+            yield "This was a dry run: nothing was written."
+
+
+def _stays(finding: Finding) -> bool:
+    """Whether no fix deals with it and no case is left out for it."""
+    fixable = finding.fix is not None and finding.fix.action is not None
+    return not fixable and (finding.of_setting or finding.severity is not Severity.ERROR or not finding.cases)
+
+
+def _how_to_apply(fix: PlannedFix) -> str:
+    if fix.grade is Grade.LOSSY:
+        return f"Needs --allow-lossy {fix.rule}, which changes {counted(fix.voxels or 0, 'voxel')}."
+    return 'To do so, use --save-plan, set "apply": true for it, and use --plan.' if fix.action else ""

@@ -1,0 +1,58 @@
+"""The result of a check."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..formats.stored import to_json
+from ..model.dataset import Case
+from ..model.finding import Finding, NotChecked, Severity
+from ..rules.engine import Diagnosis
+from . import as_csv, as_json, as_text
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """What `check` found. It prints as the command does."""
+
+    findings: tuple[Finding, ...]
+    not_checked: tuple[NotChecked, ...]
+    _diagnosis: Diagnosis = field(compare=False)
+    _format: str = field(default="text", compare=False)
+
+    @property
+    def cases(self) -> tuple[Case, ...]:
+        """Each has an `id`, `images` and `labels`."""
+        return self._diagnosis.facts.dataset.cases
+
+    @property
+    def layout(self) -> str:
+        return self._diagnosis.facts.dataset.layout
+
+    @property
+    def errors(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.severity is Severity.ERROR)
+
+    @property
+    def ok(self) -> bool:
+        """No errors among the rules that ran. See `not_checked` for those that did not."""
+        return not self.errors
+
+    def to_dict(self) -> dict[str, Any]:
+        return as_json.report_object(self._diagnosis, self.findings, self.not_checked)
+
+    def to_json(self) -> str:
+        return to_json(self.to_dict())
+
+    def to_csv(self) -> str:
+        return as_csv.findings_table(self.findings, self.not_checked)
+
+    def to_text(self, *, everything: bool = False) -> str:
+        """With `everything`, long groups of findings are not cut short."""
+        return as_text.report_text(self._diagnosis, self.findings, self.not_checked, everything=everything)
+
+    def __str__(self) -> str:
+        return {"text": self.to_text, "json": self.to_json, "csv": self.to_csv}[self._format]().rstrip("\r\n")
+
+    __repr__ = __str__
