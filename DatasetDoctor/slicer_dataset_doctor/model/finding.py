@@ -8,6 +8,7 @@ from typing import Any
 
 from .facts import FileFacts, Spot
 from .grid import Grid, Index, Point
+from .labels import PartKey
 
 
 class _Word(str, Enum):
@@ -30,15 +31,34 @@ class Grade(_Word):
 
 
 class Action(_Word):
-    """What `clean` does. Only the first three need more than writing the case in the standard form."""
+    """What a fix does."""
 
-    SET_GRID = "set-grid"
-    RESAMPLE = "resample"
-    FILL = "fill"
-    PLACE = "place"
-    RELABEL = "relabel"
-    REWRITE = "rewrite"
-    RELIST = "relist"
+    SET_GRID = "set-grid"  # give files the fix's grids; no voxel changes
+    RESAMPLE = "resample"  # to the fix's grid, or else to the image's
+    FILL = "fill"  # an image's non-finite voxels
+    PLACE = "place"  # pad, cut or reorder to the image's grid
+    RELABEL = "relabel"  # one whole-numbered class for each voxel, by the class map and the fix's remap
+    ERASE = "erase"  # make the marked voxels background
+    REWRITE = "rewrite"  # only the file's form changes
+    RELIST = "relist"  # only the datalist changes
+
+
+class Marked(_Word):
+    NON_FINITE = "non-finite"
+    FRACTIONS = "fractions"
+    PARTS = "parts"
+    OVERLAPS = "overlaps"
+    OUTSIDE = "outside"
+    ISLANDS = "islands"
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Which voxels of a finding's file are at fault, for a viewer to paint."""
+
+    what: Marked
+    parts: tuple[PartKey, ...] = ()
+    seeds: tuple[Index, ...] = ()  # one voxel of each island
 
 
 @dataclass(frozen=True)
@@ -50,6 +70,7 @@ class Fix:
     action: Action | None = None
     voxels: int | None = None  # how many it changes
     grids: tuple[tuple[str, Grid], ...] = ()  # the files that SET_GRID or RESAMPLE puts on a new grid
+    remap: tuple[tuple[PartKey, str], ...] = ()  # structures that take another class than the map gives them
 
 
 def safe(action: Action, summary: str, voxels: int | None = None, grids: dict[str, Grid] | None = None) -> Fix:
@@ -84,6 +105,7 @@ class Finding:
     rule: str = ""
     id: str = ""
     about: tuple[str, ...] = ()  # the classes, or whatever else sets it apart within its file
+    mark: Mark | None = None
     of_setting: bool = False  # the files are sound, so `clean` leaves no case out for it
 
     @classmethod

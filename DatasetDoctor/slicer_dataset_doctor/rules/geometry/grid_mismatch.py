@@ -5,7 +5,7 @@ import numpy as np
 from ...model.alignment import Alignment, looks_blank
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts, FileFacts, LabelFacts, Placement
-from ...model.finding import Action, Finding, Fix, Severity, lossy, manual, safe
+from ...model.finding import Action, Finding, Fix, Mark, Marked, Severity, lossy, manual, safe
 from ...model.grid import Grid
 from ...model.wording import commas, counted, sized
 from .. import needs
@@ -52,6 +52,7 @@ def grid_mismatch(case: CaseFacts, expected: Expectations) -> Iterator[Finding]:
             outside,
             message,
             fix,
+            mark=Mark(Marked.OUTSIDE) if outside else None,
             consequence="Strict readers, such as nnU-Net's, may refuse the pair."
             if kind is Alignment.ROUNDING
             else _CONSEQUENCE,

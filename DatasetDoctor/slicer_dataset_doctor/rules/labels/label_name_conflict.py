@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts, LabelFacts, Part, Spot
-from ...model.finding import Action, Finding, Severity, lossy, manual, safe
+from ...model.finding import Action, Finding, Mark, Marked, Severity, lossy, manual, safe
 from ...model.labels import ClassMap, Doubt, Match
 from ...model.wording import listed
 from .. import needs
@@ -52,6 +52,7 @@ def _other_values(label: LabelFacts, found: list[tuple[Part, Match]], classes: C
         Spot(count, found[0][0].voxel or (0, 0, 0)),
         f"Values differ from the dataset's: {listed(differences, most=4)}.",
         safe(Action.RELABEL, "Match the segments by name, and give each the dataset's value.", count),
+        mark=Mark(Marked.PARTS, tuple(label.key(part) for part, _ in found)),
         consequence="Trainers see only the numbers, so they would learn a mixture of structures.",
         kind=Doubt.OTHER_VALUE.value,
         about=tuple(part.title for part, _ in found),
@@ -67,6 +68,7 @@ def _merge(label: LabelFacts, part: Part, match: Match) -> Finding:
         if repeated
         else f'Segment {part.title} is spelt "{match.target}" elsewhere.',
         lossy(Action.RELABEL, f'Rename the segment, or merge it into "{match.target}".', part.count),
+        mark=Mark(Marked.PARTS, (label.key(part),)),
         consequence="They may be one structure or two, and only their numbers reach the trainer.",
         kind=(Doubt.REPEATED_NAME if repeated else Doubt.SIMILAR_NAME).value,
         about=(part.title, str(part.layer), str(part.value)),
@@ -85,6 +87,7 @@ def _unnamed(label: LabelFacts, found: list[tuple[Part, Match]], *, known: bool)
         safe(Action.RELABEL, f"Take {guesses}. If that is wrong, use --labels.")
         if known
         else manual(cure, Action.RELABEL),
+        mark=Mark(Marked.PARTS, tuple(label.key(part) for part, _ in found)),
         consequence="Slicer's export numbers segments by their order, so a value may mean another structure here.",
         kind=(Doubt.UNNAMED if known else Doubt.UNNAMED_UNKNOWN).value,
         severity=Severity.WARNING if known else None,

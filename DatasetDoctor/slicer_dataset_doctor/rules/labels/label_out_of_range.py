@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts, Part
-from ...model.finding import Action, Finding, Fix, Severity, lossy, manual, safe
+from ...model.finding import Action, Finding, Fix, Mark, Marked, Severity, lossy, manual, safe
 from ...model.labels import ClassMap, Doubt, Match
 from ...model.wording import commas, counted, listed
 from .. import needs
@@ -37,6 +37,7 @@ def label_out_of_range(case: CaseFacts, expected: Expectations) -> Iterator[Find
                 part.spot,
                 f"{subject} ({counted(part.count, 'voxel')}, first at {commas(part.voxel)}) {reason}.",
                 fix,
+                mark=Mark(Marked.PARTS, (label.key(part),)),
                 consequence=consequence,
                 about=(part.title,),
                 of_setting=fix.action is None,

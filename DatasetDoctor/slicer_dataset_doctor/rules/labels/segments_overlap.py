@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts, Spot
-from ...model.finding import Action, Finding, Severity, lossy
+from ...model.finding import Action, Finding, Mark, Marked, Severity, lossy
 from ...model.wording import commas, counted, listed
 from .. import needs
 from ..registry import rule
@@ -44,5 +44,6 @@ def segments_overlap(case: CaseFacts, expected: Expectations) -> Iterator[Findin
             f"{counted(spot.count, 'voxel is', 'voxels are')} in more than one segment, "
             f"such as {commas(spot.voxel)}: {listed(meetings, most=4)}.",
             lossy(Action.RELABEL, "Let the smaller class win, or the one named first in --priority.", spot.count),
+            mark=Mark(Marked.OVERLAPS, tuple(dict.fromkeys(key for overlap in overlaps for key in overlap.parts))),
             consequence="A label map holds one class for each voxel, so one structure has to give way.",
         )

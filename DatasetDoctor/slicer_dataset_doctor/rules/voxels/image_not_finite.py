@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts
-from ...model.finding import Action, Finding, Severity, manual, safe
+from ...model.finding import Action, Finding, Mark, Marked, Severity, manual, safe
 from ...model.wording import commas, counted
 from .. import needs
 from ..registry import rule
@@ -35,5 +35,6 @@ def image_not_finite(case: CaseFacts, expected: Expectations) -> Iterator[Findin
                 spot,
                 f"{counted(spot.count, 'voxel is', 'voxels are')} {' or '.join(kinds)}, first at {commas(spot.voxel)}.",
                 fix,
+                mark=Mark(Marked.NON_FINITE),
                 consequence="One such voxel makes the loss NaN, and after that every weight.",
             )

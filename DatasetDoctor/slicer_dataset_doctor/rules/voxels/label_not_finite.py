@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts
-from ...model.finding import Action, Finding, Severity, lossy, safe
+from ...model.finding import Action, Finding, Mark, Marked, Severity, lossy, safe
 from ...model.wording import commas, counted
 from .. import needs
 from ..registry import rule
@@ -31,5 +31,6 @@ def label_not_finite(case: CaseFacts, expected: Expectations) -> Iterator[Findin
                 spot,
                 f"{counted(spot.count, 'voxel is', 'voxels are')} NaN or infinite, first at {commas(spot.voxel)}.",
                 fix,
+                mark=Mark(Marked.NON_FINITE),
                 consequence='Training stops with "index out of bounds", on a GPU with a cuDNN error.',
             )

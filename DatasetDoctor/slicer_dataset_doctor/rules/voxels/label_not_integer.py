@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts
-from ...model.finding import Action, Finding, Severity, lossy, safe
+from ...model.finding import Action, Finding, Mark, Marked, Severity, lossy, safe
 from ...model.wording import commas, counted, listed
 from .. import needs
 from ..registry import rule
@@ -34,5 +34,6 @@ def label_not_integer(case: CaseFacts, expected: Expectations) -> Iterator[Findi
                 f"{listed(f'{value:.7g}' for value in fractions.examples)}, first at {commas(fractions.spot.voxel)}."
                 + ("" if fractions.near_whole else " The label looks interpolated."),
                 fix,
+                mark=Mark(Marked.FRACTIONS),
                 consequence="Trainers cut the fraction off, which moves these voxels to another class.",
             )
