@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
+from ..model.errors import DatasetDoctorError
 from ..model.progress import Progress
 from ..reports.report import Report
 from .examining import PathArgument, Run, as_path, explained_system_errors
-from .options import READING
+from .hiding import key_for_check, save_key
+from .options import CHECKING, READING
 
 
 def check(path: PathArgument, *, progress: Progress | None = None, **options: Any) -> Report:
@@ -18,5 +21,15 @@ def check(path: PathArgument, *, progress: Progress | None = None, **options: An
     Raises DatasetDoctorError if the check cannot run.
     """
     with explained_system_errors():
-        run = Run.of(as_path(path), options, READING, progress)
-        return run.examine(*run.find(as_path(path)))
+        run = Run.of(as_path(path), options, READING + CHECKING, progress)
+        page = run.values.get("report")
+        if page and (page.suffix.lower() not in (".html", ".htm") or page.is_dir()):
+            raise DatasetDoctorError(f"--report: {page} should be the name of an .html file.")
+        dataset, source = run.find(as_path(path))
+        report = run.examine(dataset, source)
+        if run.key:
+            report = replace(report, key_file=key_for_check(dataset.root))
+            save_key(run.key, key_for_check(dataset.root))
+        if page:
+            report.save_html(page, progress)
+        return report

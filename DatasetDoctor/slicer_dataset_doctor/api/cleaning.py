@@ -27,6 +27,7 @@ from ..repair.plan_file import load_plan, source_checksums, verify_plan
 from ..reports.clean_result import CleanResult
 from ..reports.report import Report
 from .examining import PathArgument, Run, as_path, explained_system_errors
+from .hiding import key_beside, load_key, save_key
 from .options import CLEANING, EXPECTATIONS, LAYOUT, READING, Values, read_options
 
 
@@ -45,8 +46,10 @@ def clean(path: PathArgument, out: PathArgument, *, progress: Progress | None = 
         if plan_file := run.values.get("plan"):
             saved = load_plan(plan_file)
             run = _with_settings_of(saved, run, options, home)
+        if run.key and "like" in run.values:
+            run = replace(run, key=load_key(key_beside(run.values["like"])))
         dataset, source = run.find(path)
-        folder = path if path.is_dir() else _common_folder(dataset)
+        folder = path if path.is_dir() else _common_folder(dataset, source)
         refuse_unfit_output(out, folder)
         _refuse_unfit_plan_file(run.values, folder, out)
         choices = choices_of(run)
@@ -87,19 +90,21 @@ def carry_out(run: Run, plan: Plan, checked: Report, source: Source, out: Path) 
     if dry_run or not any(case.trained for case in plan.cases):
         return CleanResult(out, checked, None, plan, dry_run)
     with Stage(out).opened() as stage:
-        write_dataset(plan, diagnosis, source, stage, run.workers, run.progress)
-        # The copy names its own classes, under their new values.
-        again = replace(run, values={**run.values, "labels": None})
-        copy = again.examine(discover(stage.folder, LayoutOptions()), Folder(stage.folder))
+        known = write_dataset(plan, diagnosis, source, stage, run.workers_for(source), run.progress)
+        # The copy names its own classes under their new values, and has nothing left to hide.
+        again = replace(run, values={**run.values, "labels": None}, key=None)
+        copy = again.examine(discover(stage.folder, LayoutOptions()), Folder(stage.folder), known)._diagnosis
+        if run.key:
+            checked = replace(checked, key_file=key_beside(out))
+            save_key(run.key, key_beside(out))
         stage.publish()
-    facts = copy._diagnosis.facts
-    moved = replace(facts, dataset=replace(facts.dataset, root=stage.out))
-    return CleanResult(out, checked, again.report(replace(copy._diagnosis, facts=moved)), plan)
+    moved = replace(copy.facts, dataset=replace(copy.facts.dataset, root=stage.out))
+    return CleanResult(out, checked, again.report(replace(copy, facts=moved), Folder(stage.out)), plan)
 
 
-def _common_folder(dataset: Dataset) -> Path:
+def _common_folder(dataset: Dataset, source: Source) -> Path:
     """The folder that a datalist's volumes share."""
-    folders = {Folder(dataset.root).file(path).parent for case in dataset.cases for path in case.files}
+    folders = {file.parent for case in dataset.cases for file in map(source.file, case.files) if file}
     try:
         common = Path(os.path.commonpath(list(folders)))
     except ValueError:  # several drives

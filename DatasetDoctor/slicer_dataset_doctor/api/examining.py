@@ -9,17 +9,20 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ..formats.reading import Folder, Source
+from ..formats.reading import Folder, Renamed, Source
 from ..layouts.discover import LayoutOptions, discover
+from ..measure.cache import FactsCache
 from ..measure.dataset import measure_dataset
 from ..measure.workers import Workers
 from ..model.dataset import Dataset
 from ..model.errors import DatasetDoctorError
 from ..model.expectations import Expectations
+from ..model.facts import CaseFacts
 from ..model.finding import NotChecked
 from ..model.progress import Progress, silent
-from ..reports.report import Report
+from ..reports.report import Pictures, Report
 from ..rules.engine import Diagnosis, diagnose
+from ..rules.hidden_names import Key, hide_paths
 from ..rules.registry import all_rules
 from .options import EXPECTATIONS, LAYOUT, Option, Values, read_options
 from .settings_file import SETTINGS_FILE, read_settings
@@ -33,6 +36,7 @@ class Run:
 
     values: Values
     progress: Progress = silent
+    key: Key | None = None  # with --hide-names; it fills as names are met
 
     @classmethod
     def of(cls, path: Path, given: Mapping[str, Any], known: tuple[Option, ...], progress: Progress | None) -> Run:
@@ -40,7 +44,8 @@ class Run:
         settings = read_settings(path if path.is_dir() else path.parent)
         if "labels" in settings and settings["labels"].source == "--labels":
             settings["labels"] = replace(settings["labels"], source=SETTINGS_FILE)
-        return cls({**settings, **flags}, progress or silent)
+        values = {**settings, **flags}
+        return cls(values, progress or silent, Key() if values.get("hide_names") else None)
 
     def _chosen(self, options: tuple[Option, ...]) -> Values:
         return {option.name: self.values.get(option.name) for option in options}
@@ -49,9 +54,8 @@ class Run:
     def expected(self) -> Expectations:
         return Expectations(**self._chosen(EXPECTATIONS))
 
-    @property
-    def workers(self) -> Workers:
-        return Workers(self.values.get("jobs"))
+    def workers_for(self, source: Source) -> Workers:
+        return Workers(self.values.get("jobs"), self.values.get("scheduler"), in_this_thread=not _on_disk(source))
 
     @property
     def switched_off(self) -> frozenset[str]:
@@ -60,17 +64,28 @@ class Run:
 
     def find(self, path: Path) -> tuple[Dataset, Source]:
         dataset = discover(path, LayoutOptions(**self._chosen(LAYOUT)))
-        return dataset, Folder(dataset.root)
+        if self.key is None:
+            return dataset, Folder(dataset.root)
+        hidden = hide_paths(dataset, self.key)
+        return hidden, Renamed(Folder(dataset.root), {alias: real for real, alias in self.key.files.items()})
 
-    def examine(self, dataset: Dataset, source: Source) -> Report:
-        return self.report(diagnose(measure_dataset(dataset, source, self.workers, self.progress), self.expected))
+    def examine(self, dataset: Dataset, source: Source, known: dict[str, CaseFacts] | None = None) -> Report:
+        cached = _on_disk(source) and known is None and not self.values.get("no_cache")
+        cache = FactsCache(dataset.root, source, "hidden" if self.key else "") if cached else None
+        facts = measure_dataset(dataset, source, self.workers_for(source), self.progress, cache, known)
+        return self.report(diagnose(facts, self.expected, self.key), source)
 
-    def report(self, diagnosis: Diagnosis) -> Report:
+    def report(self, diagnosis: Diagnosis, source: Source | None = None) -> Report:
         off = self.switched_off
         skipped = [entry for entry in diagnosis.not_checked if entry.rule not in off]
         skipped += [NotChecked(id, "It was switched off by select or ignore.") for id in all_rules() if id in off]
         findings = tuple(finding for finding in diagnosis.findings if finding.rule not in off)
-        return Report(findings, tuple(skipped), diagnosis, self.values.get("format", "text"))
+        pictures = Pictures(source, self.workers_for(source)) if source and not self.key else None
+        return Report(findings, tuple(skipped), diagnosis, self.values.get("format", "text"), pictures)
+
+
+def _on_disk(source: Source) -> bool:
+    return isinstance(source, Folder | Renamed)
 
 
 def as_path(path: PathArgument) -> Path:

@@ -50,10 +50,13 @@ RUN = (
     Option("format", values.choice("text", "json", "csv"), "text|json|csv", "The form of the result."),
     Option("select", values.rules, "RULES", "Report only these rules."),
     Option("ignore", values.rules, "RULES", "Do not report these rules."),
+    Option("hide_names", values.switch, None, "Replace ids, paths and free text, for sharing."),
     Option("jobs", values.integer(1, 1024), "N", "Cases to work on at once."),
     Option("no_cache", values.switch, None, "Read every file, and remember nothing."),
+    Option("scheduler", values.text, "ADDRESS", "Run on this dask.distributed cluster.", in_settings=False),
 )
 READING = (*EXPECTATIONS, *LAYOUT, *RUN)
+CHECKING = (Option("report", values.path, "FILE.html", "Also save a page with pictures.", in_settings=False),)
 CLEANING = (
     Option("to", values.choice(*TARGETS), "|".join(TARGETS), "The layout to write. Default: monailabel."),
     Option("file_format", values.choice(*FILE_FORMATS, nifti="nii.gz"), "|".join(FILE_FORMATS), "Default: nii.gz."),

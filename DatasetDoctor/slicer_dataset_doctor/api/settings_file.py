@@ -9,7 +9,7 @@ from typing import Any
 from ..formats.text import read_text, whole_number
 from ..model.errors import DatasetDoctorError
 from . import option_values
-from .options import CLEANING, READING, Values, read_options
+from .options import CHECKING, CLEANING, READING, Values, read_options
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -18,7 +18,7 @@ else:
 
 SETTINGS_FILE = "datasetdoctor.toml"
 SETTINGS_VERSION = 1
-_PROGRAMS_AND_SERVERS = ("python", "server", "scheduler")
+_PROGRAMS_AND_SERVERS = ("python", "server")
 
 
 def read_settings(folder: Path) -> Values:
@@ -32,7 +32,7 @@ def read_settings(folder: Path) -> Values:
     given = {key.strip().lower().lstrip("-").replace("-", "_"): value for key, value in document.items()}
     if (whole_number(given.pop("version", 1)) or 1) > SETTINGS_VERSION:
         raise DatasetDoctorError(f"{path}: it was written for a newer DatasetDoctor; update this one.")
-    known = READING + CLEANING
+    known = READING + CHECKING + CLEANING
     barred = {*_PROGRAMS_AND_SERVERS, *(option.name for option in known if not option.in_settings)}
     for name in barred & given.keys():
         raise DatasetDoctorError(

@@ -5,13 +5,13 @@ from typing import Any
 import click
 
 from ..api import checking
-from ..api.options import READING
-from .shared import finish, progress_bar, show_all, with_options
+from ..api.options import CHECKING, READING
+from .shared import finish, mention_key, progress_bar, show_all, with_options
 
 
 @click.command()
 @click.argument("path")
-@with_options(READING)
+@with_options(CHECKING + READING)
 @show_all
 def check(path: str, everything: bool, **options: Any) -> None:
     """Say what is wrong, where, and what cures it.
@@ -20,4 +20,5 @@ def check(path: str, everything: bool, **options: Any) -> None:
     """
     with progress_bar() as progress:
         report = checking.check(path, progress=progress, **options)
+    mention_key(report.key_file)
     finish(report, report._format, everything=everything)

@@ -6,7 +6,7 @@ import click
 
 from ..api import cleaning
 from ..api.options import CLEANING, READING
-from .shared import finish, progress_bar, show_all, with_options
+from .shared import finish, mention_key, progress_bar, show_all, with_options
 
 
 @click.command()
@@ -21,4 +21,5 @@ def clean(path: str, out: str, everything: bool, **options: Any) -> None:
     """
     with progress_bar() as progress:
         result = cleaning.clean(path, out, progress=progress, **options)
+    mention_key(result.source.key_file)
     finish(result, result.source._format, everything=everything)

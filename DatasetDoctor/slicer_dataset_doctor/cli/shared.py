@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NoReturn, Protocol, TypeVar
 
 import click
@@ -68,6 +69,11 @@ def progress_bar() -> Iterator[Progress]:
     finally:
         for bar in bars:
             bar.close()
+
+
+def mention_key(key_file: Path | None) -> None:
+    if key_file:
+        click.echo(f"The real names are in {key_file}. Do not share that file.", err=True)
 
 
 class Result(Protocol):

@@ -2,17 +2,10 @@
 
 from __future__ import annotations
 
-from colorsys import hsv_to_rgb
-
-from ..model.grid import Point
+from ..model.labels import default_color
 from ..repair.plan import PlannedClass
 
 COLOR_TABLE = "labels.ctbl"
-_GOLDEN_TURN = 0.618034  # each next hue lies far from all before it
-
-
-def default_color(value: int) -> Point:
-    return hsv_to_rgb((0.3 + (value - 1) * _GOLDEN_TURN) % 1, 0.6, 0.9)
 
 
 def color_table(classes: list[PlannedClass]) -> str:

@@ -2,28 +2,33 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 
-from ..formats.reading import Source
+from ..formats.reading import Source, narrowed
 from ..formats.stored import write_json
 from ..measure.workers import Workers
+from ..model.facts import CaseFacts
 from ..model.progress import Progress
 from ..repair.plan import Plan
 from ..repair.recipe import recipe_for
 from ..rules.engine import Diagnosis
 from ..rules.modality import modality_named
+from .auto3dseg_task import write_task
 from .case_writer import CaseJob, WrittenCase, write_case
 from .change_log import CHANGE_LOG, change_log
 from .side_files import ExportedCase, write_side_files
 from .staging import Stage
 from .targets import paths_for
 
+_BYTES_PER_VOXEL = 16  # a float image is held twice while it is put together
 _CHANNEL_NAMES = {"ct": "CT", "mr": "MRI"}
 
 
 def write_dataset(
     plan: Plan, diagnosis: Diagnosis, source: Source, stage: Stage, workers: Workers, progress: Progress
-) -> dict[str, WrittenCase]:
+) -> dict[str, CaseFacts]:
+    """Returns the facts that still hold for copied images, by the path of each case's first."""
     facts = {case.id: case for case in diagnosis.facts.cases}
     kept = [case for case in plan.cases if case.kept]
     cases = [
@@ -34,15 +39,28 @@ def write_dataset(
     ]
     stage.keep_only({path for case in cases for path in case.paths.all})
     written: dict[str, WrittenCase] = {}
-    for index, result in workers.each(partial(_finish, source, stage), jobs):
+    tasks = [(narrowed(source, job.recipe.facts.case.files), job) for job in jobs]
+    largest = max(job.recipe.target.voxels * job.recipe.facts.channels for job in jobs)
+    workers = replace(workers, bytes_each=workers.bytes_each + _BYTES_PER_VOXEL * largest)
+    for index, result in workers.each(partial(_finish, stage), tasks):
         written[kept[index].id] = result
         progress("Writing", len(written), len(jobs))
     write_side_files(stage.folder, plan, cases, _channel_names(diagnosis, len(cases[0].paths.images)))
+    if plan.to == "decathlon":
+        write_task(stage.folder, stage.out, plan, diagnosis.expected.modality)
     write_json(stage.folder / CHANGE_LOG, change_log(plan, facts, written))
-    return written
+    return {job.paths.images[0]: known for job in jobs if (known := _still_known(job, written[job.recipe.facts.id]))}
 
 
-def _finish(source: Source, stage: Stage, job: CaseJob) -> WrittenCase:
+def _still_known(job: CaseJob, written: WrittenCase) -> CaseFacts | None:
+    facts = job.recipe.facts
+    if not all(file.copied for file in written.files if file.path != job.paths.label):
+        return None
+    return facts
+
+
+def _finish(stage: Stage, task: tuple[Source, CaseJob]) -> WrittenCase:
+    source, job = task
     if written := stage.finished(job):
         return written
     written = write_case(source, stage.folder, job)

@@ -62,6 +62,27 @@ class Folder:
         return normalised(self.root / path)
 
 
+@dataclass(frozen=True)
+class Renamed:
+    """Another source's volumes, under other paths."""
+
+    real: Source
+    paths: dict[str, str]  # from the new path to the real one
+
+    def open(self, path: str) -> Volume:
+        return self.real.open(self.paths[path])
+
+    def file(self, path: str) -> Path | None:
+        return self.real.file(self.paths[path])
+
+
+def narrowed(source: Source, paths: tuple[str, ...]) -> Source:
+    """No more of a source than these paths need, since it travels to a worker with every case."""
+    if isinstance(source, Renamed):
+        return Renamed(source.real, {path: source.paths[path] for path in paths})
+    return source
+
+
 def open_volume(path: Path, root: Path | None = None) -> Volume:
     """Raises FileNotFoundError or UnreadableError."""
     with explained_os_errors(path):

@@ -13,7 +13,7 @@ from ..formats.text import Json, folded_key, lookup, read_json
 from ..model.dataset import Case, Datalist, Dataset, FormFault, KeyFault, Listing, Split
 from ..model.errors import DatasetDoctorError
 from ..model.labels import BACKGROUND, LabelTable
-from ..model.wording import counted, listed
+from ..model.wording import counted
 from .case_ids import unique_ids
 from .datalist import sections_of
 from .entries import Entry, cases_from
@@ -122,7 +122,7 @@ def _with_splits(cases: tuple[Case, ...], path: Path) -> tuple[tuple[Case, ...],
             else case
             for case in cases
         ),
-        [FormFault(f"{path.name} names cases that are not there: {listed(unknown)}.")] if unknown else [],
+        [FormFault("splits_final.json names cases that are not there.", names=tuple(unknown))] if unknown else [],
     )
 
 
@@ -160,11 +160,11 @@ def _file_faults(document: dict[str, Any], cases: tuple[Case, ...]) -> list[Form
     other = [case.id for case in sound if ending and any(ending_of(path) != ending for path in case.files)]
     kinds = (
         (bare, "lack the channel suffix _0000", True),
-        (other, f'do not all end in "{ending}", the stated file_ending', True),
+        (other, "do not all have the stated file_ending", True),
         (gapped, "skip a channel number", False),
     )
     return [
-        FormFault(f"The files of {counted(len(ids), 'case')} {fault}: {listed(ids)}.", tuple(ids), curable)
+        FormFault(f"The files of {counted(len(ids), 'case')} {fault}.", tuple(ids), curable)
         for ids, fault, curable in kinds
         if ids
     ]

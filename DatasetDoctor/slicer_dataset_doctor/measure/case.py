@@ -37,15 +37,25 @@ class _Label(NamedTuple):
     parts: tuple[Part, ...]
 
 
-def measure_case(source: Source, case: Case) -> CaseFacts:
-    failed: list[FailedFile] = []
+@dataclass(frozen=True)
+class CaseTask:
+    source: Source
+    case: Case
+    known: CaseFacts | None = None  # of a case whose images these are verified copies of
+    failed: tuple[FailedFile, ...] = ()  # files that must not be tried again
+
+
+def measure_case(task: CaseTask) -> CaseFacts:
+    case, failed = task.case, list(task.failed)
     names = dict(zip(case.labels, case.mask_names))
 
     def read(paths: tuple[str, ...], reader: Callable[[Volume, str], _Content]) -> list[_Read[_Content]]:
         results = []
         for path in paths:
+            if any(path == known.path for known in task.failed):
+                continue
             try:
-                with source.open(path) as volume:
+                with task.source.open(path) as volume:
                     results.append(_Read(path, volume.header, reader(volume, path), volume.checksum()))
             except (UnreadableError, OSError, MemoryError) as error:
                 failed.append(_failure(path, error))

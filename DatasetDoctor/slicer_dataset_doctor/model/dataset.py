@@ -37,6 +37,8 @@ class Case:
     mask_names: tuple[str, ...] = ()  # with one file for each structure, each label's class
     listings: tuple[Listing, ...] = ()
     group: str | None = None  # cases of one patient share it
+    likely_group: str | None = None  # the same, as guessed from the ids
+    transform: str | None = None  # a transform of the saved scene that could not be applied
     ambiguous: bool = False  # the files are candidates, not a pair
 
     @property
@@ -80,6 +82,7 @@ class FormFault:
     message: str
     cases: tuple[str, ...] = ()
     curable: bool = True
+    names: tuple[str, ...] = ()  # what the message is about, if not cases
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,15 @@ class Datalist:
     miscounts: tuple[Miscount, ...] = ()
     form_faults: tuple[FormFault, ...] = ()
     unlisted: tuple[str, ...] = ()  # cases in the folder that the list does not name
+
+
+@dataclass(frozen=True)
+class Unsupported:
+    """Files of one kind that hold images or labels, but cannot be read."""
+
+    kind: str
+    cure: str
+    paths: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -102,5 +114,6 @@ class Dataset:
     side_files: tuple[str, ...] = ()  # the text files that were read
     region_masks: tuple[str, ...] = ()  # CAPS: masks that all cases share, each cut out as a sample
     overlooked: tuple[str, ...] = ()  # cases whose label the layout's own trainer would not find
+    unsupported: tuple[Unsupported, ...] = ()
     expects_labels: bool = True  # false for one image alone
     images_need_labels: bool = False  # the layout's trainer stops at a training image without one

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from colorsys import hsv_to_rgb
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -11,6 +12,11 @@ from .grid import Point
 
 BACKGROUND = "background"
 _DEFAULT_NAME = re.compile(r"Segment[_ ](\d{1,9})(_\d+)*")
+_GOLDEN_TURN = 0.618034  # each next hue lies far from all before it
+_SIDES = {
+    **dict.fromkeys(("left", "l", "lt", "links", "gauche", "sinister", "sinistra"), "left"),
+    **dict.fromkeys(("right", "r", "rt", "rechts", "droit", "droite", "dexter", "dextra"), "right"),
+}
 
 PartKey = tuple[str, int, int]  # file, layer, value
 
@@ -32,6 +38,17 @@ def default_number(name: str) -> int | None:
 
 def name_for_value(value: int) -> str:
     return f"label_{value}"
+
+
+def side_of(name: str) -> tuple[str, str] | None:
+    """ "left" or "right", and the rest of a name that has one side in it."""
+    words = [word.casefold() for word in re.findall(r"[A-Z]+(?![a-z])\d*|[^\W_][^\WA-Z_]*", name)]
+    sides = [word for word in words if word in _SIDES]
+    return (_SIDES[sides[0]], " ".join(word for word in words if word != sides[0])) if len(sides) == 1 else None
+
+
+def default_color(value: int) -> Point:
+    return hsv_to_rgb((0.3 + (value - 1) * _GOLDEN_TURN) % 1, 0.6, 0.9)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from ..model.wording import counted, listed
 from ..repair.plan import Plan, PlannedFix
 from . import as_json, as_text
 from .as_text import wrapped
+from .commands import next_commands
 from .report import Report
 
 _SHOWN = 10
@@ -43,6 +44,10 @@ class CleanResult:
     def ok(self) -> bool:
         """No case is left out, and no error is left in the copy."""
         return not self.left_out and not self._remaining_errors()
+
+    @property
+    def _shown_out(self) -> Path:
+        return Path(self.out.name) if self.source.key_file else self.out
 
     def _remaining_errors(self) -> bool:
         return not self.report.ok if self.report else any(_stays(finding) for finding in self.source.errors)
@@ -141,6 +146,8 @@ class CleanResult:
             yield f"Check of the copy: {as_text.tally(self.report.findings, len(self.report.cases))}"
             yield from as_text.unchecked(self.report.not_checked)
             yield "The scans are not de-identified: check that before you share them."
+            if self.report.ok:
+                yield from map(as_text.printable, next_commands(self._shown_out, plan.to))
         else:
             yield "This was a dry run: nothing was written."
 

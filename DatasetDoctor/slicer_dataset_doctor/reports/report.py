@@ -3,13 +3,27 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
+from ..formats.reading import Source
 from ..formats.stored import to_json
+from ..measure.workers import Workers
 from ..model.dataset import Case
+from ..model.errors import DatasetDoctorError
 from ..model.finding import Finding, NotChecked, Severity
+from ..model.progress import Progress, silent
 from ..rules.engine import Diagnosis
 from . import as_csv, as_json, as_text
+
+
+@dataclass(frozen=True)
+class Pictures:
+    """Where a page gets its slices."""
+
+    source: Source
+    workers: Workers
 
 
 @dataclass(frozen=True, repr=False)
@@ -20,6 +34,8 @@ class Report:
     not_checked: tuple[NotChecked, ...]
     _diagnosis: Diagnosis = field(compare=False)
     _format: str = field(default="text", compare=False)
+    _pictures: Pictures | None = field(default=None, compare=False)
+    key_file: Path | None = field(default=None, compare=False)  # with hide_names: where the real names are
 
     @property
     def cases(self) -> tuple[Case, ...]:
@@ -51,6 +67,26 @@ class Report:
     def to_text(self, *, everything: bool = False) -> str:
         """With `everything`, long groups of findings are not cut short."""
         return as_text.report_text(self._diagnosis, self.findings, self.not_checked, everything=everything)
+
+    def to_html(self, progress: Progress | None = None) -> str:
+        """One page that opens offline. The files are read again for its pictures."""
+        from .html import render_page
+
+        source, workers = (self._pictures.source, self._pictures.workers) if self._pictures else (None, Workers())
+        return render_page(self._diagnosis, self.findings, self.not_checked, source, workers, progress or silent)
+
+    def save_html(self, path: str | PathLike[str], progress: Progress | None = None) -> None:
+        page = self.to_html(progress)
+        try:
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
+            Path(path).write_text(page, encoding="utf-8", errors="replace")
+        except OSError as error:
+            raise DatasetDoctorError(f"{path}: the report cannot be saved ({error.strerror}).") from error
+
+    def _repr_html_(self) -> str:
+        from .html import notebook_frame
+
+        return notebook_frame(self.to_html())
 
     def __str__(self) -> str:
         return {"text": self.to_text, "json": self.to_json, "csv": self.to_csv}[self._format]().rstrip("\r\n")

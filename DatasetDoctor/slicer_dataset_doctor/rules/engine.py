@@ -12,6 +12,7 @@ from ..model.expectations import Expectations
 from ..model.facts import CaseFacts, DatasetFacts
 from ..model.finding import Finding, NotChecked, Severity
 from .class_map import map_classes
+from .hidden_names import Key, hide_text
 from .modality import with_modality
 from .registry import Rule, all_rules
 
@@ -24,8 +25,10 @@ class Diagnosis:
     not_checked: tuple[NotChecked, ...]
 
 
-def diagnose(facts: DatasetFacts, expected: Expectations) -> Diagnosis:
+def diagnose(facts: DatasetFacts, expected: Expectations, key: Key | None = None) -> Diagnosis:
     expected = replace(with_modality(facts, expected), classes=map_classes(facts, expected))
+    if key:
+        facts, expected = hide_text(facts, expected, key)
     findings: list[Finding] = []
     not_checked = []
     for rule in all_rules().values():

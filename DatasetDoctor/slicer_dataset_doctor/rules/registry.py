@@ -17,7 +17,7 @@ from ..model.facts import DatasetFacts
 from ..model.finding import Finding, Severity
 from ..model.wording import did_you_mean
 
-GROUPS = ("files", "pairing", "datalist", "duplicates", "voxels", "labels", "geometry", "training")
+GROUPS = ("files", "pairing", "datalist", "duplicates", "voxels", "labels", "geometry", "training", "train_check")
 
 Need = Callable[[DatasetFacts, Expectations], "str | None"]  # why a rule cannot run, if it cannot
 _Check = TypeVar("_Check", bound=Callable[[Any, Expectations], Iterator[Finding]])

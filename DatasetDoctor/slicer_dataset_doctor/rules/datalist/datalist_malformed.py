@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
 from ...model.finding import Action, Finding, Severity, manual, safe
+from ...model.wording import listed
 from ..registry import rule
 
 
@@ -21,7 +22,7 @@ def datalist_malformed(dataset: DatasetFacts, expected: Expectations) -> Iterato
     datalist = dataset.dataset.datalist
     for fault in datalist.form_faults if datalist else ():
         yield Finding(
-            fault.message,
+            f"{fault.message} They are {listed(fault.names)}." if fault.names else fault.message,
             safe(Action.RELIST, "Write it in the right form.") if fault.curable else manual("Correct the file."),
             "The trainer refuses the dataset.",
             file=datalist.path if datalist else None,

@@ -1,0 +1,24 @@
+"""The task file that Auto3DSeg starts from."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from ..repair.plan import Plan
+from .side_files import DATALIST
+
+TASK = "task.yaml"
+
+
+def write_task(folder: Path, out: Path, plan: Plan, modality: str | None) -> None:
+    import yaml
+
+    task = {
+        "modality": "CT" if modality == "ct" else "MRI",  # all it accepts; MRI means z-scores
+        # Absolute, since Auto3DSeg takes relative paths from the working directory.
+        "dataroot": str(out),
+        "datalist": str(out / DATALIST),
+        "class_names": [entry.name for entry in plan.output_classes],
+        "num_fold": len({case.fold for case in plan.cases if case.trained}),
+    }
+    (folder / TASK).write_text(yaml.safe_dump(task, sort_keys=False), encoding="ascii", newline="\n")
