@@ -1,0 +1,70 @@
+"""What the contact sheet and the table say about each case."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import isnan
+
+from ...model.dataset import Split
+from ...model.facts import CaseFacts
+from ...model.finding import Finding, Severity
+from ...model.wording import counted, listed
+from .measures import Topic
+from .numbers import rounded
+
+NOUNS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
+_TIMES = " \N{MULTIPLICATION SIGN} "
+
+
+@dataclass(frozen=True)
+class CaseRow:
+    id: str
+    worst: Severity | None
+    findings: str
+    rank: int  # sorts the worst first
+    remark: str
+    size: str
+    voxels: int
+    spacing: str
+    voxel_volume: float
+    volumes: tuple[tuple[str, bool], ...]  # for each class: the text, and whether it stands out
+
+
+def case_rows(cases: Sequence[CaseFacts], findings: Sequence[Finding], volumes: Topic) -> Iterator[CaseRow]:
+    tallies: dict[str, Counter[Severity | None]] = defaultdict(Counter)
+    for finding in findings:
+        for id in finding.cases:
+            tallies[id][finding.severity] += 1
+    columns = [(measure.values, set(measure.outliers)) for measure in volumes.measures]
+    for case in cases:
+        tally, grid = tallies[case.id], case.grid
+        order = grid.ras_order() if grid else ()
+        absent = "\N{EN DASH}" if case.label_maps else ""
+        yield CaseRow(
+            id=case.id,
+            worst=next((severity for severity in Severity if tally[severity]), None),
+            findings=listed(counted(tally[severity], noun) for severity, noun in NOUNS.items() if tally[severity]),
+            rank=-sum(min(tally[severity], 999) * 1000**n for n, severity in enumerate(reversed(Severity))),
+            remark=_remark(case),
+            size=_TIMES.join(str(grid.shape[axis]) for axis in order) if grid else "",
+            voxels=grid.voxels if grid else 0,
+            spacing=_TIMES.join(rounded(grid.spacing[axis]) for axis in order) if grid else "",
+            voxel_volume=float(f"{grid.voxel_volume:.4g}") if grid else 0,
+            volumes=tuple((_volume(values.get(case.id), absent), case.id in far) for values, far in columns),
+        )
+
+
+def _volume(millilitres: float | None, absent: str) -> str:
+    return absent if millilitres is None else "present" if isnan(millilitres) else rounded(millilitres)
+
+
+def _remark(case: CaseFacts) -> str:
+    remarks = {
+        "test": case.case.split is Split.TEST,
+        "no image": not case.case.images,
+        "no label": not case.case.labels,
+        "file not read": bool(case.failed),
+    }
+    return ", ".join(remark for remark, applies in remarks.items() if applies)

@@ -1,0 +1,127 @@
+"""The numbers that cases are compared by, and the cases that stand out."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+import numpy as np
+
+from ...model.facts import CaseFacts
+from ...model.finding import Finding, Severity
+from ...model.labels import ClassMap
+from ...rules.engine import Diagnosis
+
+_FEWEST_CASES = 5
+_DEVIATIONS = 3.5
+_MAD_TO_DEVIATION = 1.4826
+_LEAST_SPREAD = 0.05  # or, where most cases are equal, the smallest difference would stand out
+_DIRECTIONS = ("Left to right", "Front to back", "Head to foot")
+_LEVELS = {"Darkest (0.5%)": "low", "Median": "median", "Brightest (99.5%)": "high"}
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str
+    values: dict[str, float]  # by case
+    outliers: tuple[str, ...]  # the farthest first
+
+
+@dataclass(frozen=True)
+class Topic:
+    title: str
+    unit: str
+    measures: tuple[Measure, ...]
+
+
+def scan_topics(diagnosis: Diagnosis, findings: Sequence[Finding]) -> Iterator[Topic]:
+    cases = diagnosis.facts.cases
+    grids = {case.id: (grid, grid.ras_order()) for case in cases if (grid := case.grid)}
+
+    def named(*words: str) -> set[str]:
+        return _named(findings, len(cases), lambda finding: any(word in finding.rule for word in words))
+
+    for title, unit, attribute, suspects in (
+        ("Spacing", "mm", "spacing", named("spacing", "unit")),
+        ("Size", "voxels", "shape", named("shape", "patch")),
+    ):
+        along = (
+            _measure(name, {id: getattr(grid, attribute)[order[n]] for id, (grid, order) in grids.items()}, suspects)
+            for n, name in enumerate(_DIRECTIONS)
+        )
+        if grids:
+            yield Topic(title, unit, tuple(along))
+    yield from _intensity_topics(diagnosis, named("intensity", "constant"))
+
+
+def _intensity_topics(diagnosis: Diagnosis, suspects: set[str]) -> Iterator[Topic]:
+    """One for each image of a case; of a 4-D image, its first volume."""
+    cases = [case for case in diagnosis.facts.cases if not case.swapped]
+    usual = int(median([len(case.images) for case in cases if case.images] or [0]))
+    names = diagnosis.facts.dataset.modalities
+    for n in range(usual):
+        channels = {case.id: case.images[n].channels[0] for case in cases if n < len(case.images)}
+        scale = median(channel.high - channel.low for channel in channels.values()) or 1
+        levels = (
+            _measure(name, {id: getattr(channel, level) for id, channel in channels.items()}, suspects, scale)
+            for name, level in _LEVELS.items()
+        )
+        title = "Intensity" if usual == 1 else f"Intensity of {names[n] if n < len(names) else f'image {n + 1}'}"
+        yield Topic(title, "HU" if n == 0 and diagnosis.expected.modality == "ct" else "as stored", tuple(levels))
+
+
+def class_volumes(diagnosis: Diagnosis, findings: Sequence[Finding]) -> Topic:
+    """A measure for each class, in order. A volume is NaN where the voxel size is unknown."""
+    classes, cases = diagnosis.expected.classes, diagnosis.facts.cases
+    volumes: dict[str, dict[str, float]] = {entry.name: {} for entry in classes.classes}
+    for case in cases:
+        for name, millilitres in _volumes_in(case, classes).items():
+            volumes[name][case.id] = millilitres
+    about: dict[str, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        for name in finding.about:
+            about[name].append(finding)
+    measures = (
+        _measure(name, values, _named(about[name], len(cases), lambda _: True)) for name, values in volumes.items()
+    )
+    return Topic("Class volume", "mL", tuple(measures))
+
+
+def _volumes_in(case: CaseFacts, classes: ClassMap) -> dict[str, float]:
+    volumes: dict[str, float] = defaultdict(float)
+    for label in case.label_maps:
+        voxel = label.grid.voxel_volume / 1000 if label.placed else np.nan
+        for part in label.parts:
+            match = classes.matches.get(label.key(part))
+            if match and match.target and part.count:
+                volumes[match.target] += part.count * voxel
+    return volumes
+
+
+def _named(findings: Sequence[Finding], cases: int, concerns: Callable[[Finding], bool]) -> set[str]:
+    """A finding about most of the cases singles out none."""
+    return {
+        id
+        for finding in findings
+        if finding.severity is not Severity.INFO and len(finding.cases) * 2 <= cases and concerns(finding)
+        for id in finding.cases
+    }
+
+
+def _measure(name: str, values: dict[str, float], suspects: set[str], scale: float | None = None) -> Measure:
+    """Without a `scale` the values are positive, and are compared by their ratio."""
+    known = {id: value for id, value in values.items() if value == value}
+    if not known:
+        return Measure(name, values, ())
+    numbers = np.array(list(known.values()), float)
+    numbers = np.log(numbers) if scale is None else numbers / scale
+    distances = np.abs(numbers - np.median(numbers))
+    limit = _DEVIATIONS * max(_MAD_TO_DEVIATION * float(np.median(distances)), _LEAST_SPREAD)
+    far = {
+        id: distance
+        for id, distance in zip(known, distances.tolist())
+        if (distance > limit and len(known) >= _FEWEST_CASES) or (id in suspects and distance > _LEAST_SPREAD)
+    }
+    return Measure(name, values, tuple(sorted(far, key=lambda id: -far[id])))

@@ -1,0 +1,102 @@
+"""Fills the templates."""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from collections.abc import Sequence
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ...formats.reading import Source
+from ...measure.workers import Workers
+from ...model.finding import Finding, NotChecked
+from ...model.progress import Progress
+from ...model.version import VERSION
+from ...model.wording import commas, counted
+from ...rules.engine import Diagnosis
+from . import colors, plots
+from .case_rows import NOUNS, case_rows
+from .measures import class_volumes, scan_topics
+from .pictures.album import MOST_STRIPS, Album, draw_album
+from .pictures.orders import SLICE_PIXELS
+from .public_text import public_text
+from .verdict import rule_title, verdict
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+def render_page(
+    diagnosis: Diagnosis,
+    findings: Sequence[Finding],
+    not_checked: Sequence[NotChecked],
+    source: Source | None,
+    workers: Workers,
+    progress: Progress,
+) -> str:
+    """The whole report, which loads nothing else. Without a `source` it has no pictures of scans."""
+    facts = diagnosis.facts
+    volumes = class_volumes(diagnosis, findings)
+    style, script = _joined("*.css"), _joined("*.js")
+    environment = _environment(facts.dataset.root)
+    environment.globals.update(
+        case_numbers={case.id: number for number, case in enumerate(facts.cases)},
+        class_colors=colors.class_colors(diagnosis.expected.classes),
+    )
+    return environment.get_template("page.html").render(
+        style=style,
+        script=script,
+        policy=_policy(style, script),
+        layout=facts.dataset.layout,
+        expected=diagnosis.expected,
+        verdict=verdict(diagnosis, findings, not_checked),
+        findings=findings,
+        with_pictures=source is not None,
+        album=Album() if source is None else draw_album(diagnosis, findings, source, workers, progress),
+        rows=list(case_rows(facts.cases, findings, volumes)),
+        volumes=volumes,
+        topics=list(scan_topics(diagnosis, findings)),
+    )
+
+
+def _environment(root: Path) -> Environment:
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    cleaned = public_text(root)
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        # Markup, a subclass of str, is the templates' own output.
+        finalize=lambda value: cleaned(value) if type(value) is str else value,
+    )
+    environment.filters.update(
+        counted=counted, commas=commas, css_color=colors.css_color, rule_title=rule_title, plot=plots.plot
+    )
+    environment.globals.update(
+        VERSION=VERSION,
+        NOUNS=NOUNS,
+        MOST_STRIPS=MOST_STRIPS,
+        SLICE_PIXELS=SLICE_PIXELS,
+        PLOT_WIDTH=plots.WIDTH,
+        colors=colors,
+    )
+    return environment
+
+
+def _joined(pattern: str) -> str:
+    return "\n".join(path.read_text(encoding="utf-8") for path in sorted(_TEMPLATES.glob(pattern)))
+
+
+def _policy(style: str, script: str) -> str:
+    """Only the page's own style and script may run, and nothing may be fetched."""
+    style_hash, script_hash = (b64encode(sha256(text.encode()).digest()).decode() for text in (style, script))
+    return (
+        f"default-src 'none'; img-src data:; style-src 'sha256-{style_hash}'; script-src 'sha256-{script_hash}'; "
+        "base-uri 'none'; form-action 'none'"
+    )

@@ -1,0 +1,1 @@
+"""Slices of the scans, with their labels and faults painted."""

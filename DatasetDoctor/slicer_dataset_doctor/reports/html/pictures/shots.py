@@ -1,0 +1,98 @@
+"""Decides what a picture looks at: which scan, through which point, with what on top."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ....measure.runs import Runs
+from ....model.alignment import EQUAL, Alignment
+from ....model.facts import CaseFacts, FileFacts, ImageFacts
+from ....model.finding import Marked
+from ....model.grid import Grid, Point
+from .layers import Layer, heart_of
+from .orders import Subject
+
+_SMALL_FAULT = 100  # voxels. A finding names the first one, which in a larger fault is on the rim.
+
+
+@dataclass(frozen=True)
+class Shot:
+    base: FileFacts  # the scan or, in a case without one, the label
+    point: Point
+    labels: tuple[Layer, ...]
+    framed: tuple[Grid, ...]
+    fault: Layer | None = None
+    spot: Grid | None = None  # if the point is a faulty voxel, its grid
+    boxes: tuple[Grid, ...] = ()
+    by_index: tuple[Layer, ...] = ()  # a misplaced label where a trainer would put it
+
+    @property
+    def channel(self) -> int:
+        channels = self.base.channels if isinstance(self.base, ImageFacts) and self.fault else ()
+        return next((number for number, channel in enumerate(channels) if channel.non_finite), 0)
+
+
+def aim(case: CaseFacts, subject: Subject, labels: Mapping[str, list[Runs]], marked: Runs | None) -> Shot:
+    file = case.file(subject.file) if subject.file else None
+    base = _base(case, file)
+    layers = tuple(
+        Layer(runs, grid)
+        for label in case.labels
+        if (grid := _grid_beside(case, label, base))
+        for runs in labels.get(label.path, ())
+    )
+    inside = [layer for layer in layers if not _astray(case, layer)] if isinstance(base, ImageFacts) else layers
+    centre = base.grid.ras(np.array(base.grid.shape) // 2)
+    # Labels alone may each be cropped to their own structure.
+    framed = (base.grid, *(() if isinstance(base, ImageFacts) else {layer.grid for layer in layers}))
+    shot = Shot(base, heart_of(inside, base.grid) or centre, layers, framed)
+    if file is None:
+        return shot
+    if file.alignment not in (None, *EQUAL) and (subject.mark is None or subject.mark.what is Marked.OUTSIDE):
+        shot = _with_both_grids(shot, case.images[0].grid, file, labels.get(file.path, []))
+    return _at_fault(shot, subject, _grid_beside(case, file, base) or file.grid, marked)
+
+
+def _base(case: CaseFacts, file: FileFacts | None) -> FileFacts:
+    if file and (isinstance(file, ImageFacts) or not case.images or not _grid_beside(case, file, case.images[0])):
+        return file
+    return case.files[0]
+
+
+def _grid_beside(case: CaseFacts, file: FileFacts, base: FileFacts) -> Grid | None:
+    """The grid on which to draw a file over the base, if the two can be shown together."""
+    if file is base or (file.placed and base.placed and not case.case.ambiguous):
+        return file.grid
+    return base.grid if file.grid.shape == base.grid.shape and not case.case.ambiguous else None
+
+
+def _astray(case: CaseFacts, layer: Layer) -> bool:
+    """Whether a slice through the layer may well miss the scan."""
+    return any(
+        label.grid == layer.grid and label.outside and label.outside.count * 2 > label.foreground
+        for label in case.labels
+    )
+
+
+def _with_both_grids(shot: Shot, image: Grid, file: FileFacts, own: list[Runs]) -> Shot:
+    by_index = tuple(Layer(runs, image) for runs in own if file.grid.shape == image.shape)
+    shot = replace(shot, boxes=(image, file.grid), by_index=by_index)
+    if file.alignment is Alignment.LOST_HEADER and by_index:
+        # Its place means nothing. What is to be judged is whether the arrays match.
+        return replace(shot, point=heart_of(by_index, image) or shot.point)
+    return replace(shot, framed=shot.boxes)
+
+
+def _at_fault(shot: Shot, subject: Subject, grid: Grid, marked: Runs | None) -> Shot:
+    fault = Layer(marked, grid) if marked else None
+    point = grid.ras(subject.voxel) if subject.voxel else None
+    if fault and (point is None or fault.runs.count > _SMALL_FAULT):
+        point = heart_of([fault], shot.base.grid)
+    if point is None:
+        return shot
+    voxel = np.linalg.solve(shot.base.grid.affine, (*point, 1))[:3] + 0.5
+    inside = ((voxel >= 0) & (voxel < shot.base.grid.shape)).all()
+    return replace(shot, point=point, fault=fault, spot=grid, framed=shot.framed if inside else (*shot.framed, grid))

@@ -1,0 +1,105 @@
+"""The top of the page: whether the dataset can be trained on, and what to do next."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...model.finding import Finding, Grade, NotChecked, Severity
+from ...model.wording import counted, listed
+from ...rules.engine import Diagnosis
+from ...rules.registry import all_rules
+from ..as_text import next_step, tally
+
+_HEADLINES = {
+    Severity.ERROR: "Not ready for training",
+    Severity.WARNING: "No errors, but some things look wrong",
+    None: "No faults found",
+}
+
+
+class Step(NamedTuple):
+    text: str
+    command: str | None = None
+
+
+class RuleTally(NamedTuple):
+    rule: str
+    severity: Severity | None
+    findings: int
+    cases: int
+    grades: tuple[Grade, ...]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    worst: Severity | None
+    headline: str
+    tally: str
+    steps: tuple[Step, ...]
+    rules: tuple[RuleTally, ...]
+    not_checked: dict[str, list[str]]  # rules by reason
+
+
+def verdict(diagnosis: Diagnosis, findings: Sequence[Finding], not_checked: Sequence[NotChecked]) -> Verdict:
+    severities = {finding.severity for finding in findings}
+    worst = next((severity for severity in (Severity.ERROR, Severity.WARNING) if severity in severities), None)
+    skipped = defaultdict(list)
+    for entry in not_checked:
+        skipped[entry.reason].append(entry.rule)
+    summary = tally(findings, len(diagnosis.facts.cases))
+    if not_checked:
+        summary += f" {counted(len(not_checked), 'check')} did not run."
+    return Verdict(worst, _HEADLINES[worst], summary, tuple(_steps(diagnosis, findings)), _by_rule(findings), skipped)
+
+
+def rule_title(id: str) -> str:
+    rule = all_rules().get(id)
+    return rule.summary.replace("`", "").removesuffix(".") if rule else id
+
+
+def _by_rule(findings: Sequence[Finding]) -> tuple[RuleTally, ...]:
+    groups = defaultdict(list)
+    for finding in findings:
+        groups[finding.rule, finding.severity].append(finding)
+    return tuple(
+        RuleTally(
+            rule,
+            severity,
+            len(group),
+            len({id for finding in group for id in finding.cases}),
+            tuple(grade for grade in Grade if any(_grade(finding) is grade for finding in group)),
+        )
+        for (rule, severity), group in groups.items()
+    )
+
+
+def _grade(finding: Finding) -> Grade | None:
+    return finding.fix.grade if finding.fix else None
+
+
+def _steps(diagnosis: Diagnosis, findings: Sequence[Finding]) -> Iterator[Step]:
+    can_clean = next_step(diagnosis, findings) is not None
+    safe, lossy = ([f for f in findings if can_clean and _grade(f) is grade] for grade in (Grade.SAFE, Grade.LOSSY))
+    cured = {id(finding) for finding in safe + lossy}
+    by_hand = [finding for finding in findings if finding.severity is not Severity.INFO and id(finding) not in cured]
+    if by_hand:
+        cases = listed(dict.fromkeys(case for finding in by_hand for case in finding.cases), most=4)
+        yield Step(
+            f"Look at the {counted(len(by_hand), 'finding')} that only a person can settle{cases and ', in '}{cases}."
+        )
+    clean = "datasetdoctor clean DATASET OUT"
+    if safe:
+        fixes = counted(len(safe), "safe fix", "safe fixes")
+        yield Step(f"Write a repaired copy with the {fixes}. Your own files stay as they are.", clean)
+    if lossy:
+        fixes = counted(len(lossy), "lossy fix", "lossy fixes")
+        voxels = counted(sum(finding.fix.voxels or 0 for finding in lossy if finding.fix), "voxel")
+        rules = ",".join(dict.fromkeys(finding.rule for finding in lossy))
+        yield Step(f"Look at the {fixes}, which would change {voxels}. If you agree:", f"{clean} --allow-lossy {rules}")
+    if not (by_hand or safe or lossy):
+        yield Step("Look through the cases below: a label can pass every check and still be drawn wrongly.")
+        if any(case.images and case.labels for case in diagnosis.facts.cases):
+            yield Step("Try a few steps of real training.", "datasetdoctor train-check DATASET")
