@@ -1,0 +1,94 @@
+"""Every call that needs the desktop application rather than MRML alone, and every dialog.
+
+Each names the file of Slicer's source that defines what it calls.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import qt
+import slicer
+
+_TITLE = "Dataset Doctor"
+
+
+def confirm(text: str) -> bool:
+    # Base/Python/slicer/util.py: further keywords become properties of the message box.
+    return bool(slicer.util.confirmOkCancelDisplay(text, _TITLE, textFormat=qt.Qt.PlainText))
+
+
+def show_error(text: str, details: str | None = None) -> None:
+    # Base/Python/slicer/util.py
+    more = {"detailedText": details} if details else {}
+    slicer.util.errorDisplay(text, _TITLE, textFormat=qt.Qt.PlainText, **more)
+
+
+def install_packages(requirements: list[str]) -> None:
+    # Base/Python/slicer/util.py
+    slicer.util.pip_install(requirements)
+
+
+def outside_environment() -> dict[str, str]:
+    """The environment for any Python but Slicer's own."""
+    # Base/Python/slicer/util.py
+    return dict(slicer.util.startupEnvironment())
+
+
+def temporary_folder() -> Path:
+    # Base/QTCore/qSlicerCoreApplication.h
+    return Path(slicer.app.temporaryPath)
+
+
+def keep_responsive() -> None:
+    # Base/QTGUI/qSlicerApplication.h: it is a QApplication.
+    slicer.app.processEvents()
+
+
+def open_segment_editor(segmentation: Any, volume: Any, segment_id: str | None) -> None:
+    # Modules/Scripted/SegmentEditor/SegmentEditor.py, Modules/Loadable/Segmentations/Widgets/qMRMLSegmentEditorWidget.h
+    slicer.util.selectModule("SegmentEditor")
+    editor = slicer.util.getModuleWidget("SegmentEditor").editor
+    editor.setSegmentationNode(segmentation)
+    editor.setSourceVolumeNode(volume)
+    if segment_id:
+        editor.setCurrentSegmentID(segment_id)
+
+
+def remembered(name: str) -> str:
+    """A setting that outlasts the scene and the session."""
+    return str(qt.QSettings().value(f"DatasetDoctor/{name}") or "")
+
+
+def remember(name: str, value: str) -> None:
+    qt.QSettings().setValue(f"DatasetDoctor/{name}", value)
+
+
+def ask_folder(title: str, start: str = "") -> Path | None:
+    return _path(qt.QFileDialog.getExistingDirectory(None, title, start))
+
+
+def ask_file(title: str, kinds: str, start: str = "") -> Path | None:
+    return _path(qt.QFileDialog.getOpenFileName(None, title, start, kinds))
+
+
+def ask_new_file(title: str, kinds: str, start: str = "") -> Path | None:
+    return _path(qt.QFileDialog.getSaveFileName(None, title, start, kinds))
+
+
+def _path(text: str) -> Path | None:
+    return Path(text) if text else None
+
+
+def ask_text(question: str) -> str | None:
+    """None if the user cancels."""
+    dialog = qt.QInputDialog()
+    dialog.setWindowTitle(_TITLE)
+    dialog.setLabelText(question)
+    return str(dialog.textValue()) if dialog.exec_() else None
+
+
+def open_outside(path: Path) -> None:
+    """In the browser or the file manager."""
+    qt.QDesktopServices.openUrl(qt.QUrl.fromLocalFile(str(path)))

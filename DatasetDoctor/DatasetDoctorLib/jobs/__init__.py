@@ -1,0 +1,1 @@
+"""Work in a child process, which has no scene: nothing here imports Slicer."""

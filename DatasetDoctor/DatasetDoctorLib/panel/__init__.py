@@ -1,0 +1,1 @@
+"""The widgets. They do no voxel arithmetic."""

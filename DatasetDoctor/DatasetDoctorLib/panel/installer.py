@@ -1,0 +1,40 @@
+"""Stands in for the panel until the Python packages are there. It imports none of them."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable
+from typing import Any
+
+from slicer.i18n import tr as _
+
+from slicer_dataset_doctor.model.errors import DatasetDoctorError
+
+from .. import desktop, packages
+from . import widgets
+
+
+def when_installed(layout: Any, add_panel: Callable[[], None]) -> None:
+    missing = packages.missing_packages()
+    if not missing:
+        add_panel()
+        return
+
+    def install() -> None:
+        if not desktop.confirm(_("Download and install into Slicer's Python?") + "\n\n" + "\n".join(missing)):
+            return
+        desktop.install_packages(missing + packages.pinned_packages())
+        importlib.invalidate_caches()
+        if left := packages.missing_packages():
+            message = _("{packages} could not be installed. Check the internet connection, and try again.")
+            raise DatasetDoctorError(message.format(packages=", ".join(left)))
+        offer.visible = False
+        add_panel()
+
+    offer, lines = widgets.column()
+    text = _("Dataset Doctor needs a few small Python packages, once: {packages}.")
+    lines.addWidget(widgets.label("missingPackages", text.format(packages=", ".join(missing))))
+    tooltip = _("Asks first. Nothing that came with Slicer is replaced.")
+    lines.addWidget(widgets.button("install", _("Install..."), tooltip, install))
+    lines.addStretch(1)
+    layout.addWidget(offer)

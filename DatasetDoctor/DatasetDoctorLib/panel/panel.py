@@ -1,0 +1,112 @@
+"""What the sections share.
+
+To add a section, write a class that takes the panel and name it in `assembly.py`:
+
+    class CountSection:
+        def __init__(self, panel: Panel) -> None:
+            self._panel = panel
+            self._section = panel.add_section("count", _("Count"), independent=True)
+            self._button = widgets.button("count", _("Count"), _("A tooltip."), self._count)
+            self._section.layout.addWidget(self._button)
+            panel.on_change(self._update)
+
+        def _update(self) -> None:
+            self._button.enabled = self._panel.exported is not None
+
+        def _count(self) -> None:
+            work = in_child(check, self._panel.exported, **self._panel.settings.expectations())
+            self._section.runner.start(_("Counting"), work, lambda report: self._panel.show_findings(report.findings))
+
+A slot given to `widgets` may raise DatasetDoctorError: the user sees its message. `desktop` has the dialogs and
+the settings that outlast the scene.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import ctk
+import qt
+
+from slicer_dataset_doctor.model.finding import Finding
+
+from ..settings import Settings
+from . import widgets
+from .runner import Runner
+
+
+@dataclass(frozen=True)
+class Section:
+    frame: Any  # the collapsible button
+    body: Any  # disabled while its work runs
+    layout: Any  # of the body; vertical
+    runner: Runner
+    independent: bool
+
+
+class Panel:
+    def __init__(self, layout: Any, settings: Settings) -> None:
+        self.settings = settings
+        self.widget, self._layout = widgets.column()
+        layout.addWidget(self.widget)
+        layout.addStretch(1)
+        self.other_findings: tuple[Finding, ...] = ()
+        self._sections: list[Section] = []
+        self._listeners: list[Callable[[], None]] = []
+
+    @property
+    def folder(self) -> Path | None:
+        """The folder or datalist that is chosen; None for the scene."""
+        text = self.settings.get("folder").strip()
+        return Path(text).expanduser().absolute() if text and self.settings.get("source") == "folder" else None
+
+    @property
+    def exported(self) -> Path | None:
+        """The last copy that was exported."""
+        text = self.settings.get("exported")
+        return Path(text) if text and Path(text).is_dir() else None
+
+    @property
+    def busy(self) -> bool:
+        return any(section.runner.busy for section in self._sections)
+
+    def add_section(self, name: str, title: str, *, independent: bool = False) -> Section:
+        """An `independent` section does not touch the scene, so the others stay usable while it works."""
+        frame = widgets.named(ctk.ctkCollapsibleButton(), f"{name}Section")
+        frame.text = title
+        body, layout = widgets.column()
+        section = Section(frame, body, layout, Runner(name, self.changed), independent)
+        inside = qt.QVBoxLayout(frame)
+        inside.addWidget(section.runner.widget)
+        inside.addWidget(body)
+        self._layout.addWidget(frame)
+        self._sections.append(section)
+        return section
+
+    def on_change(self, listener: Callable[[], None]) -> None:
+        """Called after anything that a section may show has changed: settings, results, the scene, work."""
+        self._listeners.append(listener)
+
+    def changed(self) -> None:
+        for section in self._sections:
+            section.body.enabled = not section.runner.busy
+        for listener in self._listeners:
+            listener()
+
+    def show_findings(self, findings: Iterable[Finding]) -> None:
+        """List findings from elsewhere, such as a training run, in place of the last such ones."""
+        self.other_findings = tuple(findings)
+        self.changed()
+
+    def enter(self) -> None:
+        self.changed()
+
+    def exit(self) -> None:
+        self.changed()
+
+    def close(self) -> None:
+        for section in self._sections:
+            section.runner.cancel()

@@ -1,0 +1,153 @@
+"""Small widgets, made so that text stays text and no error is lost in a slot."""
+
+from __future__ import annotations
+
+import html
+import logging
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import qt
+from slicer.i18n import tr as _
+
+from slicer_dataset_doctor.model.errors import DatasetDoctorError
+
+from .. import desktop
+
+Slot = Callable[[], object]
+
+
+@contextmanager
+def errors_shown() -> Iterator[None]:
+    """PythonQt would only print an exception to the console."""
+    try:
+        yield
+    except DatasetDoctorError as error:
+        desktop.show_error(str(error))
+    except OSError as error:
+        desktop.show_error(f"{error.filename or _('The system')}: {error.strerror or error}.")
+    except Exception as error:
+        details = getattr(error, "details", None) or traceback.format_exc()
+        logging.error(details)
+        desktop.show_error(_("Something went wrong: {error}").format(error=error), details)
+
+
+def connect(widget: Any, signal: str, slot: Slot) -> None:
+    """The slot takes no arguments: it reads what it needs from the widgets."""
+
+    def guarded() -> None:
+        with errors_shown():
+            slot()
+
+    widget.connect(signal, guarded)
+
+
+@contextmanager
+def silenced(widget: Any) -> Iterator[None]:
+    before = widget.blockSignals(True)
+    try:
+        yield
+    finally:
+        widget.blockSignals(before)
+
+
+def as_tooltip(text: str) -> str:
+    """Qt guesses whether a tooltip is HTML, and wraps only those that are."""
+    return f"<qt>{html.escape(text)}</qt>"
+
+
+def named(widget: Any, name: str, tooltip: str = "") -> Any:
+    widget.objectName = name
+    if tooltip:
+        widget.toolTip = as_tooltip(tooltip)
+    return widget
+
+
+def button(name: str, text: str, tooltip: str, slot: Slot) -> Any:
+    widget = named(qt.QPushButton(text), name, tooltip)
+    connect(widget, "clicked(bool)", slot)
+    return widget
+
+
+def label(name: str = "", text: str = "", *, bold: bool = False) -> Any:
+    widget = named(qt.QLabel(), name)
+    widget.textFormat = qt.Qt.PlainText
+    widget.wordWrap = True
+    widget.text = text
+    widget.setTextInteractionFlags(qt.Qt.TextSelectableByMouse)
+    if bold:
+        widget.font = bold_font()
+    return widget
+
+
+def say(widget: Any, text: str) -> None:
+    """A label with nothing to say takes no room."""
+    widget.text = text
+    widget.visible = bool(text)
+
+
+def bold_font() -> Any:
+    font = qt.QFont()
+    font.setBold(True)
+    return font
+
+
+def line_edit(name: str, placeholder: str, tooltip: str) -> Any:
+    widget = named(qt.QLineEdit(), name, tooltip)
+    widget.placeholderText = placeholder
+    return widget
+
+
+def combo_box(name: str, tooltip: str, choices: Iterable[tuple[str, str]]) -> Any:
+    """Each choice is its text and its value."""
+    widget = named(qt.QComboBox(), name, tooltip)
+    for text, value in choices:
+        widget.addItem(text, value)
+    return widget
+
+
+def row(*widgets: Any) -> Any:
+    holder = qt.QWidget()
+    layout = qt.QHBoxLayout(holder)
+    layout.setContentsMargins(0, 0, 0, 0)
+    for widget in widgets:
+        layout.addWidget(widget)
+    return holder
+
+
+def column() -> tuple[Any, Any]:
+    """A widget without margins, and its layout."""
+    holder = qt.QWidget()
+    layout = qt.QVBoxLayout(holder)
+    layout.setContentsMargins(0, 0, 0, 0)
+    return holder, layout
+
+
+def table(name: str, tooltip: str, headings: list[str]) -> Any:
+    widget = named(qt.QTableWidget(0, len(headings)), name, tooltip)
+    widget.setHorizontalHeaderLabels(headings)
+    widget.verticalHeader().visible = False
+    widget.horizontalHeader().highlightSections = False
+    widget.setSelectionBehavior(qt.QAbstractItemView.SelectRows)
+    return widget
+
+
+def fit_rows(widget: Any, most: int) -> None:
+    rows = min(max(widget.rowCount, 1), most)
+    heading = widget.horizontalHeader().sizeHint.height()
+    widget.setFixedHeight(heading + rows * widget.verticalHeader().defaultSectionSize + 2 * widget.frameWidth)
+
+
+def cell(text: str, *, editable: bool = False) -> Any:
+    item = qt.QTableWidgetItem(text)
+    flags = qt.Qt.ItemIsEnabled | qt.Qt.ItemIsSelectable
+    item.setFlags(flags | qt.Qt.ItemIsEditable if editable else flags)
+    return item
+
+
+def swatch(color: Iterable[float]) -> Any:
+    picture = qt.QPixmap(12, 12)
+    picture.fill(qt.QColor.fromRgbF(*color))
+    return qt.QIcon(picture)

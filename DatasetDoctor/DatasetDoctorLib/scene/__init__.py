@@ -1,0 +1,1 @@
+"""Between MRML nodes and the core. Nothing here uses Qt."""

@@ -1,0 +1,121 @@
+"""Works the panel as a person does: by mouse and keys, on widgets found by their object names."""
+
+import time
+from collections import deque
+
+from PySide6 import QtCore, QtWidgets
+from PySide6.QtTest import QTest
+
+from . import strict_qt
+
+Qt = QtCore.Qt
+_PATIENCE = 300  # seconds; it only keeps a hung test from hanging for ever
+
+
+class User:
+    def __init__(self, window):
+        self.window = window
+        self.dialogs = []  # the text of each that appeared
+        self._answers, self._surprises = deque(), []
+        self._watch = QtCore.QTimer(interval=10, timeout=self._answer_dialog)
+        self._watch.start()
+
+    @property
+    def panel(self):
+        return self.window.widget.panel
+
+    def will_answer(self, *answers):
+        """For the next dialogs: True or False to a message, or the text or path to enter."""
+        self._answers.extend(answers)
+
+    def _answer_dialog(self):
+        dialog = QtWidgets.QApplication.activeModalWidget()
+        if dialog is None:
+            return
+        is_message = isinstance(dialog, QtWidgets.QMessageBox)
+        self.dialogs.append(dialog.text() + dialog.detailedText() if is_message else dialog.windowTitle())
+        if not self._answers:
+            self._surprises.append(self.dialogs[-1])
+        answer = self._answers.popleft() if self._answers else False
+        if answer is False:
+            dialog.reject()
+        elif is_message:
+            dialog.button(QtWidgets.QMessageBox.Ok).click()
+        else:
+            dialog.findChild(QtWidgets.QLineEdit).setText(str(answer))
+            dialog.accept()
+
+    def find(self, name):
+        widget = self.window.scroll.widget().findChild(QtWidgets.QWidget, name)
+        assert widget is not None, f"The panel has no {name}."
+        return widget
+
+    def text(self, name):
+        return self.find(name).text()
+
+    def _reach(self, name):
+        QTest.qWait(1)
+        widget = self.find(name)
+        assert widget.isEnabled() and widget.isVisible(), f"{name} cannot be used now."
+        return widget
+
+    def click(self, name, *, wait=True):
+        widget = self._reach(name)
+        QTest.mouseClick(widget, Qt.LeftButton, pos=QtCore.QPoint(8, widget.height() // 2))
+        if wait:
+            self.wait()
+
+    def type(self, name, text):
+        field = self._reach(name)
+        field.clear()
+        field.insert(str(text))
+        QTest.keyClick(field, Qt.Key_Return)
+        self.wait()
+
+    def choose(self, name, text):
+        box = self._reach(name) if isinstance(name, str) else name
+        index = box.findText(text)
+        assert index >= 0, f"{text} is not among {[box.itemText(n) for n in range(box.count())]}."
+        box.setCurrentIndex(index)
+        box.activated.emit(index)
+        self.wait()
+
+    def press(self, key, modifiers=Qt.NoModifier):
+        self.window.main.activateWindow()
+        QTest.qWaitForWindowActive(self.window.main)
+        QTest.keyClick(self.window.main, key, modifiers)
+        self.wait()
+
+    def findings(self):
+        """The rows of the list that can be seen, as (group, case, text, item)."""
+        tree = self.find("findings")
+        groups = (tree.topLevelItem(n) for n in range(tree.topLevelItemCount()))
+        items = ((group, group.child(n)) for group in groups for n in range(group.childCount()))
+        return [(group.text(0), item.text(0), item.text(1), item) for group, item in items if not item.isHidden()]
+
+    def select(self, case, words=""):
+        """Click the first finding of this case whose row holds these words."""
+        tree = self._reach("findings")
+        rows = [item for _, name, text, item in self.findings() if case in name and words in text]
+        assert rows, f"No finding of {case} says {words!r}: {[row[:3] for row in self.findings()]}"
+        tree.scrollToItem(rows[0])
+        QTest.mouseClick(tree.viewport(), Qt.LeftButton, pos=tree.visualItemRect(rows[0]).center())
+        self.wait()
+
+    def wait(self, until=None):
+        """Until the panel is idle. Fails on an error in a slot, and on a dialog that nobody expected."""
+        deadline = time.monotonic() + _PATIENCE
+        QTest.qWait(1)
+        while not (until() if until else not (self.panel and self.panel.busy)):
+            assert time.monotonic() < deadline, "The panel never became idle."
+            self.window.application.processEvents()
+            time.sleep(0.005)
+        errors, strict_qt.slot_errors[:] = strict_qt.slot_errors[:], []
+        if errors:
+            raise errors[0]
+        surprises, self._surprises = self._surprises, []
+        assert not surprises, surprises[0]
+
+    def leave(self):
+        self._watch.stop()
+        assert not self._answers, f"No dialog asked for {list(self._answers)}."
