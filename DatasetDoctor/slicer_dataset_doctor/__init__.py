@@ -15,11 +15,26 @@ if TYPE_CHECKING:
     from .api.checking import check
     from .api.cleaning import clean
     from .api.demo import demo
+    from .api.explaining import explain_log
+    from .api.handing_off import handoff
+    from .api.train_checking import train_check
     from .model.finding import Finding
     from .reports.clean_result import CleanResult
     from .reports.report import Report
 
-__all__ = ["CleanResult", "DatasetDoctorError", "Finding", "Report", "__version__", "check", "clean", "demo"]
+__all__ = [
+    "CleanResult",
+    "DatasetDoctorError",
+    "Finding",
+    "Report",
+    "__version__",
+    "check",
+    "clean",
+    "demo",
+    "explain_log",
+    "handoff",
+    "train_check",
+]
 
 # Loaded on first use, so that Slicer can import the package before its dependencies are installed.
 _HOMES = {
@@ -29,6 +44,9 @@ _HOMES = {
     "check": "api.checking",
     "clean": "api.cleaning",
     "demo": "api.demo",
+    "explain_log": "api.explaining",
+    "handoff": "api.handing_off",
+    "train_check": "api.train_checking",
 }
 
 

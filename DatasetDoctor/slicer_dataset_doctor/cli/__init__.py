@@ -15,6 +15,9 @@ from .check import check
 from .clean import clean
 from .demo import demo
 from .explain import explain
+from .handoff import handoff
+from .set_up_training import set_up_training
+from .train_check import train_check
 
 _COULD_NOT_RUN = 2
 _INTERRUPTED = 130
@@ -41,7 +44,7 @@ class _Commands(click.Group):
 @click.group(
     "datasetdoctor",
     cls=_Commands,
-    commands=[demo, check, clean, explain],
+    commands=[demo, check, clean, train_check, handoff, explain, set_up_training],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(VERSION)

@@ -1,0 +1,52 @@
+"""--hide-names for the jobs that run a trainer."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from ..reports.handoff_report import Delivery
+from ..reports.report import Report
+from ..rules.hidden_names import Key
+from ..rules.train_check.observed import Observation
+from ..training.logs.reading import without_free_text
+from .examining import Run
+from .hiding import key_for_check, save_key
+
+
+def with_key_saved(report: Report, run: Run) -> Report:
+    if run.key is None:
+        return report
+    key_file = key_for_check(report._diagnosis.facts.dataset.root)
+    save_key(run.key, key_file)
+    return replace(report, key_file=key_file)
+
+
+def discreet(seen: Observation, key: Key | None) -> Observation:
+    """A trainer's own words may hold any name, so only the part that is recognised stays."""
+    return replace(seen, detail=without_free_text(seen.detail)) if key and seen.quoted else seen
+
+
+@dataclass(frozen=True)
+class Names:
+    """Puts the stand-ins into what was found under the real names."""
+
+    key: Key | None
+
+    def observation(self, seen: Observation) -> Observation:
+        if self.key is None:
+            return seen
+        return replace(discreet(seen, self.key), cases=self._ids(seen.cases), file=self.key.files.get(seen.file or ""))
+
+    def delivery(self, delivery: Delivery) -> Delivery:
+        if self.key is None:
+            return delivery
+        return replace(
+            delivery,
+            train_cases=self._ids(delivery.train_cases),
+            validation_cases=self._ids(delivery.validation_cases),
+            app=delivery.app and "(hidden)",
+            weights=None,
+        )
+
+    def _ids(self, ids: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(self.key.cases[id] for id in ids) if self.key else ids

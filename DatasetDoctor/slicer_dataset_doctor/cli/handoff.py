@@ -1,0 +1,48 @@
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import click
+
+from ..api.options import READING
+from ..api.training_options import HANDOFF
+from ..model.errors import DatasetDoctorError
+from ..reports.handoff_report import HandoffReport
+from .interruption import ending_as_interrupt
+from .shared import finish, mention_key, progress_bar, show_all, with_options
+
+
+@click.command()
+@click.argument("path")
+@with_options(HANDOFF + READING)
+@show_all
+def handoff(path: str, everything: bool, **options: Any) -> None:
+    """Give a cleaned folder to MONAI Label, and train on request.
+
+    The server runs until Ctrl+C. After --train it stays only if this is a terminal and training succeeded.
+    """
+    from ..api import handing_off
+
+    with ending_as_interrupt():
+        with progress_bar() as progress:
+            report = handing_off.handoff(path, progress=progress, **options)
+        with report:
+            if options["train"] and not (report.ok and sys.stdin.isatty() and sys.stdout.isatty()):
+                report.stop()
+            mention_key(report.key_file)
+            try:
+                finish(report, report._format, everything=everything)
+            except SystemExit:
+                if report.serving:
+                    _serve_until_interrupted(report)
+                raise
+
+
+def _serve_until_interrupted(report: HandoffReport) -> None:
+    try:
+        click.echo("The server is running. Ctrl+C stops it.", err=True)
+        report.wait()
+    except KeyboardInterrupt:
+        return
+    raise DatasetDoctorError("MONAI Label has stopped by itself. See server.log in its app folder.")

@@ -1,0 +1,30 @@
+from __future__ import annotations
+
+import click
+
+from ..api.examining import as_path, explained_system_errors
+from ..reports.commands import command_line
+from .interruption import ending_as_interrupt
+from .shared import progress_bar
+
+
+@click.command("set-up-training")
+@click.argument("folder", required=False)
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+def set_up_training(folder: str | None, yes: bool) -> None:
+    """Build a separate environment with torch, MONAI and MONAI Label.
+
+    train-check and handoff find it by themselves, unless it is put in another FOLDER.
+    """
+    from ..training.environment import build_environment, consent_text
+    from ..training.interpreter import own_environment
+
+    place = as_path(folder) if folder else own_environment()
+    click.echo(consent_text(place), err=True)
+    if not yes:
+        click.confirm("Go on?", abort=True, err=True)
+    with ending_as_interrupt(), explained_system_errors(), progress_bar() as progress:
+        python = build_environment(place, progress)
+    click.echo(
+        f"Training is set up. Use it with {command_line('--python', python)}" if folder else "Training is set up."
+    )

@@ -1,0 +1,27 @@
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from ..api.options import READING
+from ..api.training_options import TRAIN_CHECK
+from .interruption import ending_as_interrupt
+from .shared import finish, mention_key, progress_bar, show_all, with_options
+
+
+@click.command("train-check")
+@click.argument("path")
+@with_options(TRAIN_CHECK + READING)
+@show_all
+def train_check(path: str, everything: bool, **options: Any) -> None:
+    """Load, batch and train a few steps with real MONAI.
+
+    It reports all that check does, and every case that MONAI fails on.
+    """
+    from ..api import train_checking
+
+    with ending_as_interrupt(), progress_bar() as progress:
+        report = train_checking.train_check(path, progress=progress, **options)
+    mention_key(report.key_file)
+    finish(report, report._format, everything=everything)

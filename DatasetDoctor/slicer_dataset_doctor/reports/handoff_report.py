@@ -1,0 +1,116 @@
+"""The result of `handoff`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from typing import Any, Protocol
+
+from ..model.grid import Index, Point
+from ..model.wording import counted, sized
+from .as_text import finding_groups, overview, paragraphs, printable, tally, wrapped
+from .report import Report
+
+
+class Server(Protocol):
+    @property
+    def status(self) -> int | None: ...
+
+    def pause(self) -> None: ...
+
+    def stop(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Training:
+    epochs: int
+    finished: bool = False
+    loss: float | None = None  # of the last step
+    validation_dice: float | None = None  # of the best epoch, as MONAI Label measures it
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """What MONAI Label was given. `app` is set for a server that was started here, `uploaded` for another."""
+
+    url: str
+    model: str
+    train_cases: tuple[str, ...]
+    validation_cases: tuple[str, ...]
+    app: str | None = None
+    patch: Index | None = None
+    spacing: Point | None = None
+    window: tuple[float, float] | None = None
+    uploaded: int | None = None
+    unchanged: int | None = None
+    training: Training | None = None
+    weights: str | None = None
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class HandoffReport(Report):
+    """A report, and the server if one was started. That runs until `stop`, the end of a `with`, or Python's exit."""
+
+    delivery: Delivery | None  # None if errors kept the dataset back
+    _server: Server | None = field(default=None, compare=False)
+
+    @property
+    def url(self) -> str | None:
+        return self.delivery.url if self.delivery else None
+
+    @property
+    def serving(self) -> bool:
+        return self._server is not None and self._server.status is None
+
+    def wait(self) -> None:
+        """Block while the server runs."""
+        while self._server and self.serving:
+            self._server.pause()
+
+    def stop(self) -> None:
+        if self._server:
+            self._server.stop()
+
+    def __enter__(self) -> HandoffReport:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.stop()
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**super().to_dict(), "handoff": asdict(self.delivery) if self.delivery else None}
+
+    def to_text(self, *, everything: bool = False) -> str:
+        groups = finding_groups(self.findings, everything=everything)
+        verdict = [tally(self.findings, len(self.cases))]
+        if self.delivery is None:
+            verdict.append('Nothing was handed off. Cure the errors first; "datasetdoctor clean" cures most.')
+            return paragraphs([overview(self._diagnosis), *groups, verdict])
+        if self.serving or self.delivery.app is None:
+            verdict.append(
+                wrapped(
+                    "In Slicer, open the MONAI Label module (from the MONAILabel extension), enter "
+                    f"{self.delivery.url} as the server and press the refresh button beside it."
+                )
+            )
+        return paragraphs([overview(self._diagnosis), *groups, _delivered(self.delivery), verdict])
+
+
+def _delivered(delivery: Delivery) -> Iterator[str]:
+    yield printable(f"MONAI Label: {delivery.url}, model {delivery.model}")
+    if delivery.uploaded is not None:
+        yield f"Uploaded: {counted(delivery.uploaded, 'case')}; {delivery.unchanged:,} already there"
+    yield f"Cases: {len(delivery.train_cases):,} to train on, {len(delivery.validation_cases):,} to validate with"
+    if delivery.patch:
+        size = f"patch {sized(delivery.patch)} at {sized(delivery.spacing)} mm" if delivery.spacing else None
+        scaling = "window {:g}..{:g}".format(*delivery.window) if delivery.window else "each scan by its own values"
+        yield f"Settings: {size or f'resized to {sized(delivery.patch)}'}; intensities: {scaling}"
+    if delivery.app:
+        yield printable(f"App and logs: {delivery.app}")
+    if (training := delivery.training) and training.finished:
+        dice = "" if training.validation_dice is None else f", validation Dice {training.validation_dice:.3f}"
+        yield f"Trained: {counted(training.epochs, 'epoch')}, last loss {training.loss:.3f}{dice}"
+    elif training:
+        yield "Training failed."
+    if delivery.weights:
+        yield printable(f"Weights: {delivery.weights}")

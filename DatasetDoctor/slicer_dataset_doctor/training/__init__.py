@@ -1,0 +1,1 @@
+"""Private. Runs real trainers in another process. Only `child` imports them."""

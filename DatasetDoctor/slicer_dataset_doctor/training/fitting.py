@@ -1,0 +1,107 @@
+"""A patch, a spacing and an intensity window that suit the data, where the user has given none."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..formats.reading import Source
+from ..model.dataset import Split
+from ..model.errors import DatasetDoctorError
+from ..model.facts import CaseFacts
+from ..model.finding import Severity
+from ..model.grid import Grid, Index, Point, as_index, as_point
+from ..model.wording import commas
+from ..rules.engine import Diagnosis
+
+MODELS = ("segmentation", "deepedit")
+_LONGEST_AXIS = 256  # voxels; finer scans are coarsened, so that a patch sees some anatomy
+_WINDOW_CASES = 8
+_NARROWEST_WINDOW = 400  # HU: a soft-tissue window
+
+
+@dataclass(frozen=True)
+class Fit:
+    patch: Index  # for deepedit, the size that the whole scan is resized to
+    spacing: Point | None  # deepedit does not resample
+    window: tuple[float, float] | None  # None: each scan is scaled by its own values
+
+
+def trained_cases(diagnosis: Diagnosis) -> list[CaseFacts]:
+    return [
+        case
+        for case in diagnosis.facts.cases
+        if case.case.images and case.case.labels and case.case.split is not Split.TEST and not case.case.ambiguous
+    ]
+
+
+def fit(diagnosis: Diagnosis, source: Source, model: str = "segmentation") -> Fit:
+    expected = diagnosis.expected
+    grids = [case.grid for case in trained_cases(diagnosis) if case.grid and case.grid.usable]
+    window = expected.window or (_ct_window(diagnosis, source) if expected.modality == "ct" else None)
+    if model == "deepedit":
+        patch = expected.patch or as_index(np.clip(np.ceil(_usual_shape(grids, None) / 32) * 32, 32, 128))
+        return Fit(_divisible(patch, (32, 32, 16), 32, model), None, window)
+    spacing = expected.spacing or _usual_spacing(grids)
+    patch = expected.patch or as_index(np.clip(np.round(_usual_shape(grids, spacing) / 16) * 16, 16, 96))
+    return Fit(patch, spacing, window)
+
+
+def refuse_unfit_patch(patch: Index, model: str) -> None:
+    if model == "segmentation":
+        _divisible(patch, (8, 8, 8), 16, model)
+
+
+def _divisible(patch: Index, strides: Index, least: int, model: str) -> Index:
+    nearest = as_index(max(least, -(-size // stride) * stride) for size, stride in zip(patch, strides))
+    if nearest != patch:
+        raise DatasetDoctorError(
+            f"--patch {commas(patch)} does not fit the {model} network, which takes multiples of "
+            f"{commas(strides)} from {least} up. Use {commas(nearest)}."
+        )
+    return patch
+
+
+def _usual_spacing(grids: list[Grid]) -> Point:
+    if not grids:
+        return 1.0, 1.0, 1.0
+    spacings = np.array([np.array(grid.spacing)[list(grid.ras_order())] for grid in grids])
+    extents = spacings * [grid.training_shape(None) for grid in grids]
+    usual = np.maximum(np.median(spacings, axis=0), np.median(extents, axis=0) / _LONGEST_AXIS)
+    return as_point(float(f"{size:.3g}") for size in usual)
+
+
+def _usual_shape(grids: list[Grid], spacing: Point | None) -> np.ndarray:
+    return np.median([grid.training_shape(spacing) for grid in grids] or [(0, 0, 0)], axis=0)
+
+
+def _ct_window(diagnosis: Diagnosis, source: Source) -> tuple[float, float] | None:
+    """Covers every structure's values, with room for what surrounds it."""
+    faulty = {id for f in diagnosis.findings if f.severity is Severity.ERROR and not f.of_setting for id in f.cases}
+    sound = [case for case in trained_cases(diagnosis) if case.id not in faulty and len(case.labels) == 1]
+    sound.sort(key=lambda case: -sum(part.count > 0 for _, part in case.parts()))
+    ranges = [span for case in sound[:_WINDOW_CASES] for span in _structure_ranges(case, source)]
+    if not ranges:
+        return None
+    low, high = min(span[0] for span in ranges), max(span[1] for span in ranges)
+    margin = max((high - low) / 10, (_NARROWEST_WINDOW - (high - low)) / 2)
+    return float(round(low - margin)), float(round(high + margin))
+
+
+def _structure_ranges(case: CaseFacts, source: Source) -> list[tuple[float, float]]:
+    import SimpleITK as sitk
+
+    try:
+        image, label = (
+            sitk.GetArrayFromImage(sitk.ReadImage(str(source.file(path))))
+            for path in (case.case.images[0], case.case.labels[0])
+        )
+    except RuntimeError:  # a header that ITK refuses; the other cases decide
+        return []
+    if image.shape != label.shape:
+        return []
+    inside = label != 0
+    values, classes = image[inside], label[inside]
+    spans = (np.percentile(values[classes == value], (0.5, 99.5)) for value in np.unique(classes))
+    return [(float(low), float(high)) for low, high in spans if np.isfinite(low + high)]

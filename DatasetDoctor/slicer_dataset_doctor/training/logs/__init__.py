@@ -1,0 +1,1 @@
+"""From the log of a trainer to the cause of its error."""

@@ -1,0 +1,63 @@
+"""What a log gives away about the training run: its settings, and the files that it names."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+from ...model.expectations import Expectations
+from ...model.facts import DatasetFacts
+from ...model.grid import Index, as_index
+from .reading import Reading
+
+_SIZES = r"(\d{1,6}),\s*(\d{1,6}),\s*(\d{1,6})"
+_CLASSES = re.compile(r"out\s+of\s+bounds\s+for\s+dimension\s+[01]\s+with\s+size\s+(\d{1,5})\b")
+_STACKED = re.compile(rf"{_SIZES}\]\s+at\s+entry\s+\d+\s+and\s+\[[\d,\s]*?\b{_SIZES}\]")
+_CROP = re.compile(rf"got\s+ROI\s+size\s+[(\[]{_SIZES}")
+_WINDOW = re.compile(r"a_min\s*=\s*(-?\d+(?:\.\d+)?)\s*,\s*a_max\s*=\s*(-?\d+(?:\.\d+)?)")
+
+
+def with_clues(expected: Expectations, log: str, reading: Reading, facts: DatasetFacts) -> Expectations:
+    """The user's settings, with those that are missing taken from the log."""
+    signature = reading.signature
+    rules = {rule for cause in signature.causes for rule in cause.rules} if signature else set()
+    if (classes := _CLASSES.search(log)) and int(classes[1]) > 1:
+        expected = replace(expected, num_classes=expected.num_classes or int(classes[1]))
+    if window := _WINDOW.search(log):
+        expected = replace(expected, window=expected.window or (float(window[1]), float(window[2])))
+    if "shapes-differ" in rules:
+        expected = replace(expected, batch_size=expected.batch_size or 2)
+    if "smaller-than-patch" in rules and not facts.dataset.region_masks:
+        expected = replace(expected, patch=expected.patch or _patch(log, expected, facts))
+    if signature and signature.origin == "nnU-Net":
+        expected = replace(expected, trainer=expected.trainer or "nnunet")
+    return expected
+
+
+def _patch(log: str, expected: Expectations, facts: DatasetFacts) -> Index | None:
+    if crop := _CROP.search(log):
+        return as_index(crop.groups())
+    stacked = _STACKED.search(log)
+    if stacked is None:
+        return None
+    first, second = as_index(stacked.groups()[:3]), as_index(stacked.groups()[3:])
+    grids = [case.grid for case in facts.cases if case.grid and case.grid.usable]
+    whole = {grid.shape for grid in grids} | {grid.training_shape(expected.spacing) for grid in grids}
+    larger = as_index(map(max, first, second))
+    # A patch is the larger of the two along every axis. Two whole volumes mean that nothing was cropped.
+    return larger if first != second and larger in (first, second) and not {first, second} <= whole else None
+
+
+def cases_named(log: str, facts: DatasetFacts, real_names: dict[str, str]) -> tuple[str, ...]:
+    """The cases whose files the text mentions. `real_names` leads from a case's path to its path on disk."""
+    text = log.replace("\\\\", "/").replace("\\", "/")
+    names = Counter(name.rpartition("/")[2] for name in real_names.values())
+    found = []
+    for case in facts.cases:
+        for parts in (real_names[path].split("/") for path in case.case.files):
+            # Where every case has a "ct.nii.gz", the folder tells them apart.
+            ending = "/".join(parts[-2:] if names[parts[-1]] > len(case.case.files) else parts[-1:])
+            if ending in text and re.search(rf"(?<![\w.-]){re.escape(ending)}", text):
+                found.append(case.id)
+    return tuple(dict.fromkeys(found))

@@ -1,0 +1,1 @@
+"""Hands a cleaned folder to a MONAI Label server."""

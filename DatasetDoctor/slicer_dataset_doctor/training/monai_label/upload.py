@@ -1,0 +1,96 @@
+"""Copies cases to a server that someone else may be using too."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ...formats.reading import Source, stem_of
+from ...model.dataset import Case
+from ...model.errors import DatasetDoctorError
+from ...model.labels import BACKGROUND
+from ...model.progress import Progress
+from ...model.wording import listed
+from ...rules.train_check.observed import Observation
+from .client import Client
+
+
+@dataclass
+class Upload:
+    sent: int = 0
+    unchanged: int = 0
+    conflicts: list[Observation] = field(default_factory=list)
+
+
+def id_on_server(case: Case) -> str:
+    return stem_of((case.labels or case.images)[0])
+
+
+def agreeing_model(client: Client, wanted: str | None, labels: dict[str, int]) -> str:
+    """The server's model that takes these labels. With other names or values, it would learn the wrong ones."""
+    trainers = client.get("/info/").get("trainers")
+    if not isinstance(trainers, dict) or not trainers:
+        raise DatasetDoctorError(f"{client.url}: it has no model to train, so its labels cannot be compared.")
+    model = wanted or ("segmentation" if "segmentation" in trainers else next(iter(trainers)))
+    if model not in trainers:
+        raise DatasetDoctorError(f'{client.url}: it has no model "{model}", only {listed(trainers)}.')
+    theirs = _labels(trainers[model].get("labels"))
+    if theirs != labels:
+        raise DatasetDoctorError(
+            f"{client.url}: its {model} model has the labels {_table(theirs)}, but the dataset has {_table(labels)}. "
+            "Nothing was sent. Start the server with the dataset's labels, or clean again with the server's."
+        )
+    return str(model)
+
+
+def upload(client: Client, cases: list[Case], source: Source, progress: Progress, *, overwrite: bool) -> Upload:
+    there = client.get("/datastore/", output="all").get("objects") or {}
+    result = Upload()
+    for done, case in enumerate(cases):
+        progress("Uploading", done, len(cases))
+        id = id_on_server(case)
+        image, label = (source.file(paths[0]) if paths else None for paths in (case.images, case.labels))
+        assert image is not None
+        # Sending an image again would make the server forget its labels.
+        if id not in there:
+            client.put_file("/datastore/image", "file", image, image=id)
+        elif client.send("HEAD", "/datastore/image", {"image": id, "check_sum": _sha256(image)}) is None:
+            result.conflicts.append(Observation("upload-conflict", "", (case.id,), case.images[0], "image"))
+            continue
+        theirs = client.send("GET", "/datastore/label", {"label": id, "tag": "final"}) if id in there else None
+        if label is None or theirs == label.read_bytes():
+            result.sent += id not in there
+            result.unchanged += id in there
+        elif theirs is None or overwrite:
+            client.put_file("/datastore/label", "label", label, image=id, tag="final")
+            result.sent += 1
+        else:
+            result.conflicts.append(Observation("upload-conflict", "", (case.id,), case.labels[0], "label"))
+    return result
+
+
+def labelled_on(client: Client) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each labelled case's id, and its entry with the server's own paths."""
+    for entry in client.parsed("/datastore/", client.send("GET", "/datastore/", {"output": "train"}), list):
+        yield stem_of(entry["image"].replace("\\", "/")), {"image": entry["image"], "label": entry["label"]}
+
+
+def _labels(stated: Any) -> dict[str, int]:
+    if isinstance(stated, dict):
+        return {name: value for name, value in stated.items() if name != BACKGROUND}
+    return {name: value for value, name in enumerate((name for name in stated or () if name != BACKGROUND), start=1)}
+
+
+def _table(labels: dict[str, int]) -> str:
+    return listed((f"{name}={value}" for name, value in labels.items()), most=12) or "none"
+
+
+def _sha256(file: Path) -> str:
+    digest = hashlib.sha256()
+    with file.open("rb") as stream:
+        while block := stream.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()

@@ -1,0 +1,1 @@
+"""The training check, as the parent process sees it."""

@@ -1,0 +1,91 @@
+"""What a training check tries: which cases, in which order, through which pipeline."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import log
+from statistics import median
+
+from ...formats.reading import Source
+from ...model.dataset import Case, Dataset
+from ...model.facts import CaseFacts
+from ...model.finding import Severity
+from ...rules.engine import Diagnosis
+from ..child.job import Item, Pipeline
+from ..fitting import fit, trained_cases
+
+
+@dataclass(frozen=True)
+class Candidate:
+    case: Case
+    label: str
+    item: Item
+
+
+def pipeline_for(diagnosis: Diagnosis, source: Source, workers: int) -> Pipeline:
+    expected = diagnosis.expected
+    kind = "regions" if diagnosis.facts.dataset.region_masks else expected.trainer or "plain"
+    patch, spacing, window = expected.patch, expected.spacing, expected.window
+    if kind == "regions":
+        patch = spacing = None
+    elif expected.trainer:
+        fitted = fit(diagnosis, source)
+        patch, spacing, window = fitted.patch, fitted.spacing, fitted.window
+    usual_batch = 1 if kind == "monailabel" or (kind == "plain" and not patch) else 2
+    return Pipeline(
+        kind,
+        _values(diagnosis, kind),
+        list(patch) if patch else None,
+        list(spacing) if spacing else None,
+        list(window) if window else None,
+        expected.batch_size or usual_batch,
+        workers,
+    )
+
+
+def _values(diagnosis: Diagnosis, kind: str) -> list[int]:
+    expected = diagnosis.expected
+    stored = [entry.stored for entry in expected.classes.classes]
+    if kind == "regions":
+        return [0, 1]
+    if expected.num_classes:
+        return list(range(expected.num_classes + sum(entry.ignore for entry in expected.classes.classes)))
+    if kind == "plain":
+        return [0, *(dict.fromkeys(stored) or [1])]
+    return list(range(max(len(stored), 1) + 1))  # the trainers count the classes, whatever their values
+
+
+def triable_cases(diagnosis: Diagnosis) -> list[CaseFacts]:
+    """The riskiest first. No trainer takes a label that is spread over several files."""
+    cases = trained_cases(diagnosis)
+    if not diagnosis.facts.dataset.region_masks:
+        cases = [case for case in cases if len(case.case.labels) == 1]
+    risks: dict[str, Counter[Severity | None]] = defaultdict(Counter)
+    for finding in diagnosis.findings:
+        for id in finding.cases:
+            risks[id][finding.severity] += 1
+    spacing = diagnosis.expected.spacing
+    shapes = {case.id: case.grid.training_shape(spacing) for case in cases if case.grid and case.grid.usable}
+    usual = [median(sizes) for sizes in zip(*shapes.values())]
+
+    def risk(case: CaseFacts) -> tuple[int, int, float]:
+        oddness = max((abs(log(n / size)) for n, size in zip(shapes.get(case.id, ()), usual) if n > 0), default=0.0)
+        return risks[case.id][Severity.ERROR], risks[case.id][Severity.WARNING], oddness
+
+    return sorted(cases, key=risk, reverse=True)
+
+
+def candidates(cases: list[CaseFacts], dataset: Dataset, source: Source) -> Iterator[Candidate]:
+    faults = dataset.datalist.key_faults if dataset.datalist else ()
+    misspelt = {(fault.case, fault.key) for fault in faults}
+    pairs = ((case.case, label) for case in cases for label in case.case.labels)
+    for number, (case, label) in enumerate(pairs):
+        images = [str(source.file(path)) for path in case.images]
+        entry: dict[str, str | list[str]] = {
+            "image": images[0] if len(images) == 1 else images,
+            "label": str(source.file(label)),
+        }
+        # As the trainer would get it: a key that the datalist spells otherwise is not there.
+        yield Candidate(case, label, Item(number, {k: v for k, v in entry.items() if (case.id, k) not in misspelt}))
