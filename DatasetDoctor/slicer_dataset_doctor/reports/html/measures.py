@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from statistics import median
+from statistics import NormalDist, median
 
 import numpy as np
 
@@ -13,11 +13,12 @@ from ...model.facts import CaseFacts
 from ...model.finding import Finding, Severity
 from ...model.labels import ClassMap
 from ...rules.engine import Diagnosis
+from .structures import classed_parts
 
 _FEWEST_CASES = 5
-_DEVIATIONS = 3.5
+_BY_CHANCE = 0.005  # that a plot of normally spread values names a case
 _MAD_TO_DEVIATION = 1.4826
-_LEAST_SPREAD = 0.05  # or, where most cases are equal, the smallest difference would stand out
+_LEAST_SPREAD = 0.07  # or, where most cases are equal, the smallest difference would stand out
 _DIRECTIONS = ("Left to right", "Front to back", "Head to foot")
 _LEVELS = {"Darkest (0.5%)": "low", "Median": "median", "Brightest (99.5%)": "high"}
 
@@ -64,12 +65,17 @@ def _intensity_topics(diagnosis: Diagnosis, suspects: set[str]) -> Iterator[Topi
     for n in range(usual):
         channels = {case.id: case.images[n].channels[0] for case in cases if n < len(case.images)}
         scale = median(channel.high - channel.low for channel in channels.values()) or 1
+        ct = n == 0 and diagnosis.expected.modality == "ct"
+        # Scales of MR differ by factors. The darkest level is too near zero for a ratio to mean anything.
+        by_ratio = not ct and all(channel.median > 0 for channel in channels.values())
+        scales = {"low": scale, "median": None if by_ratio else scale, "high": None if by_ratio else scale}
         levels = (
-            _measure(name, {id: getattr(channel, level) for id, channel in channels.items()}, suspects, scale)
+            _measure(name, {id: getattr(channel, level) for id, channel in channels.items()}, suspects, scales[level])
             for name, level in _LEVELS.items()
+            if not (ct and level == "median")  # it jumps between air and tissue with the field of view
         )
         title = "Intensity" if usual == 1 else f"Intensity of {names[n] if n < len(names) else f'image {n + 1}'}"
-        yield Topic(title, "HU" if n == 0 and diagnosis.expected.modality == "ct" else "as stored", tuple(levels))
+        yield Topic(title, "HU" if ct else "as stored", tuple(levels))
 
 
 def class_volumes(diagnosis: Diagnosis, findings: Sequence[Finding]) -> Topic:
@@ -91,12 +97,8 @@ def class_volumes(diagnosis: Diagnosis, findings: Sequence[Finding]) -> Topic:
 
 def _volumes_in(case: CaseFacts, classes: ClassMap) -> dict[str, float]:
     volumes: dict[str, float] = defaultdict(float)
-    for label in case.label_maps:
-        voxel = label.grid.voxel_volume / 1000 if label.placed else np.nan
-        for part in label.parts:
-            match = classes.matches.get(label.key(part))
-            if match and match.target and part.count:
-                volumes[match.target] += part.count * voxel
+    for label, part, name in classed_parts(case, classes):
+        volumes[name] += part.count * label.grid.voxel_volume / 1000 if label.placed else np.nan
     return volumes
 
 
@@ -118,10 +120,11 @@ def _measure(name: str, values: dict[str, float], suspects: set[str], scale: flo
     numbers = np.array(list(known.values()), float)
     numbers = np.log(numbers) if scale is None else numbers / scale
     distances = np.abs(numbers - np.median(numbers))
-    limit = _DEVIATIONS * max(_MAD_TO_DEVIATION * float(np.median(distances)), _LEAST_SPREAD)
+    deviations = max(3.5, NormalDist().inv_cdf(1 - _BY_CHANCE / 2 / len(known)))
+    limit = deviations * max(_MAD_TO_DEVIATION * float(np.median(distances)), _LEAST_SPREAD)
     far = {
         id: distance
         for id, distance in zip(known, distances.tolist())
-        if (distance > limit and len(known) >= _FEWEST_CASES) or (id in suspects and distance > _LEAST_SPREAD)
+        if (distance > limit and len(known) >= _FEWEST_CASES) or (id in suspects and distance > 0.01)
     }
     return Measure(name, values, tuple(sorted(far, key=lambda id: -far[id])))

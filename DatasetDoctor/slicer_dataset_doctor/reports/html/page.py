@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from base64 import b64encode
 from collections.abc import Sequence
 from hashlib import sha256
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from jinja2 import Environment
 
 _TEMPLATES = Path(__file__).with_name("templates")
+_FLAG = re.compile(r"(?<!\S)--[a-z]+(?:-[a-z]+)*")
 
 
 def render_page(
@@ -64,6 +66,7 @@ def render_page(
 
 def _environment(root: Path) -> Environment:
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
+    from markupsafe import Markup, escape
 
     cleaned = public_text(root)
     environment = Environment(
@@ -76,7 +79,12 @@ def _environment(root: Path) -> Environment:
         finalize=lambda value: cleaned(value) if type(value) is str else value,
     )
     environment.filters.update(
-        counted=counted, commas=commas, css_color=colors.css_color, rule_title=rule_title, plot=plots.plot
+        with_flags=lambda text: Markup(_FLAG.sub(r"<code>\g<0></code>", str(escape(cleaned(text))))),
+        counted=counted,
+        commas=commas,
+        css_color=colors.css_color,
+        rule_title=rule_title,
+        plot=plots.plot,
     )
     environment.globals.update(
         VERSION=VERSION,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ _BIN = 8
 _DOT, _TALLEST = 6, 28
 _LETTER = 6.2  # a generous width, at the size of the names
 _LONGEST_NAME = 30
-_LOGARITHMIC_FROM = 50
+_LOGARITHMIC_FROM = 8
 
 
 class Pile(NamedTuple):
@@ -56,7 +57,9 @@ class _Axis:
         if self.logarithmic:
             first, last = floor(log10(low)), ceil(log10(high))
             step = ceil((last - first) / 6)
-            self.ticks = [10.0**power for power in range(first, last + step, step)]
+            factors = (1, 2, 5) if high / low < 100 else (1,)
+            ticks = [factor * 10.0**power for power in range(first, last + step, step) for factor in factors]
+            self.ticks = ticks[max(0, bisect_right(ticks, low) - 1) : bisect_left(ticks, high) + 1]
         else:
             # Nearly equal values must not look far apart.
             lacking = max(0, (max(abs(low), abs(high)) / 5 or 1) - (high - low)) / 2

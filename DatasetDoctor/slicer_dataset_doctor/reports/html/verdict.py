@@ -80,6 +80,10 @@ def _grade(finding: Finding) -> Grade | None:
     return finding.fix.grade if finding.fix else None
 
 
+def _the(findings: Sequence[Finding], noun: str, plural: str) -> str:
+    return f"the {noun}" if len(findings) == 1 else f"the {len(findings):,} {plural}"
+
+
 def _steps(diagnosis: Diagnosis, findings: Sequence[Finding]) -> Iterator[Step]:
     can_clean = next_step(diagnosis, findings) is not None
     safe, lossy = ([f for f in findings if can_clean and _grade(f) is grade] for grade in (Grade.SAFE, Grade.LOSSY))
@@ -87,18 +91,17 @@ def _steps(diagnosis: Diagnosis, findings: Sequence[Finding]) -> Iterator[Step]:
     by_hand = [finding for finding in findings if finding.severity is not Severity.INFO and id(finding) not in cured]
     if by_hand:
         cases = listed(dict.fromkeys(case for finding in by_hand for case in finding.cases), most=4)
-        yield Step(
-            f"Look at the {counted(len(by_hand), 'finding')} that only a person can settle{cases and ', in '}{cases}."
-        )
+        where = f", in {cases}" if cases else ""
+        yield Step(f"Look at {_the(by_hand, 'finding', 'findings')} that only a person can settle{where}.")
     clean = "datasetdoctor clean DATASET OUT"
     if safe:
-        fixes = counted(len(safe), "safe fix", "safe fixes")
-        yield Step(f"Write a repaired copy with the {fixes}. Your own files stay as they are.", clean)
+        fixes = _the(safe, "safe fix", "safe fixes")
+        yield Step(f"Write a repaired copy with {fixes}. Your own files stay as they are.", clean)
     if lossy:
-        fixes = counted(len(lossy), "lossy fix", "lossy fixes")
+        fixes = _the(lossy, "lossy fix", "lossy fixes")
         voxels = counted(sum(finding.fix.voxels or 0 for finding in lossy if finding.fix), "voxel")
         rules = ",".join(dict.fromkeys(finding.rule for finding in lossy))
-        yield Step(f"Look at the {fixes}, which would change {voxels}. If you agree:", f"{clean} --allow-lossy {rules}")
+        yield Step(f"Look at {fixes}, which would change {voxels}. If you agree:", f"{clean} --allow-lossy {rules}")
     if not (by_hand or safe or lossy):
         yield Step("Look through the cases below: a label can pass every check and still be drawn wrongly.")
         if any(case.images and case.labels for case in diagnosis.facts.cases):

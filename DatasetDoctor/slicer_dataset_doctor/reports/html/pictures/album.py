@@ -15,6 +15,7 @@ from ....model.labels import ClassMap, PartKey
 from ....model.progress import Progress
 from ....rules.engine import Diagnosis
 from ..colors import Color, class_colors
+from ..structures import classed_parts
 from .orders import CaseOrder, CasePictures, Strip, Subject
 
 MOST_STRIPS = 120
@@ -49,10 +50,10 @@ def draw_album(
     for index, pictures in workers.each(partial(draw_case, source), orders):
         drawn[orders[index].case.id] = pictures
         progress("Drawing", len(drawn), len(orders))
-    strips = {
-        number: [drawn[id].strips[subjects[id].index(subject)] for id, subject in wishes]
-        for number, wishes in chosen.items()
-    }
+    strips = {}
+    for number, wishes in chosen.items():
+        wanted = (drawn[id].strips[subjects[id].index(subject)] for id, subject in wishes)
+        strips[number] = [strip for strip in wanted if strip.slices or strip.notes]
     return Album(drawn, strips, left_out)
 
 
@@ -85,12 +86,4 @@ def _subject(finding: Finding, case: CaseFacts) -> Subject:
 
 
 def _part_colors(case: CaseFacts, classes: ClassMap, colors: Mapping[str, Color]) -> dict[PartKey, Color]:
-    # A label without an image is left out of the class map, but its values still have their colours.
-    by_value = {entry.stored: entry.name for entry in classes.classes}
-    found = {}
-    for label, part in case.parts():
-        match = classes.matches.get(label.key(part))
-        name = match.target if match else part.name or by_value.get(part.value)
-        if part.count and name in colors:
-            found[label.key(part)] = colors[name]
-    return found
+    return {label.key(part): colors[name] for label, part, name in classed_parts(case, classes)}

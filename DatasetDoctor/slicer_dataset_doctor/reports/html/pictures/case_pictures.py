@@ -15,7 +15,7 @@ from .case_reader import CaseReader
 from .exposure import Exposure
 from .orders import SLICE_PIXELS, CaseOrder, CasePictures, Strip, Subject
 from .plane import VIEWS, main_view
-from .shots import aim
+from .shots import Shot, aim
 
 _MARGIN = 0.065  # room for the side letters
 _File = TypeVar("_File", bound=FileFacts)
@@ -47,15 +47,20 @@ def draw_case(source: Source, order: CaseOrder) -> CasePictures:
     def is_ct(exposure: Exposure) -> bool:
         return order.ct and exposure.shot.base is case.files[0]
 
-    def strip(subject: Subject, exposure: Exposure) -> Strip:
-        base = exposure.shot.base.path
-        if base in reader.notes or subject.file in reader.notes:
-            return Strip(case.id, notes=notes)
-        return replace(exposure.strip(case.id, slices.get(base, {}), palette, ct=is_ct(exposure)), notes=notes)
+    def shows_something(shot: Shot) -> bool:
+        return shot.base.path not in reader.notes and bool(
+            isinstance(shot.base, ImageFacts) or shot.labels or shot.fault
+        )
 
-    shown = plain.base.path not in reader.notes and (isinstance(plain.base, ImageFacts) or bool(plain.labels))
+    def strip(subject: Subject, exposure: Exposure) -> Strip:
+        if subject.file in reader.notes or not shows_something(exposure.shot):
+            return Strip(case.id, notes=notes)
+        own = slices.get(exposure.shot.base.path, {})
+        return replace(exposure.strip(case.id, own, palette, ct=is_ct(exposure)), notes=notes)
+
+    own = slices.get(plain.base.path, {})
     return CasePictures(
-        thumbnail=cover.thumbnail(slices.get(plain.base.path, {}), palette, ct=is_ct(cover)) if shown else None,
+        thumbnail=cover.thumbnail(own, palette, ct=is_ct(cover)) if shows_something(plain) else None,
         sides=cover.sides(view),
         strips=tuple(map(strip, order.subjects, exposures)),
         notes=notes,

@@ -56,7 +56,10 @@ class Exposure:
             for plane, cut, scan, own in zip(self._planes, self.cuts, scans, structures)
         )
         seen = {
-            palette[number - 1] for own in structures for number in np.flatnonzero(np.bincount(own.ravel())) if number
+            palette[int(number) - 1]
+            for own in structures
+            for number in np.flatnonzero(np.bincount(own.ravel()))
+            if number
         }
         seen |= {color for color, shown in ((FAULT, shot.fault), (BY_INDEX, shot.by_index)) if shown}
         return Strip(case, pictures, self._caption(window), frozenset(seen))

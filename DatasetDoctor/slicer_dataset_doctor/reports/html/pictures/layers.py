@@ -34,7 +34,7 @@ def touched_on(plane: Plane, layer: Layer) -> Array:
     """Each pixel that holds any of the layer, even a voxel smaller than itself."""
     fine = plane.finer(layer.grid)
     factor = fine.size // plane.size
-    return values_on(fine, [layer]).reshape(plane.size, factor, plane.size, factor).any(axis=(1, 3))
+    return values_on(fine, [layer]).reshape(plane.size, factor, plane.size, factor).max(axis=(1, 3)) > 0
 
 
 def heart_of(layers: Sequence[Layer], grid: Grid) -> Point | None:
@@ -49,8 +49,9 @@ def heart_of(layers: Sequence[Layer], grid: Grid) -> Point | None:
     pairs, pair = np.unique(slices * kinds + values, return_inverse=True)
     # The root keeps a large organ from outvoting the small ones.
     best = np.bincount(pairs // kinds, np.sqrt(np.bincount(pair, areas))).argmax()
-    longest = np.flatnonzero((slices == best) & (lengths == lengths[slices == best].max()))
-    return as_point(points[longest[len(longest) // 2], :3])
+    # Short runs lie on a rim, where the other two views would only graze the structure.
+    inner = points[(slices == best) & (lengths >= np.median(lengths[slices == best])), :3]
+    return as_point(inner[np.linalg.norm(inner - inner.mean(axis=0), axis=1).argmin()])
 
 
 def _sample(layer: Layer) -> tuple[Array, Array, Array, Array]:

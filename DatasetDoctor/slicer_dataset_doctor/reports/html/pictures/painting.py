@@ -47,15 +47,16 @@ def grey(intensities: Array, window: Window | None) -> Image.Image:
 def paint(
     structures: Array, palette: Sequence[Color], fault: Array | None = None, by_index: Array | None = None
 ) -> Image.Image:
-    """Structures are numbered from 1 by the palette. The fault lies on top."""
-    shades = [(0, 0, 0, 0)] * 2 + [(*color, opacity) for color in palette for opacity in (_LABEL_OPACITY, 255)]
+    """Structures are numbered from 1 by the palette. Beside a fault they are outlines, so that it alone is filled."""
+    filling = _LABEL_OPACITY if fault is None else 0
+    shades = [(0, 0, 0, 0)] * 2 + [(*color, opacity) for color in palette for opacity in (filling, 255)]
     pixels = np.array(shades, np.uint8).take(structures * 2 + _edges(structures), axis=0)
     if by_index is not None:
         y, x = np.indices(by_index.shape) // _DASH
         pixels[(by_index > 0) & _thicker(_edges(by_index)) & ((x + y) % 2 == 0)] = (*BY_INDEX, 255)
     if fault is not None:
         pixels[fault] = (*FAULT, _FAULT_OPACITY)
-        pixels[fault & _thicker(_edges(fault))] = (*FAULT, 255)
+        pixels[_edges(fault)] = (*FAULT, 255)
     return Image.fromarray(pixels)
 
 

@@ -74,7 +74,7 @@ class Plane:
         for (along_x, along_y, start), length in zip(self.to_voxels(grid)[::-1], grid.shape[::-1]):
             indices = along_x * centres + (along_y * centres + start)[:, None]
             inside &= (indices >= 0) & (indices < length)
-            flat = flat * length + indices.astype(np.int64)
+            flat = flat * length + indices.clip(0, length).astype(np.int64)
         return np.where(inside, flat, -1)
 
     def finer(self, grid: Grid) -> Plane:

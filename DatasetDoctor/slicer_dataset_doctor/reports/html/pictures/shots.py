@@ -38,10 +38,12 @@ class Shot:
 def aim(case: CaseFacts, subject: Subject, labels: Mapping[str, list[Runs]], marked: Runs | None) -> Shot:
     file = case.file(subject.file) if subject.file else None
     base = _base(case, file)
+    # An ambiguous case's labels are rivals, so only one is shown.
+    shown = [file if file in case.labels else case.labels[0]] if case.case.ambiguous and case.labels else case.labels
     layers = tuple(
         Layer(runs, grid)
-        for label in case.labels
-        if (grid := _grid_beside(case, label, base))
+        for label in shown
+        if label and (grid := _grid_beside(label, base))
         for runs in labels.get(label.path, ())
     )
     inside = [layer for layer in layers if not _astray(case, layer)] if isinstance(base, ImageFacts) else layers
@@ -53,20 +55,20 @@ def aim(case: CaseFacts, subject: Subject, labels: Mapping[str, list[Runs]], mar
         return shot
     if file.alignment not in (None, *EQUAL) and (subject.mark is None or subject.mark.what is Marked.OUTSIDE):
         shot = _with_both_grids(shot, case.images[0].grid, file, labels.get(file.path, []))
-    return _at_fault(shot, subject, _grid_beside(case, file, base) or file.grid, marked)
+    return _at_fault(shot, subject, _grid_beside(file, base) or file.grid, marked)
 
 
 def _base(case: CaseFacts, file: FileFacts | None) -> FileFacts:
-    if file and (isinstance(file, ImageFacts) or not case.images or not _grid_beside(case, file, case.images[0])):
+    if file and (isinstance(file, ImageFacts) or not case.images or not _grid_beside(file, case.images[0])):
         return file
     return case.files[0]
 
 
-def _grid_beside(case: CaseFacts, file: FileFacts, base: FileFacts) -> Grid | None:
+def _grid_beside(file: FileFacts, base: FileFacts) -> Grid | None:
     """The grid on which to draw a file over the base, if the two can be shown together."""
-    if file is base or (file.placed and base.placed and not case.case.ambiguous):
+    if file is base or (file.placed and base.placed):
         return file.grid
-    return base.grid if file.grid.shape == base.grid.shape and not case.case.ambiguous else None
+    return base.grid if file.grid.shape == base.grid.shape else None
 
 
 def _astray(case: CaseFacts, layer: Layer) -> bool:
