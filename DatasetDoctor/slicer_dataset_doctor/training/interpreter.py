@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shutil
 import sys
 from importlib.util import find_spec
@@ -20,7 +21,7 @@ READY_MARK = "datasetdoctor-environment.json"
 
 def own_environment() -> Path:
     """Where "Set up training" builds."""
-    return platformdirs.user_data_path("DatasetDoctor", appauthor=False) / "training"
+    return platformdirs.user_data_path("datasetdoctor", appauthor=False) / "training"
 
 
 def python_in(environment: Path) -> Path:
@@ -49,8 +50,17 @@ def own_python() -> str:
 def environment_for(python: str) -> dict[str, str]:
     if python == own_python() or Path(python).stem == "PythonSlicer":
         return dict(os.environ)
-    startup = _before_slicer()
-    return {name: value for name, value in startup.items() if name != "PYTHONHOME"}
+    if _made_by_slicer(python):  # it needs Slicer's libraries, but not its packages
+        return {name: value for name, value in os.environ.items() if name not in ("PYTHONHOME", "PYTHONPATH")}
+    return {name: value for name, value in _before_slicer().items() if name != "PYTHONHOME"}
+
+
+def _made_by_slicer(python: str) -> bool:
+    settings, slicer_home = Path(python).parent.parent / "pyvenv.cfg", os.environ.get("SLICER_HOME")
+    if not (slicer_home and settings.is_file()):
+        return False
+    home = re.search(r"(?m)^home = (.+)$", settings.read_text(encoding="utf-8", errors="replace"))
+    return home is not None and Path(home[1]).resolve().is_relative_to(Path(slicer_home).resolve())
 
 
 def _before_slicer() -> dict[str, str]:

@@ -54,8 +54,9 @@ def _first(pattern: re.Pattern[str], text: str) -> int | None:
 def _first_unknown(text: str) -> int | None:
     for match in _EXCEPTION.finditer(text):
         line = _line_at(text, match.start())
-        message = text[match.start() : match.start() + _LONGEST_LINE].partition("Traceback")[0].partition("\n\n")[0]
-        message = "\n".join(message.split("\n")[:2])
+        own, _, rest = text[match.start() : match.start() + _LONGEST_LINE].partition("\n")
+        following = rest.partition("\n")[0]
+        message = own if _EXCEPTION.search(following) else f"{own} {following}"  # it may run on
         passed_over = _WRAPPER.search(line) or _QUOTED_SOURCE.match(line) or "warning" in line.lower()
         if not passed_over and not any(signature.pattern.search(message) for signature in SIGNATURES):
             return match.start()

@@ -1,0 +1,85 @@
+"""Gives the exported copy to MONAI Label."""
+
+from __future__ import annotations
+
+import pickle
+import tempfile
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from slicer.i18n import tr as _
+
+from .. import desktop
+from ..jobs.process import Work
+from . import widgets
+from .panel import Panel
+from .training_jobs import Answer, hand_off
+from .training_parts import AnswerBox, DatasetChoice, PythonChoice, check_box, form, spin_box, training_work
+
+
+class HandoffSection:
+    def __init__(self, panel: Panel, python: PythonChoice) -> None:
+        self._python = python
+        self._section = panel.add_section("handoff", _("Hand to MONAI Label"), independent=True)
+        self._dataset = DatasetChoice(panel, "handoffDataset")
+        models = [(_("Automatic (segmentation)"), "segmentation"), (_("Guided by clicks (deepedit)"), "deepedit")]
+        self._model = widgets.combo_box("handoffModel", _("MONAI Label's model."), models)
+        tooltip = _("Leave it empty to start a server that only this computer can reach.")
+        self._server = widgets.line_edit("handoffServer", _("Start one on this computer"), tooltip)
+        self._overwrite = check_box("handoffOverwrite", _("Replace its labels"), _("Those that differ from these."))
+        self._train = check_box("handoffTrain", _("Start training"), _("Follows it to its end."))
+        self._epochs = spin_box("handoffEpochs", _("Passes over all cases."), 1, 100_000, 50)
+        self._epochs.suffix = _(" epochs")
+        form(
+            self._section,
+            (_("Dataset"), self._dataset.widget),
+            (_("Model"), self._model),
+            (_("Server"), widgets.row(self._server, self._overwrite)),
+            (_("Training"), widgets.row(self._train, self._epochs)),
+        )
+        tooltip = _("Checks the copy, then serves it with its own label names. Cancel stops the server.")
+        self._button = widgets.button("handoff", _("Hand off"), tooltip, self._hand_off)
+        self._section.layout.addWidget(self._button)
+        self._answer = AnswerBox(panel, self._section, "handoff")
+        widgets.connect(self._server, "textChanged(QString)", self._update)
+        widgets.connect(self._train, "toggled(bool)", self._update)
+        panel.on_change(self._update)
+
+    def _update(self) -> None:
+        self._button.enabled = self._dataset.path is not None
+        self._overwrite.enabled = bool(self._server.text.strip())
+        self._epochs.enabled = self._train.checked
+
+    def _hand_off(self) -> None:
+        server, train = self._server.text.strip(), self._train.checked
+        question = _("Send the scans and labels to {server}? Dataset Doctor has not de-identified them.")
+        if server and not desktop.confirm(question.format(server=server)):
+            return
+        options = {
+            **self._dataset.options(),
+            **({"server": server, "overwrite": self._overwrite.checked} if server else self._python.options()),
+            "model": self._model.itemData(self._model.currentIndex),
+            "train": train,
+            "epochs": self._epochs.value if train else None,
+        }
+        self._answer.say("")
+        self._section.runner.start(_("Starting"), self._work(options), self._answer.show)
+
+    def _work(self, options: dict[str, Any]) -> Work[Answer]:
+        """Lasts as long as the server does."""
+        # Only this user can write there, which is what makes pickle safe.
+        with tempfile.TemporaryDirectory(prefix="datasetdoctor-", ignore_cleanup_errors=True) as folder:
+            notice, served = Path(folder, "notice.pickle"), None
+            with closing(training_work(hand_off, self._dataset.path, options, notice)) as work:
+                try:
+                    while True:
+                        yield next(work)
+                        if served is None and notice.exists():
+                            served = pickle.loads(notice.read_bytes())
+                            self._answer.show(served)
+                except StopIteration as end:
+                    return end.value
+                finally:
+                    if served:
+                        self._answer.say(_("The server has stopped."), served.text)

@@ -1,0 +1,68 @@
+"""The training sections' work. It runs in a child of Slicer, so it imports neither Qt nor Slicer."""
+
+from __future__ import annotations
+
+import json
+import os
+import pickle
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from slicer_dataset_doctor.model.finding import Finding
+from slicer_dataset_doctor.model.progress import Progress
+from slicer_dataset_doctor.rules.registry import all_rules
+from slicer_dataset_doctor.training.interpreter import STARTUP_ENVIRONMENT
+
+
+class Answer(NamedTuple):
+    headline: str
+    text: str
+    findings: tuple[Finding, ...] = ()  # those that only a trainer can show
+
+
+def outside_slicer(environment: dict[str, str], job: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+    """Tells the job which environment another Python starts in."""
+    os.environ[STARTUP_ENVIRONMENT] = json.dumps(environment)
+    return job(*arguments, **keywords)
+
+
+def check_training(path: Path, options: dict[str, Any], progress: Progress) -> Answer:
+    from slicer_dataset_doctor import train_check
+    from slicer_dataset_doctor.reports.as_text import tally
+
+    report = train_check(path, progress=progress, **options)
+    trial = report.trial
+    tried = f"{len(trial.cases_tried):,} of {trial.cases:,} tried on the {trial.device_name}."
+    return Answer(f"{tally(report.findings, len(report.cases))} {tried}", report.to_text(), _seen(report.findings))
+
+
+def hand_off(path: Path, options: dict[str, Any], notice: Path, progress: Progress) -> Answer:
+    """While its server runs it cannot return, so it leaves its answer in the file `notice`."""
+    from slicer_dataset_doctor import handoff
+
+    with handoff(path, progress=progress, **options) as report:
+        if not report.ok:
+            report.stop()
+            headline = "The hand-off met errors." if report.url else "Nothing was handed off: the dataset has errors."
+            return Answer(headline, report.to_text(), _seen(report.findings))
+        answer = Answer(f"Enter {report.url} in the MONAI Label module.", report.to_text(), _seen(report.findings))
+        if not report.serving:
+            return answer
+        draft = notice.with_suffix(".draft")
+        draft.write_bytes(pickle.dumps(answer))
+        draft.rename(notice)
+        progress(f"Serving at {report.url}", 1, 1)
+        report.wait()
+    return Answer("MONAI Label has stopped by itself. See server.log in its app folder.", answer.text)
+
+
+def explain(log: str, path: Path | None, options: dict[str, Any], progress: Progress) -> Answer:
+    from slicer_dataset_doctor import explain_log
+
+    explanation = explain_log(log, path, progress=progress, **options)
+    return Answer(explanation.meaning or "This error is not known.", explanation.to_text(), explanation.findings)
+
+
+def _seen(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
+    return tuple(finding for finding in findings if all_rules()[finding.rule].group == "train_check")

@@ -1,0 +1,131 @@
+"""What the training sections share: the dataset and the Python that were chosen, and a place for answers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import qt
+from slicer.i18n import tr as _
+
+from slicer_dataset_doctor.training.environment import build_environment, consent_text
+from slicer_dataset_doctor.training.interpreter import own_environment
+
+from .. import desktop
+from ..jobs.process import Work, in_child
+from . import widgets
+from .panel import Panel, Section
+from .training_jobs import Answer, outside_slicer
+
+_PYTHON = "trainingPython"
+
+
+def training_work(job: Callable[..., Any], *arguments: Any) -> Work[Any]:
+    return in_child(outside_slicer, desktop.outside_environment(), job, *arguments)
+
+
+class DatasetChoice:
+    """The exported copy, or the folder that is being checked. Trainers read files, not the scene."""
+
+    def __init__(self, panel: Panel, name: str) -> None:
+        self._panel = panel
+        self._offered: list[tuple[str, Path]] | None = None
+        self.widget = widgets.combo_box(name, _("Export the scene, or choose a folder, to fill this list."), [])
+        self.widget.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Fixed)
+        panel.on_change(self._update)
+
+    @property
+    def path(self) -> Path | None:
+        return self._offered[self.widget.currentIndex][1] if self._offered else None
+
+    def options(self) -> dict[str, Any]:
+        options: dict[str, Any] = self._panel.settings.expectations()
+        if self.path == self._panel.exported:
+            options.pop("labels", None)  # the copy names its own classes, under their new values
+        return options
+
+    def _update(self) -> None:
+        known = ((_("Exported copy"), self._panel.exported), (_("Folder"), self._panel.folder))
+        offered = [(kind, path) for kind, path in known if path]
+        if offered == self._offered:
+            return
+        # Whichever was chosen last is the one that is meant.
+        newest = next((n for n, entry in enumerate(offered) if entry not in (self._offered or ())), 0)
+        self._offered = offered
+        self.widget.clear()
+        self.widget.addItems([f"{kind}: {path}" for kind, path in offered] or [_("Export a copy first")])
+        self.widget.currentIndex = newest
+
+
+class PythonChoice:
+    """Remembered for the user, and never in a scene: those come from other people."""
+
+    def __init__(self, section: Section) -> None:
+        self._section = section
+        tooltip = _("A Python that has torch and MONAI. Nothing is installed into it, or into Slicer.")
+        self._field = widgets.line_edit(_PYTHON, _("Automatic"), tooltip)
+        self._field.text = desktop.remembered(_PYTHON)
+        widgets.connect(self._field, "textChanged(QString)", lambda: desktop.remember(_PYTHON, self._field.text))
+        browse = widgets.button("browseTrainingPython", _("Browse..."), tooltip, self._browse)
+        tooltip = _("Builds a separate Python with torch, MONAI and MONAI Label. Asks first.")
+        set_up = widgets.button("setUpTraining", _("Set up training..."), tooltip, self._set_up)
+        self.widget = widgets.row(self._field, browse, set_up)
+
+    def options(self) -> dict[str, Any]:
+        return {"python": self._field.text.strip() or None}
+
+    def _browse(self) -> None:
+        if python := desktop.ask_file(_("The Python that has torch and MONAI"), _("All files (*)")):
+            self._use(python)
+
+    def _set_up(self) -> None:
+        folder = own_environment()
+        if desktop.confirm(consent_text(folder)):
+            self._section.runner.start(_("Setting up"), training_work(build_environment, folder), self._use)
+
+    def _use(self, python: Path) -> None:
+        self._field.text = str(python)
+
+
+class AnswerBox:
+    """Below a section's body, so that it can be read and copied while the section works."""
+
+    def __init__(self, panel: Panel, section: Section, name: str) -> None:
+        self._panel = panel
+        self._headline = widgets.label(f"{name}Headline", bold=True)
+        self._text = widgets.named(qt.QPlainTextEdit(), f"{name}Answer")
+        self._text.readOnly = True
+        self._text.setMinimumHeight(160)
+        for widget in (self._headline, self._text):
+            section.frame.layout().addWidget(widget)
+        self.say("")
+
+    def say(self, headline: str, text: str = "") -> None:
+        widgets.say(self._headline, headline)
+        self._text.plainText = text
+        self._text.visible = bool(text)
+
+    def show(self, answer: Answer) -> None:
+        self.say(answer.headline, answer.text)
+        self._panel.show_findings(answer.findings)
+
+
+def form(section: Section, *rows: tuple[str, Any]) -> None:
+    holder = qt.QWidget()
+    layout = qt.QFormLayout(holder)
+    layout.setContentsMargins(0, 0, 0, 0)
+    for title, widget in rows:
+        layout.addRow(title, widget)
+    section.layout.addWidget(holder)
+
+
+def check_box(name: str, text: str, tooltip: str) -> Any:
+    return widgets.named(qt.QCheckBox(text), name, tooltip)
+
+
+def spin_box(name: str, tooltip: str, least: int, most: int, value: int) -> Any:
+    widget = widgets.named(qt.QSpinBox(), name, tooltip)
+    widget.setRange(least, most)
+    widget.value = value
+    return widget
