@@ -89,6 +89,11 @@ def ask_text(question: str) -> str | None:
     return str(dialog.textValue()) if dialog.exec_() else None
 
 
+def ask_color(start: tuple[float, float, float]) -> tuple[float, float, float] | None:
+    color = qt.QColorDialog.getColor(qt.QColor.fromRgbF(*start))
+    return (color.redF(), color.greenF(), color.blueF()) if color.isValid() else None
+
+
 def open_outside(path: Path) -> None:
     """In the browser or the file manager."""
     qt.QDesktopServices.openUrl(qt.QUrl.fromLocalFile(str(path)))

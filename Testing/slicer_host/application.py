@@ -112,6 +112,7 @@ def _add_module(name, **members):
 
 def _start_scene(application, scene, home):
     application.SetHomeDirectory(str(home))
+    application.SetShareDirectory(str(home))
     application.SetMRMLScene(scene)
     application.SetSliceLogics(vtk.vtkCollection())
     slicer.vtkMRMLSliceNode.AddDefaultSliceOrientationPresets(scene)

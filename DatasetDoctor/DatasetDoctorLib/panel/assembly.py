@@ -6,9 +6,20 @@ from collections.abc import Callable
 from typing import Any
 
 from ..settings import Settings
+from .check_section import CheckSection
+from .choose_section import ChooseSection
+from .classes_section import ClassesSection
+from .export_section import ExportSection
 from .panel import Panel
+from .training_section import TrainingSection
 
-_SECTIONS: tuple[Callable[[Panel], object], ...] = ()
+_SECTIONS: tuple[Callable[[Panel], object], ...] = (
+    ChooseSection,
+    CheckSection,
+    ClassesSection,
+    ExportSection,
+    TrainingSection,
+)
 
 
 def build_panel(layout: Any, parameter_node: Callable[[], Any]) -> Panel:

@@ -33,9 +33,11 @@ import qt
 
 from slicer_dataset_doctor.model.finding import Finding
 
+from ..session import Session
 from ..settings import Settings
 from . import widgets
 from .runner import Runner
+from .scene_watch import SceneWatch
 
 
 @dataclass(frozen=True)
@@ -48,14 +50,20 @@ class Section:
 
 
 class Panel:
+    check: Callable[[], None]  # what the Check button does
+    check_again: Callable[[], None]  # the same, for what has changed only
+
     def __init__(self, layout: Any, settings: Settings) -> None:
         self.settings = settings
+        self.session = Session(settings)
         self.widget, self._layout = widgets.column()
         layout.addWidget(self.widget)
         layout.addStretch(1)
         self.other_findings: tuple[Finding, ...] = ()
         self._sections: list[Section] = []
         self._listeners: list[Callable[[], None]] = []
+        self._entering: list[Callable[[], None]] = []
+        self._watch = SceneWatch(self)
 
     @property
     def folder(self) -> Path | None:
@@ -72,6 +80,15 @@ class Panel:
     @property
     def busy(self) -> bool:
         return any(section.runner.busy for section in self._sections)
+
+    @property
+    def scene_busy(self) -> bool:
+        return any(section.runner.busy for section in self._sections if not section.independent)
+
+    def cancel_scene_work(self) -> None:
+        for section in self._sections:
+            if not section.independent:
+                section.runner.cancel()
 
     def add_section(self, name: str, title: str, *, independent: bool = False) -> Section:
         """An `independent` section does not touch the scene, so the others stay usable while it works."""
@@ -92,7 +109,7 @@ class Panel:
 
     def changed(self) -> None:
         for section in self._sections:
-            section.body.enabled = not section.runner.busy
+            section.body.enabled = not (section.runner.busy if section.independent else self.scene_busy)
         for listener in self._listeners:
             listener()
 
@@ -101,12 +118,22 @@ class Panel:
         self.other_findings = tuple(findings)
         self.changed()
 
+    def on_enter(self, listener: Callable[[], None]) -> None:
+        """Called when the user comes back from another module."""
+        self._entering.append(listener)
+
     def enter(self) -> None:
-        self.changed()
+        with widgets.errors_shown():
+            for listener in self._entering:
+                listener()
+            self.changed()
 
     def exit(self) -> None:
-        self.changed()
+        self.session.viewer.clear()
 
     def close(self) -> None:
+        self._watch.stop()
+        self._listeners.clear()
+        self.session.viewer.clear()
         for section in self._sections:
             section.runner.cancel()

@@ -34,14 +34,17 @@ def errors_shown() -> Iterator[None]:
         desktop.show_error(_("Something went wrong: {error}").format(error=error), details)
 
 
-def connect(widget: Any, signal: str, slot: Slot) -> None:
-    """The slot takes no arguments: it reads what it needs from the widgets."""
-
+def _guarded(slot: Slot) -> Slot:
     def guarded() -> None:
         with errors_shown():
             slot()
 
-    widget.connect(signal, guarded)
+    return guarded
+
+
+def connect(widget: Any, signal: str, slot: Slot) -> None:
+    """The slot takes no arguments: it reads what it needs from the widgets."""
+    widget.connect(signal, _guarded(slot))
 
 
 @contextmanager
@@ -53,9 +56,29 @@ def silenced(widget: Any) -> Iterator[None]:
         widget.blockSignals(before)
 
 
+def soon(slot: Slot) -> None:
+    """Once Qt has finished with the present event."""
+    qt.QTimer.singleShot(0, _guarded(slot))
+
+
+@contextmanager
+def wait_cursor() -> Iterator[None]:
+    qt.QApplication.setOverrideCursor(qt.QCursor(qt.Qt.WaitCursor))
+    try:
+        yield
+    finally:
+        qt.QApplication.restoreOverrideCursor()
+
+
+def show_setting(field: Any, text: str) -> None:
+    """Unless the user is typing there."""
+    if field.text != text and not field.modified:
+        field.text = text
+
+
 def as_tooltip(text: str) -> str:
     """Qt guesses whether a tooltip is HTML, and wraps only those that are."""
-    return f"<qt>{html.escape(text)}</qt>"
+    return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>"
 
 
 def named(widget: Any, name: str, tooltip: str = "") -> Any:
@@ -129,6 +152,7 @@ def table(name: str, tooltip: str, headings: list[str]) -> Any:
     widget = named(qt.QTableWidget(0, len(headings)), name, tooltip)
     widget.setHorizontalHeaderLabels(headings)
     widget.verticalHeader().visible = False
+    widget.verticalHeader().defaultSectionSize = widget.fontMetrics().height() + 10
     widget.horizontalHeader().highlightSections = False
     widget.setSelectionBehavior(qt.QAbstractItemView.SelectRows)
     return widget

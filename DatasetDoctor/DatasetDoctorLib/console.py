@@ -1,0 +1,42 @@
+"""For Slicer's Python console. The options are those of `slicer_dataset_doctor.check` and `clean`."""
+
+from __future__ import annotations
+
+import time
+from typing import Any, TypeVar
+
+from slicer_dataset_doctor.api.cleaning import clean
+from slicer_dataset_doctor.api.examining import PathArgument
+from slicer_dataset_doctor.reports.clean_result import CleanResult
+from slicer_dataset_doctor.reports.report import Report
+
+from . import desktop
+from .jobs.process import Work, in_child
+from .scene import workspace
+from .scene.link import Links
+
+_Result = TypeVar("_Result")
+
+
+def check_scene(**options: Any) -> Report:
+    """Check what is loaded, as it is now, paired as in the panel."""
+    checked = finish(workspace.check_scene(Links(), options))
+    return checked.run.report(checked.report._diagnosis, checked)
+
+
+def clean_folder(path: PathArgument, out: PathArgument, **options: Any) -> CleanResult:
+    """Write a repaired copy of a folder or datalist, and check the copy. Slicer stays responsive meanwhile."""
+    return finish(in_child(clean, path, out, **options))
+
+
+def finish(work: Work[_Result]) -> _Result:
+    try:
+        while True:
+            if next(work) is None:
+                desktop.keep_responsive()
+                time.sleep(0.02)
+    except StopIteration as end:
+        result: _Result = end.value
+        return result
+    finally:
+        work.close()

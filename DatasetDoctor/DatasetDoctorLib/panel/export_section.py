@@ -1,0 +1,135 @@
+"""Step 4: write the repaired copy, and show how the copy fares in a check."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import qt
+from slicer.i18n import tr as _
+
+from slicer_dataset_doctor.model.errors import DatasetDoctorError
+from slicer_dataset_doctor.model.finding import Finding, Grade
+from slicer_dataset_doctor.reports.clean_result import CleanResult
+from slicer_dataset_doctor.reports.report import Report
+
+from .. import desktop
+from . import export_wording, widgets, wording
+from .panel import Panel
+
+
+class ExportSection:
+    def __init__(self, panel: Panel) -> None:
+        self._panel, self._session, self._settings = panel, panel.session, panel.settings
+        section = panel.add_section("export", _("4. Export"))
+        self._runner = section.runner
+        self._report: Report | None = None
+        self._out = widgets.line_edit("out", _("A new or empty folder"), _("The repaired copy is written here."))
+        widgets.connect(self._out, "editingFinished()", lambda: self._set_out(self._out.text))
+        browse = widgets.button("browseOut", _("Folder..."), _("Choose where the copy goes."), self._browse)
+        layouts = [("MONAI Label", "monailabel"), (_("Decathlon (Auto3DSeg)"), "decathlon"), ("nnU-Net", "nnunet")]
+        formats = [("NIfTI (.nii.gz)", "nii.gz"), ("NRRD (.nrrd)", "nrrd")]
+        self._choices = {
+            "to": widgets.combo_box("to", _("The trainer whose folder layout is written."), layouts),
+            "file_format": widgets.combo_box("fileFormat", _("The format of the scans and labels."), formats),
+        }
+        for name, box in self._choices.items():
+            widgets.connect(box, "activated(int)", partial(self._remember, name))
+        self._export = widgets.button("export", _("Export"), _("Write the copy, then check it."), self._start)
+        self._export.font = widgets.bold_font()
+        self._lossy_holder, self._lossy_layout = widgets.column()
+        self._lossy: dict[str, Any] = {}
+        self._result, self._details = widgets.label("exportVerdict", bold=True), widgets.label("exportDetails")
+        self._open = widgets.button("openCopy", _("Show the copy"), _("Open its folder."), self._open_copy)
+        for widget in (
+            widgets.row(self._out, browse),
+            self._lossy_holder,
+            widgets.row(*self._choices.values(), self._export),
+            widgets.label("", _("The scans are not de-identified. Check that before you share them.")),
+            self._result,
+            self._details,
+            self._open,
+        ):
+            section.layout.addWidget(widget)
+        panel.on_change(self._update)
+
+    def _update(self) -> None:
+        workspace = self._session.workspace
+        self._export.enabled = workspace is not None
+        widgets.show_setting(self._out, self._settings.get("out"))
+        for name, box in self._choices.items():
+            box.currentIndex = max(0, box.findData(self._settings.get(name)))
+        self._open.visible = self._panel.exported is not None
+        if not self._panel.exported:
+            self._say("", "")
+        report = workspace.report if workspace else None
+        if report is not self._report or report is None:
+            self._report = report
+            self._offer_lossy_fixes(report.findings if report else ())
+
+    def _offer_lossy_fixes(self, findings: tuple[Finding, ...]) -> None:
+        """For datasets with too many to fix one by one. Each kind is allowed on its own, and never by default."""
+        by_rule = defaultdict(list)
+        for finding in findings:
+            if finding.fix and finding.fix.grade is Grade.LOSSY:
+                by_rule[finding.rule].append(finding)
+        for rule in by_rule.keys() - self._lossy.keys():
+            self._lossy[rule] = widgets.named(qt.QCheckBox(), f"allow-{rule}", wording.title(rule))
+            self._lossy_layout.addWidget(self._lossy[rule])
+        for rule, box in self._lossy.items():
+            box.visible, box.checked = rule in by_rule, box.checked and rule in by_rule
+            box.text = export_wording.lossy_offer(rule, by_rule.get(rule, []))
+        self._lossy_holder.visible = bool(by_rule)
+
+    def _remember(self, name: str) -> None:
+        self._settings.set(name, self._chosen(name))
+
+    def _chosen(self, name: str) -> str:
+        box = self._choices[name]
+        return str(box.itemData(box.currentIndex))
+
+    def _set_out(self, text: str) -> None:
+        self._settings.set("out", text)
+        self._out.text = text
+
+    def _browse(self) -> None:
+        if folder := desktop.ask_folder(_("Choose where the copy goes"), self._out.text):
+            self._set_out(str(folder / "cleaned" if any(folder.iterdir()) else folder))
+
+    def _start(self) -> None:
+        self._set_out(self._out.text)
+        if not self._out.text.strip():
+            self._browse()
+        if not self._out.text.strip():
+            return
+        out = Path(self._out.text.strip()).expanduser()
+        if not out.is_absolute():
+            raise DatasetDoctorError(_('"{path}" is not a whole path. Use "Folder..." to choose one.').format(path=out))
+        self._session.refuse_unfit_output(out)
+        self._session.viewer.clear()
+        self._runner.start(_("Checking"), self._session.refresh(), lambda _none: self._write(out))
+
+    def _write(self, out: Path) -> None:
+        allowed = [rule for rule, box in self._lossy.items() if box.checked]
+        plan = self._session.plan(self._chosen("to"), self._chosen("file_format"), allowed)
+        if not any(case.trained for case in plan.cases):
+            lead = _("No case with a scan and a label can be exported yet.")
+            raise DatasetDoctorError("\n\n".join([lead, *export_wording.left_out(plan)]))
+        losses = export_wording.losses(plan)
+        if not losses or desktop.confirm("\n\n".join([*losses, _("Export anyway?")])):
+            self._runner.start(_("Writing"), self._session.export(plan, out), self._finished)
+
+    def _finished(self, result: CleanResult) -> None:
+        self._settings.set("exported", str(result.out))
+        self._say(*export_wording.outcome(result))
+        self._panel.changed()
+
+    def _say(self, verdict: str, details: str) -> None:
+        widgets.say(self._result, verdict)
+        widgets.say(self._details, details)
+
+    def _open_copy(self) -> None:
+        if self._panel.exported:
+            desktop.open_outside(self._panel.exported)

@@ -1,0 +1,64 @@
+"""What an export will cost, and how it went."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from slicer.i18n import tr as _
+
+from slicer_dataset_doctor.model.finding import Finding, Grade
+from slicer_dataset_doctor.model.wording import counted
+from slicer_dataset_doctor.repair.plan import Plan
+from slicer_dataset_doctor.reports.clean_result import CleanResult
+
+from ..class_table import ClassTable, usage_in
+from . import wording
+
+_FINDINGS_SHOWN = 5
+
+
+def lossy_offer(rule: str, findings: Sequence[Finding]) -> str:
+    voxels = sum(finding.fix.voxels or 0 for finding in findings if finding.fix)
+    cases = len({id for finding in findings for id in finding.cases})
+    text = _('Also fix "{fault}" (changes {voxels} in {cases})')
+    return text.format(fault=rule.replace("-", " "), voxels=counted(voxels, "voxel"), cases=counted(cases, "case"))
+
+
+def left_out(plan: Plan) -> list[str]:
+    by_reason = defaultdict(list)
+    for case in plan.cases:
+        if not case.kept:
+            reasons = (wording.title(fix.rule) for fix in case.fixes if not fix.apply)
+            by_reason[next(reasons, _("It has no scan."))].append(case.id)
+    text = _("Left out: {cases}. {reason}")
+    return [text.format(cases=wording.some(ids), reason=reason) for reason, ids in by_reason.items()]
+
+
+def losses(plan: Plan) -> list[str]:
+    """All that the copy will lack."""
+    lines, usage = left_out(plan), usage_in(plan)
+    lossy = [fix for case in plan.cases if case.kept for fix in case.fixes if fix.grade is Grade.LOSSY]
+    if lossy:
+        changed = counted(sum(fix.voxels or 0 for fix in lossy), "voxel")
+        lines.append(_("The fixes that you ticked change {voxels}.").format(voxels=changed))
+    for row in plan.classes:
+        if not row.value:
+            voxels = counted(usage[row.key].voxels, "voxel")
+            lines.append(_('"{name}" is dropped: {voxels} become background.').format(name=row.key, voxels=voxels))
+    for rows in ClassTable.of(plan).merged:
+        names = wording.some([f'"{row.key}"' for row in rows])
+        lines.append(_('{names} become one class, "{name}".').format(names=names, name=rows[0].name))
+    return lines
+
+
+def outcome(result: CleanResult) -> tuple[str, str]:
+    """The verdict on the copy, and the details."""
+    report = result.report
+    assert report
+    verdict = _("Exported. Check of the copy: {verdict}").format(verdict=wording.verdict(report, report.findings))
+    shown = report.findings[:_FINDINGS_SHOWN]
+    lines = [*left_out(result._plan), *(f"{wording.cases(own)}: {wording.plain(own.message)}" for own in shown)]
+    if len(report.findings) > len(shown):
+        lines.append(_("To see the rest, choose the copy in step 1 and check it."))
+    return verdict, "\n".join(filter(None, (*lines, wording.not_checked(report))))

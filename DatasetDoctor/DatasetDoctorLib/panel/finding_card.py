@@ -1,0 +1,89 @@
+"""The selected finding: what it is, where it is, and what can be done about it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+import qt
+from slicer.i18n import tr as _
+
+from slicer_dataset_doctor.model.finding import Finding, Grade
+from slicer_dataset_doctor.model.wording import commas
+
+from ..scene.fixing import can_fix
+from ..scene.segmentation_nodes import is_segmentation
+from ..scene.viewer import Viewer
+from ..session import Session, can_waive
+from . import widgets, wording
+
+Slot = widgets.Slot
+
+
+class FindingCard:
+    def __init__(self, step: Callable[[int], None], fix: Slot, edit: Slot, accept: Slot) -> None:
+        self._title = widgets.label("title", bold=True)
+        self._message, self._cure, self._note = map(widgets.label, ("message", "cure", "note"))
+        self._where = widgets.label("where")
+        self._where.setAlignment(qt.Qt.AlignCenter)
+        self._fix = widgets.button("fix", _("Fix"), _("Change the loaded data. No file is changed."), fix)
+        self._edit = widgets.button("edit", _("Edit by hand"), _("Open the Segment Editor at this spot."), edit)
+        self._accept = widgets.button("accept", "", _("It stays accepted until its data changes."), accept)
+        self.widget = qt.QFrame()
+        self.widget.setFrameShape(qt.QFrame.StyledPanel)
+        layout = qt.QVBoxLayout(self.widget)
+        for widget in (self._title, self._message, self._cure, self._note):
+            layout.addWidget(widget)
+        layout.addWidget(widgets.row(self._fix, self._edit, self._accept))
+        previous = widgets.button(
+            "previous", _("Previous"), _("The spot or finding before (Shift+F8)."), partial(step, -1)
+        )
+        following = widgets.button("next", _("Next"), _("The next spot, then the next finding (F8)."), partial(step, 1))
+        self.stepper = widgets.row(previous, self._where, following)
+        self.stepper.layout().setStretch(1, 1)
+        for keys, direction in (("F8", 1), ("Shift+F8", -1)):
+            shortcut = qt.QShortcut(self.stepper)
+            shortcut.setKey(qt.QKeySequence(keys))
+            widgets.connect(shortcut, "activated()", partial(step, direction))
+
+    def show(self, finding: Finding | None, session: Session) -> None:
+        self.widget.visible = finding is not None
+        self._where.text = _where(session.viewer) if finding else _("Select a finding to see it.")
+        if finding is None:
+            return
+        workspace, label = session.workspace, session.viewer.label
+        checked = workspace is not None and finding in workspace.report.findings
+        fixable = workspace is not None and checked and can_fix(finding, workspace)
+        note = session.accepted.notes().get(finding.id) if checked else None
+        self._title.text = wording.plain(
+            f"{wording.some(finding.cases) or _('All cases')}: {wording.title(finding.rule)}"
+        )
+        self._title.toolTip = widgets.as_tooltip(" ".join(filter(None, (finding.rule, finding.file))))
+        self._message.text = wording.plain(f"{finding.message} {finding.consequence or ''}")
+        widgets.say(self._cure, wording.cure(finding, here=fixable))
+        widgets.say(self._note, "" if note is None else _acceptance(finding, note))
+        self._fix.enabled = fixable
+        self._fix.text = _("Fix") if not finding.fix or finding.fix.grade is Grade.SAFE else _("Fix...")
+        self._edit.enabled = bool(label and (is_segmentation(label) or label.IsA("vtkMRMLLabelMapVolumeNode")))
+        self._accept.enabled = checked
+        self._accept.text = _("Accept...") if note is None else _("Reopen")
+
+
+def _where(viewer: Viewer) -> str:
+    lines = []
+    if spots := viewer.spots:
+        count = int(spots.counts[viewer.spot])
+        size = _("1 voxel") if count == 1 else _("{count} voxels").format(count=f"{count:,}")
+        voxel = commas(map(int, spots.voxels[viewer.spot]))
+        text = _("Spot {number} of {total}: {size} at {voxel}")
+        lines.append(text.format(number=viewer.spot + 1, total=f"{len(spots):,}", size=size, voxel=voxel))
+    if viewer.outlined:
+        lines.append(_("The scan's box is cyan, this file's orange."))
+    return "\n".join(lines)
+
+
+def _acceptance(finding: Finding, note: str) -> str:
+    text = _("Accepted: {note}").format(note=note) if note else _("Accepted.")
+    if not can_waive(finding) and not (finding.fix and finding.fix.grade is Grade.SAFE):
+        text += "\n" + _("The case cannot be written like this, so the export still leaves it out.")
+    return text

@@ -1,0 +1,76 @@
+"""Keeps the panel true to the scene while nodes come and go."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import qt
+import slicer
+import vtk
+
+from ..scene.pairing import is_data_node
+from . import widgets
+
+if TYPE_CHECKING:
+    from .panel import Panel
+
+
+class SceneWatch:
+    def __init__(self, panel: Panel) -> None:
+        self._panel, self._session = panel, panel.session
+        # A node is named and filled after it is added, so the panel is redrawn once Slicer has finished.
+        self._later = qt.QTimer(panel.widget)
+        self._later.setSingleShot(True)
+        widgets.connect(self._later, "timeout()", self._redraw)
+        scene = slicer.mrmlScene
+        observers = {
+            scene.NodeAddedEvent: self._node_added,
+            scene.NodeRemovedEvent: self._node_removed,
+            scene.StartCloseEvent: self._start_afresh,
+            scene.StartImportEvent: self._start_afresh,
+            scene.EndCloseEvent: self._redraw_later,
+            scene.EndImportEvent: self._redraw_later,
+            scene.StartSaveEvent: self._before_saving,
+        }
+        self._tags = [scene.AddObserver(event, observer) for event, observer in observers.items()]
+
+    def stop(self) -> None:
+        self._later.stop()
+        while self._tags:
+            slicer.mrmlScene.RemoveObserver(self._tags.pop())
+
+    @vtk.calldata_type(vtk.VTK_OBJECT)  # type: ignore[untyped-decorator]
+    def _node_added(self, scene: Any, event: str, node: Any) -> None:
+        if is_data_node(node):
+            if self._panel.folder is None:
+                self._start_afresh()
+            self._redraw_later()
+
+    @vtk.calldata_type(vtk.VTK_OBJECT)  # type: ignore[untyped-decorator]
+    def _node_removed(self, scene: Any, event: str, node: Any) -> None:
+        self._session.forget(node)
+        if is_data_node(node):
+            workspace = self._session.workspace
+            if self._panel.folder is None or (workspace and workspace.holds(node)):
+                self._start_afresh()
+            self._redraw_later()
+
+    def _start_afresh(self, *event: object) -> None:
+        """Results that are no longer about this scene could be a wrong all clear."""
+        self._session.workspace = None
+        self._session.viewer.clear()
+        self._panel.cancel_scene_work()
+
+    def _before_saving(self, *event: object) -> None:
+        """Or the segmentations that were hidden for the highlight would be saved as hidden."""
+        self._session.viewer.clear()
+        self._redraw_later()
+
+    def _redraw_later(self, *event: object) -> None:
+        self._later.start(0)
+
+    def _redraw(self) -> None:
+        if slicer.mrmlScene.IsBatchProcessing():
+            self._later.start(100)
+        else:
+            self._panel.changed()

@@ -1,0 +1,77 @@
+"""Findings in the panel's words. The core's messages name flags; here they name what the user can click."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from slicer.i18n import tr as _
+
+from slicer_dataset_doctor.model.finding import Finding, Grade, Severity
+from slicer_dataset_doctor.model.wording import listed
+from slicer_dataset_doctor.reports.as_text import printable, tally
+from slicer_dataset_doctor.reports.report import Report
+from slicer_dataset_doctor.rules.registry import all_rules
+
+COLORS = {Severity.ERROR: (0.82, 0.18, 0.18), Severity.WARNING: (0.93, 0.62, 0.05), Severity.INFO: (0.25, 0.5, 0.85)}
+ACCEPTED_COLOR = (0.55, 0.55, 0.55)
+
+
+def plain(text: str) -> str:
+    controls = {
+        "the one named first in --priority": _('the one with the better "Overlap rank" in the class table'),
+        "--labels": _('"Classes" in step 1'),
+        "--patch": _('"Patch" in step 1'),
+        "--spacing": _('"Spacing" in step 1'),
+        "--batch-size": _('"Batch size" in step 1'),
+        "--window": _('"Intensity window" in step 1'),
+        "--to ": _("the layout "),
+    }
+    for flag, control in controls.items():
+        text = text.replace(flag, control)
+    return printable(text)
+
+
+def title(rule: str) -> str:
+    """The first line of the rule's page, without its asides."""
+    return re.sub(r", or [^,]+,|`", "", all_rules()[rule].summary) if rule in all_rules() else rule
+
+
+def cases(finding: Finding) -> str:
+    if len(finding.cases) > 2:
+        return _("{count} cases").format(count=len(finding.cases))
+    return printable(", ".join(finding.cases)) or _("All cases")
+
+
+def cure(finding: Finding, *, here: bool) -> str:
+    """`here` is whether the fix can be made in the scene."""
+    fix = finding.fix
+    if fix is None:
+        return ""
+    if fix.grade is Grade.MANUAL:
+        lead = _("Suggested, for you to confirm:") if here else _("What to do:")
+    elif fix.grade is Grade.LOSSY:
+        lead = _("Fix that changes {count} voxels:").format(count=f"{fix.voxels or 0:,}")
+    else:
+        lead = _("Safe fix:") if here else _("The export fixes this:")
+    return f"{lead} {plain(fix.summary)}"
+
+
+def verdict(report: Report, standing: Sequence[Finding]) -> str:
+    text = tally(standing, len(report.cases))
+    if accepted := len(report.findings) - len(standing):
+        text += " " + _("You accepted {count} more.").format(count=accepted)
+    return text
+
+
+def not_checked(report: Report) -> str:
+    rules = [skipped.rule.replace("-", " ") for skipped in report.not_checked]
+    return _("Not checked: {rules}.").format(rules=some(rules)) if rules else ""
+
+
+def not_checked_in_full(report: Report) -> str:
+    return "\n".join(f"{skipped.rule}: {plain(skipped.reason)}" for skipped in report.not_checked)
+
+
+def some(names: Sequence[str]) -> str:
+    return printable(listed(names, most=6))

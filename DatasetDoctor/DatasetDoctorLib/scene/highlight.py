@@ -1,0 +1,84 @@
+"""What is painted over the data. It lives in nodes of its own, hidden from lists and never saved."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import slicer
+import vtk
+
+from slicer_dataset_doctor.model.grid import Array, Grid, Point
+
+from .segmentation_nodes import LABELMAP, labelmap
+
+FAULT, RING = (1.0, 0.0, 1.0), (1.0, 1.0, 0.0)
+IMAGE_OUTLINE, LABEL_OUTLINE = (0.0, 1.0, 1.0), (1.0, 0.5, 0.0)
+
+
+class Highlight:
+    def __init__(self) -> None:
+        self._nodes: list[Any] = []
+        self._ring: Any = None
+
+    def paint(self, mask: Array, grid: Grid) -> None:
+        node, display = self._add("vtkMRMLSegmentationNode", "vtkMRMLSegmentationDisplayNode")
+        segment = slicer.vtkSegment()
+        segment.SetName("Faulty voxels")
+        segment.SetColor(FAULT)
+        segment.AddRepresentation(LABELMAP, labelmap(mask.view(np.uint8), grid))
+        node.GetSegmentation().AddSegment(segment)
+        node.GetSegmentation().SetConversionParameter("Smoothing factor", "0")  # it would shrink a lone voxel away
+        node.CreateClosedSurfaceRepresentation()
+        display.SetOpacity2DFill(1)
+
+    def ring(self, centre: Point, radius: float) -> None:
+        """A sphere, which every slice through the spot cuts as a circle."""
+        sphere = vtk.vtkSphereSource()
+        sphere.SetCenter(centre)
+        sphere.SetRadius(radius)
+        sphere.SetThetaResolution(47)
+        sphere.SetPhiResolution(32)
+        sphere.Update()
+        if self._ring is None:
+            self._ring = self._model(RING, opacity=0.6, width=2)
+            # In 3D only its far side is drawn: a halo behind the spot, not a veil over it.
+            self._ring.GetDisplayNode().SetFrontfaceCulling(True)
+        self._ring.SetAndObservePolyData(sphere.GetOutput())
+
+    def outline(self, grid: Grid, color: Point, width: int) -> None:
+        box, placing, placed = vtk.vtkCubeSource(), vtk.vtkTransform(), vtk.vtkTransformPolyDataFilter()
+        box.SetBounds([edge for size in grid.shape for edge in (-0.5, size - 0.5)])
+        placing.SetMatrix(slicer.util.vtkMatrixFromArray(grid.affine))
+        placed.SetInputConnection(box.GetOutputPort())
+        placed.SetTransform(placing)
+        placed.Update()
+        node = self._model(color, opacity=1, width=width)
+        node.GetDisplayNode().SetRepresentation(node.GetDisplayNode().WireframeRepresentation)
+        node.SetAndObservePolyData(placed.GetOutput())
+
+    def clear(self) -> None:
+        nodes, self._nodes, self._ring = self._nodes, [], None
+        for node in nodes:
+            if node.GetScene():
+                slicer.mrmlScene.RemoveNode(node)
+
+    def _model(self, color: Point, opacity: float, width: int) -> Any:
+        node, display = self._add("vtkMRMLModelNode", "vtkMRMLModelDisplayNode")
+        node.SetSelectable(False)
+        display.SetColor(color)
+        display.SetLighting(False)
+        display.SetOpacity(opacity)
+        display.SetVisibility2D(True)
+        display.SetSliceIntersectionThickness(width)
+        return node
+
+    def _add(self, *kinds: str) -> tuple[Any, Any]:
+        node, display = (getattr(slicer, kind)() for kind in kinds)
+        for each in (node, display):
+            each.SetName("Dataset Doctor highlight")
+            each.SetHideFromEditors(True)
+            each.SetSaveWithScene(False)
+            self._nodes.append(slicer.mrmlScene.AddNode(each))
+        node.SetAndObserveDisplayNodeID(display.GetID())
+        return node, display

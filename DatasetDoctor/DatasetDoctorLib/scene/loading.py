@@ -1,0 +1,110 @@
+"""Makes nodes of a dataset's files.
+
+The voxels come through the core's readers, never through Slicer's loader, which some faulty files crash. The nodes
+have no storage node either, so that Save does not offer to overwrite the source.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import slicer
+
+from slicer_dataset_doctor.formats.reading import Source
+from slicer_dataset_doctor.model.alignment import lattice
+from slicer_dataset_doctor.model.errors import DatasetDoctorError, UnreadableError
+from slicer_dataset_doctor.model.facts import CaseFacts, FileFacts, ImageFacts, LabelFacts
+from slicer_dataset_doctor.model.grid import Grid
+from slicer_dataset_doctor.model.header import Segment
+from slicer_dataset_doctor.model.labels import ClassMap
+
+from .content import Content
+from .link import Link, Links
+from .pairing import data_nodes
+from .segmentation_nodes import segments_of, set_reference_grid
+
+_ROOT, _PATH = "DatasetDoctor.Folder", "DatasetDoctor.Path"
+_QUICK_SURFACE_VOXELS = 300_000
+_SOFT_TISSUE = (-160, 240)
+
+
+def set_origin(node: Any, root: Path, path: str) -> None:
+    node.SetAttribute(_ROOT, root.as_posix())
+    node.SetAttribute(_PATH, path)
+
+
+def origin_of(node: Any) -> str | None:
+    return node.GetAttribute(_ROOT) or None
+
+
+def nodes_from(root: Path) -> dict[str, Any]:
+    return {node.GetAttribute(_PATH): node for node in data_nodes() if origin_of(node) == root.as_posix()}
+
+
+def shown_grid(case: CaseFacts, file: FileFacts) -> Grid:
+    """A file without a usable place is laid over its partner, to let a person judge whether the arrays match."""
+    if file.placed:
+        return file.grid
+    partner = next((other.grid for other in case.files if other.placed), None)
+    return Grid.of(file.grid.shape, partner.affine if partner else np.eye(4))
+
+
+def load(source: Source, case: CaseFacts, path: str, classes: ClassMap, links: Links, image: Any) -> Link:
+    file = case.file(path)
+    assert file
+    try:
+        content = Content.read(source, path, shown_grid(case, file))
+    except UnreadableError as error:
+        raise DatasetDoctorError(f"{path}: {error}") from error
+    if isinstance(file, LabelFacts) and not file.scan_like:
+        name = dict(zip(case.case.labels, case.case.mask_names)).get(path)
+        if name:
+            segments = tuple(Segment(part.layer, part.value, name) for part in file.parts)
+            content = replace(content, segments=segments)
+        link = _new_link("vtkMRMLSegmentationNode", f"{case.id} {name or 'label'}", source, path, links)
+        link.write(content, as_stored=True)
+        _dress_label(link.node, case, file, classes, image)
+    else:
+        link = _new_link("vtkMRMLScalarVolumeNode", case.id, source, path, links)
+        link.write(content, as_stored=True)
+        if isinstance(file, ImageFacts):
+            _set_window(link.node, file)
+    return link
+
+
+def _new_link(kind: str, name: str, source: Source, path: str, links: Links) -> Link:
+    scene = slicer.mrmlScene
+    node = scene.AddNewNodeByClass(kind, scene.GenerateUniqueName(name) if scene.GetFirstNodeByName(name) else name)
+    node.CreateDefaultDisplayNodes()
+    link = links.of(node)
+    link.attach(source, path)
+    return link
+
+
+def _set_window(node: Any, image: ImageFacts) -> None:
+    """From the facts, which spares Slicer a pass over the voxels."""
+    first = image.channels[0]
+    window = _SOFT_TISSUE if first.low < -800 and first.high > 100 else (first.low, max(first.high, first.low + 1e-6))
+    node.GetDisplayNode().AutoWindowLevelOff()
+    node.GetDisplayNode().SetWindowLevelMinMax(*window)
+
+
+def _dress_label(node: Any, case: CaseFacts, label: LabelFacts, classes: ClassMap, image: Any) -> None:
+    if image:
+        node.SetNodeReferenceID(node.GetReferenceImageGeometryReferenceRole(), image.GetID())
+        fit = lattice(label.grid, case.images[0].grid) if label.placed and case.images[0].placed else None
+        if fit and fit.keeps_axes:  # or the Segment Editor could not draw beyond a cropped label
+            set_reference_grid(node.GetSegmentation(), case.images[0].grid)
+    if not label.header.from_slicer:
+        matches = {part.value: classes.matches.get(label.key(part)) for part in label.parts}
+        for segment in segments_of(node.GetSegmentation()):
+            match = matches.get(segment.GetLabelValue())
+            if match and (entry := classes.named(match.target)) and entry.color:
+                segment.SetColor(entry.color)
+    node.GetDisplayNode().SetOpacity3D(0.3)
+    node.GetDisplayNode().SetOpacity2DFill(0.3)
+    if 0 < label.foreground < _QUICK_SURFACE_VOXELS:
+        node.CreateClosedSurfaceRepresentation()

@@ -1,0 +1,163 @@
+"""Reads and writes segmentation nodes layer by layer. Slicer's own export renumbers and overwrites overlaps."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import slicer
+
+from slicer_dataset_doctor.measure.regrid import regrid
+from slicer_dataset_doctor.model.alignment import lattice
+from slicer_dataset_doctor.model.errors import UnreadableError
+from slicer_dataset_doctor.model.grid import Array, Grid, as_point
+from slicer_dataset_doctor.model.header import Segment
+from slicer_dataset_doctor.model.labels import default_color, default_number, tidy_name
+
+from .content import Content, box_of, filled_box
+from .volume_nodes import fill_image, grid_of, voxels_of
+
+LABELMAP, SURFACE = "Binary labelmap", "Closed surface"
+_REFERENCE, _TERMINOLOGY = "Reference image geometry", "TerminologyEntry"
+
+
+def is_segmentation(node: Any) -> bool:
+    return bool(node.IsA("vtkMRMLSegmentationNode"))
+
+
+def segments_of(segmentation: Any) -> list[Any]:
+    return [segmentation.GetNthSegment(n) for n in range(segmentation.GetNumberOfSegments())]
+
+
+def sources_of(segmentation: Any) -> list[Any]:
+    """The label maps, or surfaces, from which everything else is made."""
+    return [segmentation.GetLayerDataObject(n) for n in range(segmentation.GetNumberOfLayers())]
+
+
+def reference_grid(segmentation: Any) -> Grid | None:
+    text, image = segmentation.GetConversionParameter(_REFERENCE), slicer.vtkOrientedImageData()
+    if not text or not slicer.vtkSegmentationConverter.DeserializeImageGeometry(text, image, False):
+        return None
+    grid = grid_of(image, image.GetImageToWorldMatrix)
+    return grid if min(grid.shape) > 0 and grid.usable else None
+
+
+def set_reference_grid(segmentation: Any, grid: Grid) -> None:
+    image = _oriented(grid)
+    image.SetDimensions(grid.shape)
+    segmentation.SetConversionParameter(_REFERENCE, slicer.vtkSegmentationConverter.SerializeImageGeometry(image))
+
+
+def read_segmentation(node: Any, cover: Grid | None = None) -> Content:
+    """As Slicer would save it: in as few layers as will do, on a box that covers its reference grid and `cover`."""
+    segmentation = _as_saved(node.GetSegmentation())
+    images = [segmentation.GetLayerDataObject(n, LABELMAP) for n in range(segmentation.GetNumberOfLayers(LABELMAP))]
+    layers = [
+        None if (voxels := voxels_of(image)) is None else (grid_of(image, image.GetImageToWorldMatrix), voxels[..., 0])
+        for image in images
+    ] or [None]
+    grid = _common_grid([layer[0] for layer in layers if layer], [cover, reference_grid(segmentation)])
+    dtype = np.result_type(np.uint8, *(layer[1] for layer in layers if layer))
+    channels = [
+        regrid(layer[1], layer[0], grid).astype(dtype, copy=False) if layer else np.zeros(grid.shape[::-1], dtype)
+        for layer in layers
+    ]
+    return Content(grid, channels, tuple(_declared(segmentation)), from_slicer=True)
+
+
+def _as_saved(segmentation: Any) -> Any:
+    if segmentation.GetSourceRepresentationName() == LABELMAP and segmentation.GetNumberOfLayers() <= 1:
+        return segmentation
+    copy = slicer.vtkSegmentation()
+    copy.DeepCopy(segmentation)
+    if copy.GetSourceRepresentationName() != LABELMAP and copy.GetNumberOfSegments():
+        if not copy.CreateRepresentation(LABELMAP):
+            raise UnreadableError("Its surfaces cannot be turned into voxels.")
+        copy.SetSourceRepresentationName(LABELMAP)
+    copy.CollapseBinaryLabelmaps(False)
+    return copy
+
+
+def _common_grid(layers: list[Grid], wishes: list[Grid | None]) -> Grid:
+    given = [grid for grid in wishes if grid and grid.usable]
+    if not layers:
+        return given[0] if given else Grid.of((1, 1, 1), np.eye(4))
+    grids = [grid for grid in given if (fit := lattice(grid, layers[0])) and fit.keeps_axes] + layers
+    corners = np.round(np.hstack([grid.to_voxels_of(grids[0]) @ grid.corners for grid in grids])[:3])
+    return box_of(grids[0], corners.min(axis=1), corners.max(axis=1))
+
+
+def _declared(segmentation: Any) -> Iterator[Segment]:
+    for number, segment in enumerate(segments_of(segmentation)):
+        yield Segment(
+            layer=max(0, segmentation.GetLayerIndex(segmentation.GetNthSegmentID(number), LABELMAP)),
+            value=segment.GetLabelValue(),
+            name=name_of(segment) or f"Segment_{number + 1}",
+            color=as_point(segment.GetColor()),
+            terminology=segment.GetTerminology() if segment.HasTerminology() else None,
+        )
+
+
+def name_of(segment: Any) -> str:
+    name = segment.GetName() or ""
+    return tidy_name(name.decode(errors="replace") if isinstance(name, bytes) else name)
+
+
+def write_segmentation(node: Any, content: Content) -> None:
+    """A segment whose name stays keeps its id, colour and tags."""
+    segmentation = node.GetSegmentation()
+    former = [(segmentation.GetSegmentIdBySegment(own), own) for own in segments_of(segmentation)]
+    layers = [labelmap(voxels, content.grid) for voxels in content.channels]
+    segments = []
+    for number, declared in enumerate(content.segments):
+        segment = slicer.vtkSegment()
+        id, namesake = next((pair for pair in former if name_of(pair[1]) == declared.name), ("", None))
+        if namesake:
+            former.remove((id, namesake))
+            segment.DeepCopyMetadata(namesake)
+        else:
+            segment.SetName(declared.name)
+            segment.SetColor(declared.color or default_color(default_number(declared.name) or number + 1))
+            if declared.terminology:
+                segment.SetTag(_TERMINOLOGY, declared.terminology)
+        segment.SetLabelValue(declared.value)
+        layer = layers[declared.layer] if declared.layer < len(layers) else _oriented(content.grid)
+        segment.AddRepresentation(LABELMAP, layer)
+        segments.append((id, segment))
+    replace_segments(node, segments)
+    if (reference := reference_grid(segmentation)) is None or not lattice(reference, content.grid):
+        set_reference_grid(segmentation, content.grid)
+
+
+def replace_segments(node: Any, segments: list[tuple[str, Any]], source: str = LABELMAP) -> None:
+    """Each is an id, or "" for a new one, and a vtkSegment."""
+    segmentation = node.GetSegmentation()
+    had_surface = segmentation.ContainsRepresentation(SURFACE)
+    taken = {id for id, _ in segments}
+    fresh = (id for n in range(1, 2 * len(segments) + 1) if (id := f"Segment_{n}") not in taken)
+    with slicer.util.NodeModify(node):
+        segmentation.RemoveAllSegments()
+        segmentation.SetSourceRepresentationName(source)
+        for id, segment in segments:
+            segmentation.AddSegment(segment, id or next(fresh))
+        if had_surface and segments:
+            segmentation.CreateRepresentation(SURFACE)
+
+
+def labelmap(voxels: Array, grid: Grid) -> Any:
+    """Cut to what is not 0, as Slicer keeps it."""
+    image = _oriented(grid)
+    if box := filled_box(voxels):
+        low, high = box
+        inside = voxels[tuple(slice(start, end + 1) for start, end in zip(low[::-1], high[::-1]))]
+        least, most = inside.min(), inside.max()
+        dtype = np.uint8 if 0 <= least <= most < 256 else np.int16 if -(2**15) <= least <= most < 2**15 else np.int32
+        fill_image(image, inside.astype(dtype, copy=False), low)
+    return image
+
+
+def _oriented(grid: Grid) -> Any:
+    image = slicer.vtkOrientedImageData()
+    image.SetImageToWorldMatrix(slicer.util.vtkMatrixFromArray(grid.affine))
+    return image

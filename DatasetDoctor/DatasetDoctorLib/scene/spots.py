@@ -1,0 +1,44 @@
+"""Splits the faulty voxels into separate spots, largest first."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from slicer_dataset_doctor.measure.islands import piece_numbers
+from slicer_dataset_doctor.measure.runs import Runs
+from slicer_dataset_doctor.model.grid import Array, Grid, Point
+
+
+@dataclass(frozen=True)
+class Spots:
+    grid: Grid
+    voxels: Array  # for each spot, the i, j, k of a voxel of it near its middle
+    counts: Array
+    radii: Array  # mm
+
+    @classmethod
+    def of(cls, mask: Array, grid: Grid) -> Spots:
+        runs = Runs.of(mask)
+        if not len(runs):
+            return cls(grid, np.zeros((0, 3), int), np.zeros(0, int), np.zeros(0))
+        _, piece = np.unique(piece_numbers(runs), return_inverse=True)
+        i, j, k = runs.first_voxels()
+        middles = np.column_stack([i + runs.lengths // 2, j, k])
+        counts = np.bincount(piece, runs.lengths)
+        centres = np.column_stack([np.bincount(piece, along * runs.lengths) / counts for along in middles.T])
+        distances = np.linalg.norm((middles - centres[piece]) * grid.spacing, axis=1)
+        # The centre of a curved spot may lie outside it, so take the nearest run.
+        by_distance = np.lexsort((distances, piece))
+        nearest = by_distance[np.searchsorted(piece[by_distance], np.arange(len(counts)))]
+        radii = np.zeros(len(counts))
+        np.maximum.at(radii, piece, np.hypot(distances, runs.lengths * grid.spacing[0] / 2))
+        order = np.argsort(-counts, kind="stable")
+        return cls(grid, middles[nearest][order], counts[order].astype(int), radii[order])
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def ras(self, number: int) -> Point:
+        return self.grid.ras(self.voxels[number])

@@ -1,0 +1,157 @@
+"""Shows one finding: its case in the views, its voxels painted, and one of its spots in the centre."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import slicer
+
+from slicer_dataset_doctor.measure.marked_voxels import marked_voxels
+from slicer_dataset_doctor.model.alignment import Alignment
+from slicer_dataset_doctor.model.errors import DatasetDoctorError, UnreadableError
+from slicer_dataset_doctor.model.facts import CaseFacts, FileFacts
+from slicer_dataset_doctor.model.finding import Action, Finding
+
+from . import views
+from .highlight import IMAGE_OUTLINE, LABEL_OUTLINE, Highlight
+from .loading import origin_of, shown_grid
+from .pairing import data_nodes
+from .segmentation_nodes import is_segmentation, name_of, segments_of
+from .spots import Spots
+from .workspace import Workspace
+
+_LABEL_FILES_AT_ONCE = 8  # a case may have a file for each of a hundred structures
+_VOXELS_ACROSS = 96  # at most, for a small spot: one voxel is then several pixels wide
+_GRID_ACTIONS = (Action.PLACE, Action.RESAMPLE, Action.SET_GRID)
+
+
+def case_of(finding: Finding, workspace: Workspace) -> CaseFacts | None:
+    """The case that holds the finding's file, or else the first that it names."""
+    cases = [workspace.cases[id] for id in finding.cases if id in workspace.cases]
+    return next((case for case in cases if finding.file in case.case.files), next(iter(cases), None))
+
+
+class Viewer:
+    def __init__(self) -> None:
+        self._highlight = Highlight()
+        self._changed_visibility: list[tuple[Any, bool]] = []
+        self.clear()
+
+    def clear(self) -> None:
+        self.clear_highlight()
+        while self._changed_visibility:
+            display, visible = self._changed_visibility.pop()
+            display.SetVisibility(visible)
+        self.volume: Any = None
+        self.label: Any = None
+        self.segment_id: str | None = None
+
+    def clear_highlight(self) -> None:
+        """The case stays in view."""
+        self._highlight.clear()
+        self.spots: Spots | None = None
+        self.spot = 0
+        self.outlined = False
+
+    def show(self, workspace: Workspace, finding: Finding) -> None:
+        self.clear()
+        case = case_of(finding, workspace)
+        workspace.unload_all_but(case.case.files if case else ())
+        if case is None:
+            return
+        file = case.file(finding.file) if finding.file else None
+        self._show_case(workspace, case, finding, file)
+        if not case.files:
+            return
+        grids = [shown_grid(case, each) for each in (case.files[0], file or case.files[0])]
+        centre, self._case_width = views.whole_of(grids)
+        if file and _is_about_grids(finding, file):
+            self.outlined = True
+            self._highlight.outline(grids[0], IMAGE_OUTLINE, 5)
+            self._highlight.outline(grids[1], LABEL_OUTLINE, 2)
+        if file and (finding.mark or finding.voxel):
+            self._paint(workspace, case, finding, file)
+        if self.spots:
+            self.go_to(0)
+        elif self.outlined:
+            views.look_at(centre, self._case_width)
+        else:
+            views.look_at(finding.ras or _middle_of_label(case) or centre, self._case_width)
+
+    def go_to(self, number: int) -> None:
+        assert self.spots
+        self.spot = number
+        centre, spacing = self.spots.ras(number), self.spots.grid.spacing
+        size = float(self.spots.radii[number]) + max(spacing)
+        near = min(max(0.75 * self._case_width, 3 * size), max(_VOXELS_ACROSS * min(spacing), 6 * size))
+        width = self._case_width if self.outlined else near
+        self._highlight.ring(centre, max(1.3 * size, width / 16))
+        views.look_at(centre, width)
+
+    def _show_case(self, workspace: Workspace, case: CaseFacts, finding: Finding, file: FileFacts | None) -> None:
+        concerned = {finding.file, *(key[0] for key in (finding.mark.parts if finding.mark else ()))}
+        labels = sorted(case.labels, key=lambda label: (label is not file, label.path not in concerned))
+        images = sorted(case.images, key=lambda image: image is not file)[:1]
+        volumes = [workspace.load(case, image.path).node for image in images]
+        nodes = [workspace.load(case, label.path).node for label in labels[:_LABEL_FILES_AT_ONCE]]
+        label_maps = [node for node in nodes if node.IsA("vtkMRMLLabelMapVolumeNode")]
+        volumes += [node for node in nodes if not is_segmentation(node) and node not in label_maps]
+        self.volume, self.label = next(iter(volumes), None), next(iter(nodes), None)
+        slicer.util.setSliceViewerLayers(
+            background=self.volume,
+            foreground=volumes[1] if len(volumes) > 1 else None,
+            label=next(iter(label_maps), None),
+            foregroundOpacity=0.5 if len(volumes) > 1 else None,
+        )
+        for node in filter(is_segmentation, data_nodes()):
+            display, visible = node.GetDisplayNode(), node in nodes
+            if display and bool(display.GetVisibility()) != visible:
+                display.SetVisibility(visible)
+                if not origin_of(node):  # the user's own nodes get their visibility back
+                    self._changed_visibility.append((display, not visible))
+        if self.label and is_segmentation(self.label):
+            self.segment_id = _segment_id(self.label, case, finding)
+
+    def _paint(self, workspace: Workspace, case: CaseFacts, finding: Finding, file: FileFacts) -> None:
+        grid = shown_grid(case, file)
+        if finding.mark:
+            try:
+                mask = marked_voxels(workspace, case, file, finding.mark)
+            except UnreadableError as error:
+                raise DatasetDoctorError(f"{file.path}: {error}") from error
+        else:
+            assert finding.voxel
+            mask = np.zeros(grid.shape[::-1], bool)
+            mask[finding.voxel[::-1]] = True
+        self.spots = Spots.of(mask, grid)
+        if self.spots:
+            self._highlight.paint(mask, grid)
+
+
+def _is_about_grids(finding: Finding, file: FileFacts) -> bool:
+    action = finding.fix.action if finding.fix else None
+    return action in _GRID_ACTIONS or (not action and not finding.mark and file.alignment not in (None, Alignment.SAME))
+
+
+def _middle_of_label(case: CaseFacts) -> tuple[float, float, float] | None:
+    parts = [(part.count, label, part.box) for label, part in case.parts() if part.box]
+    if not parts:
+        return None
+    _, label, box = max(parts, key=lambda entry: entry[0])
+    return shown_grid(case, label).ras(np.sum(box, axis=0) // 2)
+
+
+def _segment_id(node: Any, case: CaseFacts, finding: Finding) -> str | None:
+    keys = finding.mark.parts if finding.mark else ()
+    marked = [part for label, part in case.parts() if label.key(part) in keys and label.path == finding.file]
+    segmentation = node.GetSegmentation()
+    for part in marked:
+        for segment in segments_of(segmentation):
+            if part.name:
+                found = name_of(segment) == part.name
+            else:
+                found = name_of(segment) == part.title if part.number else segment.GetLabelValue() == part.value
+            if found:
+                return str(segmentation.GetSegmentIdBySegment(segment))
+    return None
