@@ -44,7 +44,7 @@ def save(path, array, affine=AFFINE):
     """In the format that the name says."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    if ".nii" in path.name:
+    if ".nii" in path.name.lower():
         image = nib.Nifti1Image(array, affine, dtype=array.dtype)
         image.set_qform(affine, 1)
         image.set_sform(affine, 1)

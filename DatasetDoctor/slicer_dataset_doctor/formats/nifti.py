@@ -1,4 +1,4 @@
-"""NIfTI-1 and NIfTI-2, plain or gzipped."""
+"""NIfTI-1 and NIfTI-2, plain or gzipped, and .hdr/.img pairs of NIfTI or Analyze."""
 
 from __future__ import annotations
 
@@ -13,13 +13,15 @@ from ..model.errors import DatasetDoctorError, TooLargeError, UnreadableError
 from ..model.grid import LPS_TO_RAS, Array, Grid, Index, as_index
 from ..model.header import Header, Quirk
 from . import limits
-from .streams import GZIP_MAGIC, Inflated, Stream, read_up_to
+from .nifti_names import segments_in
+from .streams import GZIP_MAGIC, Inflated, Stream, read_up_to, skip
 from .volume import OpenFiles, Storage, check_axes
 
-ENDINGS = (".nii.gz", ".nii")
+ENDINGS = (".nii.gz", ".nii", ".hdr")
 NAME = "NIfTI"
 
 _HEADER_SIZES = {struct.pack(order + "i", size): size for order in "<>" for size in (348, 540)}
+_ONE_FILE = (b"n+1", b"n+2")
 _MILLIMETRES_PER_UNIT = {1: 1000.0, 3: 0.001}
 # A quaternion in float32 pins a turn of nearly 180 degrees, as in any slightly oblique scan, no better.
 _QUATERNION_PRECISION = 2e-3
@@ -30,14 +32,15 @@ _STAMPED = (
 
 
 def recognises(start: bytes) -> bool:
-    return start.startswith(GZIP_MAGIC) or start[:4] in _HEADER_SIZES
+    return start[:4] in _HEADER_SIZES
 
 
 def read(files: OpenFiles) -> tuple[Header, Storage]:
     gzipped = files.main.peek(2) == GZIP_MAGIC
     stream: Stream = Inflated(files.main, "gzip") if gzipped else files.main
     fields = _read_fields(stream)
-    _skip_extensions(fields, stream)
+    paired = files.path.name.lower().endswith(".hdr") and fields["magic"].item() not in _ONE_FILE
+    extensions = b"" if paired else _read_extensions(fields, stream)
     rank = int(fields["dim"][0])
     if not 1 <= rank <= 7:
         raise UnreadableError(f"Its header is damaged: it claims {rank} dimensions.")
@@ -64,11 +67,12 @@ def read(files: OpenFiles) -> tuple[Header, Storage]:
         channels=channels,
         qform=qform,
         quirks=quirks,
+        segments=segments_in(extensions, fields.endianness),
         misnamed=None if gzipped == named_gzipped else f"{'gzipped' if gzipped else 'uncompressed'} NIfTI",
         standard_format="nii.gz" if standard else None,
         stamp=_stamp_of(fields) if standard else None,
     )
-    return header, Storage(stream, dtype, components, scale)
+    return header, Storage(_paired_voxels(fields, files) if paired else stream, dtype, components, scale)
 
 
 def stamp(grid: Grid) -> str:
@@ -116,18 +120,29 @@ def _read_fields(stream: Stream) -> Any:
     order = "<" if start == struct.pack("<i", size) else ">"
     # Unchecked, or nibabel would repair the faults that are to be found.
     fields = (Nifti1Header if size == 348 else Nifti2Header)(block, endianness=order, check=False)
-    if fields["magic"].item() not in (b"n+1", b"n+2"):
-        raise UnreadableError("Its header is damaged, or belongs to an Analyze .hdr/.img pair.")
+    if fields["magic"].item() not in (*_ONE_FILE, b"ni1", b"ni2"):  # Analyze keeps other things in these fields
+        fields["qform_code"] = fields["sform_code"] = fields["xyzt_units"] = 0
     return fields
 
 
-def _skip_extensions(fields: Any, stream: Stream) -> None:
+def _paired_voxels(fields: Any, files: OpenFiles) -> Stream:
+    name = files.path.name[:-3] + ("IMG" if files.path.name.endswith("HDR") else "img")
+    gzipped = files.path.with_name(f"{name}.gz").exists() and not files.path.with_name(name).exists()
+    file = files.open_detached(f"{name}.gz" if gzipped else name)
+    stream: Stream = Inflated(file, "gzip") if gzipped else file
+    skip(stream, int(np.nan_to_num(float(fields["vox_offset"]))))
+    return stream
+
+
+def _read_extensions(fields: Any, stream: Stream) -> bytes:
+    if fields["magic"].item() not in _ONE_FILE:
+        raise UnreadableError("Its header is damaged, or is the .hdr of a pair under another name.")
     offset = float(fields["vox_offset"]) or fields.sizeof_hdr + 4
     if not isfinite(offset) or offset < fields.sizeof_hdr + 4 or offset != int(offset):
         raise UnreadableError(f"Its header is damaged: it says that the voxels start at byte {offset:g}.")
     if offset > limits.HEADER_BYTES:
         raise TooLargeError(f"Its header is longer than {limits.HEADER_BYTES >> 20} MB.")
-    read_up_to(stream, int(offset) - fields.sizeof_hdr)
+    return read_up_to(stream, int(offset) - fields.sizeof_hdr)
 
 
 def _voxel_type(fields: Any) -> tuple[np.dtype[Any], int]:

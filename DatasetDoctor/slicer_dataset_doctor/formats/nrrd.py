@@ -126,7 +126,7 @@ def _read_fields(file: StoredFile) -> tuple[Fields, dict[str, str]]:
         if separator and ": " not in key and not line.startswith("#"):
             custom[key] = value
         else:
-            lines.append(line)
+            lines.append(line.replace("origin: none", "origin: (nan,nan,nan)"))  # as pynrrd itself writes NaN
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -186,7 +186,7 @@ def _geometry(fields: Fields, first: int, *, from_slicer: bool) -> tuple[Array, 
     for axis, row in enumerate(directions):
         affine[:3, axis] = np.nan if row is None else (*row, 0, 0)[:3]
     origin = fields.get("spaceorigin", ())
-    affine[:3, 3] = np.nan if origin is None else (*origin, 0, 0, 0)[:3]
+    affine[:3, 3] = (*origin, 0, 0, 0)[:3]
     # Slicer's oldest segmentations name no space and mean RAS. ITK reads any other such file as LPS.
     space = fields.get("space", _RAS if from_slicer else "")
     unit = _MILLIMETRES_PER_UNIT.get(next(iter(fields.get("spaceunits", ())), ""), 1.0)

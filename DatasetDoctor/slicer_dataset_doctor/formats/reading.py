@@ -12,7 +12,11 @@ from typing import Protocol
 from ..model.errors import UnreadableError
 from ..model.header import Header
 from ..model.wording import listed
-from . import metaimage, nifti, nrrd
+from . import dicom, metaimage, mgh, nifti, nrrd
+from .bundles import ENDING as BUNDLE_ENDING
+from .bundles import members, split_member
+from .mrml import read_scene
+from .streams import GZIP_MAGIC
 from .volume import OpenFiles, Storage, StoredVolume, Volume, normalised
 
 
@@ -28,7 +32,7 @@ class Format(Protocol):
     def read(self, files: OpenFiles) -> tuple[Header, Storage]: ...
 
 
-FORMATS: tuple[Format, ...] = (nifti, nrrd, metaimage)
+FORMATS: tuple[Format, ...] = (nifti, nrrd, metaimage, mgh)
 ENDINGS = tuple(ending for format in FORMATS for ending in format.ENDINGS)
 
 
@@ -39,7 +43,7 @@ def ending_of(name: str) -> str | None:
 
 def stem_of(path: str) -> str:
     name = path.rpartition("/")[2]
-    return name.removesuffix(ending_of(name) or Path(name).suffix)
+    return name.removesuffix(ending_of(name) or ".dcm")
 
 
 class Source(Protocol):
@@ -48,7 +52,7 @@ class Source(Protocol):
     def open(self, path: str) -> Volume: ...
 
     def file(self, path: str) -> Path | None:
-        """The file that holds exactly what `open` gives, if there is one."""
+        """The file, or DICOM folder, that holds exactly what `open` gives, if there is one."""
 
 
 @dataclass(frozen=True)
@@ -56,10 +60,11 @@ class Folder:
     root: Path
 
     def open(self, path: str) -> Volume:
-        return open_volume(self.file(path), self.root)
+        return open_volume(normalised(self.root / path), self.root)
 
-    def file(self, path: str) -> Path:
-        return normalised(self.root / path)
+    def file(self, path: str) -> Path | None:
+        file = normalised(self.root / path)
+        return None if split_member(file) else file
 
 
 @dataclass(frozen=True)
@@ -86,9 +91,12 @@ def narrowed(source: Source, paths: tuple[str, ...]) -> Source:
 def open_volume(path: Path, root: Path | None = None) -> Volume:
     """Raises FileNotFoundError or UnreadableError."""
     with explained_os_errors(path):
+        if not ending_of(path.name) and (path.is_dir() or dicom.is_dicom(path)):
+            return dicom.open_series(path)
+        _refuse_scene(path)
         files = OpenFiles(path, root)
         try:
-            format = _format_of(files.main.peek(2048))
+            format = _format_of(files.main.peek(2048), path.name)
             header, storage = format.read(files)
             if not path.name.lower().endswith(format.ENDINGS):
                 header = replace(header, misnamed=format.NAME, standard_format=None, stamp=None)
@@ -118,11 +126,24 @@ def explained_os_errors(path: Path) -> Iterator[None]:
         raise UnreadableError("Its path, or that of its data file, holds a null character.") from error
 
 
-def _format_of(start: bytes) -> Format:
+def _refuse_scene(path: Path) -> None:
+    """A scene or bundle stands in for an image only where it cannot be read; this says why."""
+    if path.suffix.lower() == BUNDLE_ENDING:
+        members(path)
+        raise UnreadableError("The bundle's scene is missing or damaged, or names a file outside the bundle.")
+    if path.suffix.lower() == ".mrml":
+        read_scene(path)
+
+
+def _format_of(start: bytes, name: str) -> Format:
     if not start:
         raise UnreadableError("It is empty (0 bytes).")
     if start.startswith(b"version https://git-lfs"):
         raise UnreadableError('It is a Git LFS pointer, not the data: run "git lfs pull".')
+    if start.startswith(GZIP_MAGIC):
+        return mgh if name.lower().endswith(mgh.ENDINGS) else nifti
+    if dicom.recognises(start):
+        raise UnreadableError("It is a DICOM file, whatever its name says. Put its series in a folder of its own.")
     for format in FORMATS:
         if format.recognises(start):
             return format

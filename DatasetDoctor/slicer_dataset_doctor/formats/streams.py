@@ -6,7 +6,7 @@ import bz2
 import stat
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, BinaryIO, Protocol
+from typing import IO, Any, Protocol
 
 import xxhash
 from isal import igzip_lib
@@ -37,8 +37,11 @@ class StoredFile:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise UnreadableError("It is not a regular file.")
-        self.size = status.st_size
-        self._file: BinaryIO = path.open("rb")
+        self._start(path.open("rb"), status.st_size)
+
+    def _start(self, file: IO[bytes], size: int) -> None:
+        self.size = size
+        self._file = file
         self._hash = xxhash.xxh3_128()
 
     def peek(self, size: int) -> bytes:

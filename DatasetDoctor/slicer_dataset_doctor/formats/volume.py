@@ -18,6 +18,7 @@ from ..model.grid import Array
 from ..model.header import Header
 from ..model.wording import sized
 from . import limits
+from .bundles import open_stored, split_member
 from .streams import StoredFile, Stream, read_up_to
 
 _SLAB_BYTES = 1 << 20  # stays in the processor's cache from inflating to measuring
@@ -88,6 +89,7 @@ class Storage:
     dtype: np.dtype[Any]
     interleaved: int = 1  # channels that vary faster than i
     scale: tuple[float, float] | None = None  # slope and intercept
+    has_footer: bool = False
 
 
 class OpenFiles:
@@ -96,7 +98,7 @@ class OpenFiles:
     def __init__(self, path: Path, root: Path | None) -> None:
         self.path = path
         self._roots = [path.parent, *([root] if root else [])]
-        self.main = StoredFile(path)
+        self.main = open_stored(path)
         self._all = [self.main]
 
     def open_detached(self, name: str) -> StoredFile:
@@ -106,9 +108,9 @@ class OpenFiles:
         # Datasets come from other people: a header must not pull in a file from elsewhere on this machine.
         if not any(path.is_relative_to(normalised(root)) for root in self._roots):
             raise UnreadableError(f'Its data file "{name}" lies outside the dataset.')
-        if not path.exists():
+        if not (split_member(path) or path.exists()):
             raise UnreadableError(f'Its data file "{name}" is missing.')
-        self._all.append(StoredFile(path))
+        self._all.append(open_stored(path))
         return self._all[-1]
 
     def checksum(self) -> str:
@@ -155,7 +157,7 @@ class StoredVolume(Volume):
                 for channel in range(inner):
                     yield Slab(outer * inner + channel, k, voxels[..., channel])
         # A little padding is harmless. A slice or more means that the stated size is wrong.
-        surplus = max(self._slice_bytes, 16)
+        surplus = limits.HEADER_BYTES if self._storage.has_footer else max(self._slice_bytes, 16)
         if len(read_up_to(self._storage.stream, surplus)) == surplus:
             raise UnreadableError(f"It holds more data than the {sized(self.header.axes)} voxels it states.")
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from os.path import commonprefix
 
 from ..formats.reading import stem_of
+from ..model.dataset import Case
 
 _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f\ud800-\udfff]')
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com[0-9]|lpt[0-9])(\..*)?", re.IGNORECASE)
@@ -41,3 +43,7 @@ def unique_ids(choices: Sequence[Sequence[str]]) -> list[str]:
         taken.add(id.casefold())
         ids.append(id)
     return ids
+
+
+def with_unique_ids(cases: Sequence[Case]) -> tuple[Case, ...]:
+    return tuple(replace(case, id=id) for case, id in zip(cases, unique_ids([[case.id] for case in cases])))

@@ -10,7 +10,7 @@ from ..formats.stored import from_stored
 from ..formats.text import lookup
 from ..model.dataset import Case, Dataset, Split
 from ..model.export_notes import EXPORT_VERSION, NOTES_KEY, CaseNote, ExportNotes
-from .case_ids import unique_ids
+from .case_ids import with_unique_ids
 
 
 def notes_in(document: Any, path: Path) -> ExportNotes | None:
@@ -23,7 +23,6 @@ def with_notes(dataset: Dataset, notes: ExportNotes | None) -> Dataset:
         return dataset
     by_image = {note.image: note for note in notes.cases}
     cases = [_noted(case, by_image.get(case.images[0]) if case.images else None) for case in dataset.cases]
-    ids = unique_ids([[case.id] for case in cases])
     table = dataset.table
     if table:
         by_name = {note.name: note for note in notes.classes}
@@ -34,7 +33,7 @@ def with_notes(dataset: Dataset, notes: ExportNotes | None) -> Dataset:
             for entry in table.classes
         )
         table = replace(table, classes=tuple(classes))
-    return replace(dataset, cases=tuple(replace(case, id=id) for case, id in zip(cases, ids)), table=table)
+    return replace(dataset, cases=with_unique_ids(cases), table=table)
 
 
 def _noted(case: Case, note: CaseNote | None) -> Case:

@@ -35,6 +35,10 @@ def sections_of(document: Any) -> dict[str, str]:
     return {key: names[0] for key, names in close.items() if names and isinstance(document[key], list)}
 
 
+def lists_cases(document: Any) -> bool:
+    return bool(document) if isinstance(document, list) else any(document[key] for key in sections_of(document))
+
+
 def from_datalist(path: Path, parsed: Json, data_root: Path | None) -> Dataset:
     document = {"training": parsed.value} if isinstance(parsed.value, list) else parsed.value
     sections = sections_of(document)

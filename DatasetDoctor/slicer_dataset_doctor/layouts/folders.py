@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from os.path import commonprefix
 
 from ..formats.reading import Folder, Source
-from ..model.dataset import Case, Dataset, Listing
+from ..model.dataset import Case, Dataset, Listing, PassedOver
 from ..model.labels import tidy_name
 from .candidates import Candidate, with_roles
 from .case_ids import shared_stem, unique_ids
@@ -24,12 +25,23 @@ def recognise(tree: Tree) -> Dataset | None:
     paths = [path for path in tree.volumes if not set(path.split("/")[1:-1]) & set(_NOT_CASES)]
     if not paths:
         return None
-    bundles = bundles_of(paths, Folder(tree.root))
+    segmentations = {path[: -len(".seg.nrrd")] for path in paths if path.lower().endswith(".seg.nrrd")}
+    exports = {path for path in paths if re.sub(r"-label(_[0-9]+)?\.nrrd$", "", path) in segmentations}
+    bundles = bundles_of([path for path in paths if path not in exports], Folder(tree.root))
+    # ACDC keeps the whole cine beside its two labelled frames.
+    cines = [bundle for bundle in bundles if not bundle.labels and bundle.images[0].stem.lower().endswith("_4d")]
+    cines = cines if any(bundle.labels for bundle in bundles) else []
+    bundles = [bundle for bundle in bundles if bundle not in cines]
+    unused = (
+        PassedOver("an export of the .seg.nrrd beside it, and perhaps out of date", tuple(sorted(exports))),
+        PassedOver("a whole time series without a label", tuple(bundle.images[0].path for bundle in cines)),
+    )
     decathlon = any(path.startswith("imagesTr/") for path in paths)
     return Dataset(
         tree.root,
         "Decathlon" if decathlon else _layout(bundles),
         cases_of(bundles),
+        passed_over=tuple(kind for kind in unused if kind.paths),
         expects_labels=len(paths) > 1,
         images_need_labels=decathlon,
     )
@@ -69,6 +81,7 @@ def cases_of(bundles: list[Bundle]) -> tuple[Case, ...]:
                 tuple(file.path for file in bundle.labels),
                 mask_names=tuple(_mask_name(file, first) for file in bundle.labels) if bundle.masks else (),
                 listings=(Listing(first.split, first.folder),) if first.split else (),
+                group=_patient(first) if len(in_scope) > 1 and in_scope[first.scope] > 1 else None,
                 ambiguous=bundle.ambiguous,
             )
         )
@@ -79,9 +92,17 @@ def _first(bundle: Bundle) -> Candidate:
     return (bundle.images or bundle.labels)[0]
 
 
+def _patient(file: Candidate) -> str | None:
+    """The folder, where the names of its several cases start with it: patient001/patient001_frame01."""
+    folder = file.scope[-1] if file.scope else ""
+    return (
+        folder if re.search("[0-9]$", folder) and re.match(rf"{re.escape(folder)}[\W_]+[^\W\d_]", file.stem) else None
+    )
+
+
 def _id_choices(bundle: Bundle, *, alone: bool) -> list[str]:
     first = _first(bundle)
-    stem = first.stem
+    stem = (first.folder.rpartition("/")[2] or "masks") if first.structure else first.stem
     if bundle.channels and len(bundle.images) > 1:
         stem = shared_stem([file.path for file in bundle.images])
     elif bundle.images and stem.endswith("_0000") and first.split and all(file.stem != stem for file in bundle.labels):
@@ -98,7 +119,7 @@ def _id_choices(bundle: Bundle, *, alone: bool) -> list[str]:
 def _mask_name(mask: Candidate, image: Candidate) -> str:
     """ "liver" from "p1_liver_mask" beside "p1_ct"."""
     own = mask.stem
-    if set(image.words) - MODALITY_WORDS:
+    if set(image.words) - MODALITY_WORDS and not image.structure:
         shared = commonprefix([own, image.stem + "_"])
         own = own[max(shared.rfind(mark) for mark in "_-. ") + 1 :]
     pieces = own.split("_")

@@ -6,8 +6,10 @@ import glob
 import re
 from collections.abc import Hashable
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
+from ..formats.dicom import is_dicom
 from ..formats.reading import Folder, ending_of, stem_of
 from ..model.dataset import Dataset
 from ..model.errors import DatasetDoctorError
@@ -41,9 +43,9 @@ def _matches(root: Path, pattern: str, option: str, *, is_label: bool) -> list[C
     for base in (root, Path.cwd()):
         literal = base / pattern
         expression = glob.escape(pattern) if literal.exists() else pattern
-        expression += "/*" if literal.is_dir() else ""
+        expression += "/*" if literal.is_dir() and not _is_volume(literal) else ""
         found = glob.glob(expression, root_dir=base, recursive=True)  # noqa: PTH207 - it may be absolute
-        paths = [relative(base / name, root) for name in found if ending_of(name) and not is_litter(Path(name).name)]
+        paths = [relative(base / name, root) for name in found if _is_volume(base / name)]
         if paths:
             break
     else:
@@ -55,6 +57,12 @@ def _matches(root: Path, pattern: str, option: str, *, is_label: bool) -> list[C
         replace(file, is_label=is_label, scope=tuple(name for name in file.scope if name not in fixed | {".."}))
         for file in files
     ]
+
+
+def _is_volume(path: Path) -> bool:
+    if is_litter(path.name):
+        return False
+    return bool(ending_of(path.name)) or (path.is_dir() and any(map(is_dicom, islice(path.iterdir(), 20))))
 
 
 def _wildcard_text(root: Path, pattern: str, path: str) -> Hashable:

@@ -15,7 +15,7 @@ from ..model.errors import DatasetDoctorError
 from ..model.labels import BACKGROUND, LabelTable
 from ..model.wording import counted
 from .case_ids import unique_ids
-from .datalist import sections_of
+from .datalist import lists_cases
 from .entries import Entry, cases_from
 from .metadata import miscounts, modalities_in, table_in
 from .pairing import CHANNEL_SUFFIX
@@ -36,7 +36,7 @@ def recognise(tree: Tree) -> Dataset | None:
     second_version = lookup(document, "channel_names") is not None and lookup(document, "file_ending") is not None
     if not isinstance(document, dict) or not (in_folders or isinstance(elsewhere, dict)):
         return None
-    if not second_version and any(document[key] for key in sections_of(document)):
+    if not second_version and lists_cases(document):
         return None
     cases = _listed_cases(elsewhere, tree.root, path) if isinstance(elsewhere, dict) else _folder_cases(tree)
     splits = tree.find("splits_final.json")

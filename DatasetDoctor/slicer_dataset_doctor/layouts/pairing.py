@@ -6,12 +6,11 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
-from functools import cache, partial
 
 from ..formats.reading import Source
-from ..model.alignment import EQUAL, EXACT, align
+from ..model.alignment import EQUAL, EXACT, Alignment
 from .candidates import Candidate
-from .peek import header_of
+from .peek import Grids
 from .words import MODALITY_WORDS, VERSION_WORDS
 
 CHANNEL_SUFFIX = re.compile(r"_0[0-9]{3}$")
@@ -83,7 +82,7 @@ def _distinct(files: list[Candidate]) -> bool:
 class _Pairing:
     def __init__(self, files: list[Candidate], source: Source) -> None:
         self._left = dict.fromkeys(files)
-        self._header = cache(partial(header_of, source))
+        self._grids = Grids(source)
         self.bundles: list[Bundle] = []
 
     def _take(self, bundle: Bundle) -> None:
@@ -132,7 +131,7 @@ class _Pairing:
                     del self._left[label]
                     break
         for bundle in open_groups.values():
-            if bundle.labels:
+            if bundle.labels and self._grids_allow(bundle):
                 bundle.channels = _distinct(bundle.images)
                 bundle.masks = _are_masks(bundle)
                 self._take(bundle)
@@ -155,16 +154,9 @@ class _Pairing:
                 )
                 self._take(bundle)
 
-    def _fitting(self, label: Candidate, images: list[Candidate], kinds: frozenset[object]) -> list[Candidate]:
-        own = self._header(label.path)
-        if own is None or not own.grid.usable:
-            return []
-        headers = ((image, self._header(image.path)) for image in images)
-        return [
-            image
-            for image, header in headers
-            if header and header.grid.usable and align(own.grid, header.grid, trusted=own.from_slicer) in kinds
-        ]
+    def _fitting(self, label: Candidate, images: list[Candidate], kinds: frozenset[Alignment]) -> list[Candidate]:
+        paths = self._grids.fitting(label.path, (image.path for image in images), kinds)
+        return [image for image in images if image.path in paths]
 
     def leftovers(self) -> list[Bundle]:
         """Each file alone, but for one case's channels, and one name in two formats."""
@@ -174,10 +166,11 @@ class _Pairing:
         def key(file: Candidate) -> Hashable:
             if not file.is_label and (has_channels or (file.split and _without_channel(file) in first_channels)):
                 return _without_channel(file)
-            return file.is_label, file.folder, file.stem
+            return file.is_label, file.folder, "" if file.structure else file.stem
 
         bundles = list(_groups(self._left, key).values())
         for bundle in bundles:
+            bundle.masks = len(bundle.labels) > 1 and bundle.labels[0].structure and _distinct(bundle.labels)
             bundle.channels = _distinct(bundle.images)
         return bundles
 
@@ -194,6 +187,8 @@ def _numbered_apart(image: Candidate, label: Candidate) -> bool:
     """case_1 and case_2_seg are two cases, whatever their grids. Slicer's "Segmentation_1" is no case number."""
     if image.by_folder and label.by_folder:
         return True
+    if label.structure:
+        return False
     return _has_number(image) and _has_number(label) and not label.stem.lower().startswith("segmentation_")
 
 
@@ -202,7 +197,9 @@ def _are_masks(bundle: Bundle) -> bool:
     names = [[word for word in label.words if word not in shared] for label in bundle.labels]
     structures = all(name and not name[0].isdigit() and not VERSION_WORDS.intersection(name) for name in names)
     from_slicer = any(".seg." in label.path.lower() for label in bundle.labels)
-    return len(names) > 1 and structures and _distinct(bundle.labels) and not from_slicer
+    return (
+        (len(names) > 1 or bundle.labels[0].structure) and structures and _distinct(bundle.labels) and not from_slicer
+    )
 
 
 def _merged(found: dict[tuple[Candidate, ...], list[Candidate]]) -> list[Bundle]:

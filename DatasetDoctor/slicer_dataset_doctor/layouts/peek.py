@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from ..formats.reading import Source
+from ..model.alignment import Alignment, align
 from ..model.errors import UnreadableError
 from ..model.header import Header
 
@@ -13,12 +16,29 @@ _MANY_VALUES = 2000
 _RUN_LENGTH = 2.5  # on average; a scan's noise keeps it near 1
 
 
-def header_of(source: Source, path: str) -> Header | None:
-    try:
-        with source.open(path) as volume:
-            return volume.header
-    except (UnreadableError, OSError):
-        return None
+class Grids:
+    """Tells from the headers which images a label lies on."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._headers: dict[str, Header | None] = {}
+
+    def header(self, path: str) -> Header | None:
+        if path not in self._headers:
+            try:
+                with self._source.open(path) as volume:
+                    self._headers[path] = volume.header if volume.header.grid.usable else None
+            except (UnreadableError, OSError):
+                self._headers[path] = None
+        return self._headers[path]
+
+    def fitting(self, label: str, images: Iterable[str], kinds: frozenset[Alignment]) -> list[str]:
+        own = self.header(label)
+        return [
+            image
+            for image in images
+            if own and (header := self.header(image)) and align(own.grid, header.grid, trusted=own.from_slicer) in kinds
+        ]
 
 
 def holds_a_label(source: Source, path: str) -> bool:

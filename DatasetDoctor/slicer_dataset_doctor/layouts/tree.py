@@ -10,7 +10,9 @@ from pathlib import Path
 
 from ..formats.reading import ending_of
 from ..formats.volume import normalised
+from ..model.dataset import PassedOver
 from ..model.errors import DatasetDoctorError
+from .other_files import sort_out
 
 _LITTER_FOLDERS = ("__MACOSX", "__pycache__", "$RECYCLE.BIN", "System Volume Information", "@eaDir")
 
@@ -25,7 +27,19 @@ class Tree:
 
     @cached_property
     def volumes(self) -> tuple[str, ...]:
-        return tuple(path for path in self.files if ending_of(path))
+        """A DICOM series counts as one: its folder or, where it shares that, its first slice."""
+        return (*(path for path in self.files if ending_of(path)), *self._others[0])
+
+    @property
+    def unsupported(self) -> tuple[PassedOver, ...]:
+        return self._others[1]
+
+    @cached_property
+    def _others(self) -> tuple[list[str], tuple[PassedOver, ...]]:
+        return sort_out(self.root, [path for path in self.files if not ending_of(path)])
+
+    def at_top(self, endings: tuple[str, ...]) -> list[Path]:
+        return [self.root / path for path in self.files if "/" not in path and path.lower().endswith(endings)]
 
     def find(self, name: str) -> Path | None:
         """A file at the top, whatever its letter case."""

@@ -12,7 +12,7 @@ LABEL_WORDS = frozenset(
     "label labels labelmap labelmaps lbl lbls mask masks msk seg segs segm segmentation segmentations "
     "dseg gt groundtruth truth annotation annotations".split()
 )
-IMAGE_WORDS = frozenset("image images img imgs im imaging volume volumes vol scan scans".split())
+IMAGE_WORDS = frozenset("image images img imgs im imaging volume volumes vol scan scans dicom dcm".split())
 MODALITY_WORDS = frozenset(
     "ct cta mr mri pt pet suv t1 t1w t1n t1c t1ce t1gd t2 t2w t2f t2star flair pd pdw adc dwi hbv swi".split()
 )
@@ -25,6 +25,12 @@ SPLIT_WORDS = {
 VERSION_WORDS = frozenset(
     "v old new final copy edit edited corrected backup rater reader observer annotator expert manual auto "
     "pred prediction output".split()
+)
+ANATOMY_WORDS = frozenset(
+    "left right liver spleen kidney lung heart aorta pancreas stomach bladder gallbladder prostate rectum colon "
+    "bowel duodenum esophagus oesophagus trachea brain brainstem skull vertebrae vertebra rib femur hip sacrum "
+    "sternum vein artery gland cord bone muscle tumor tumour lesion nodule ventricle parotid mandible body gtv "
+    "ctv ptv".split()
 )
 FILLER_WORDS = frozenset(("final", "ground", "set", "data", "all"))
 

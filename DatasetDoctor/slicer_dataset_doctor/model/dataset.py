@@ -38,7 +38,7 @@ class Case:
     listings: tuple[Listing, ...] = ()
     group: str | None = None  # cases of one patient share it
     likely_group: str | None = None  # the same, as guessed from the ids
-    transform: str | None = None  # a transform of the saved scene that could not be applied
+    transformed: bool = False  # in its saved scene, the image and the label are under different transforms
     ambiguous: bool = False  # the files are candidates, not a pair
 
     @property
@@ -94,13 +94,22 @@ class Datalist:
     unlisted: tuple[str, ...] = ()  # cases in the folder that the list does not name
 
 
+class Loss(Enum):
+    """Whether training data goes missing with a file."""
+
+    NONE = "none"
+    PERHAPS = "perhaps"
+    LIKELY = "likely"
+
+
 @dataclass(frozen=True)
-class Unsupported:
-    """Files of one kind that hold images or labels, but cannot be read."""
+class PassedOver:
+    """Files of one kind that belong to no case. Without a cure, they can be read but are not needed."""
 
     kind: str
-    cure: str
     paths: tuple[str, ...]
+    cure: str | None = None
+    loss: Loss = Loss.NONE
 
 
 @dataclass(frozen=True)
@@ -114,6 +123,6 @@ class Dataset:
     side_files: tuple[str, ...] = ()  # the text files that were read
     region_masks: tuple[str, ...] = ()  # CAPS: masks that all cases share, each cut out as a sample
     overlooked: tuple[str, ...] = ()  # cases whose label the layout's own trainer would not find
-    unsupported: tuple[Unsupported, ...] = ()
+    passed_over: tuple[PassedOver, ...] = ()
     expects_labels: bool = True  # false for one image alone
     images_need_labels: bool = False  # the layout's trainer stops at a training image without one

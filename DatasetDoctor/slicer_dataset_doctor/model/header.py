@@ -40,6 +40,7 @@ class Header:
     quirks: tuple[Quirk, ...] = ()
     from_slicer: bool = False  # a .seg.nrrd, whatever it is called
     segments: tuple[Segment, ...] = ()
+    modality: str | None = None
     misnamed: str | None = None  # what the file really is, if its name says otherwise
     # Set for a file in the form that every reader agrees on: its format, and its geometry as stored.
     standard_format: str | None = None

@@ -16,6 +16,7 @@ from ..model.alignment import lattice
 from ..model.errors import DatasetDoctorError
 from ..model.facts import FileFacts, ImageFacts, Intensities, LabelFacts
 from ..model.grid import Array
+from ..model.header import Header
 from .recipe import Recipe
 
 
@@ -33,7 +34,7 @@ def repaired_channels(source: Source, image: ImageFacts, recipe: Recipe) -> list
         _verify(volume, image)
     repaired = []
     for voxels, intensities in zip(channels, image.channels):
-        voxels = _plain_type(_filled(voxels, intensities, recipe.fill), image.header.dtype)
+        voxels = _plain_type(_filled(voxels, intensities, recipe.fill), image.header)
         repaired.append(_placed(voxels, image, recipe, smooth=True, fill=intensities.minimum))
     return repaired
 
@@ -51,9 +52,10 @@ def _filled(voxels: Array, intensities: Intensities, fill: float | None) -> Arra
     return voxels
 
 
-def _plain_type(voxels: Array, stored: str) -> Array:
+def _plain_type(voxels: Array, header: Header) -> Array:
     """No 64-bit integers, and no wider a type than a scaled file needs."""
-    scaled = voxels.dtype != stored
+    stored = header.dtype
+    scaled = voxels.dtype != stored or header.modality is not None  # DICOM is rescaled slice by slice
     if not scaled and not (voxels.dtype.kind in "iu" and voxels.itemsize == 8):
         return voxels
     for dtype in (np.int16, np.int32):

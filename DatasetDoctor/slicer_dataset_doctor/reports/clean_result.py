@@ -76,6 +76,9 @@ class CleanResult:
         blocks = [list(lines) for lines in as_text.finding_groups(remaining, everything=everything)]
         if blocks:
             blocks[0].insert(0, "Still in the copy:" if self.report else "Not changed by cleaning:")
+        # The copy is no CAPS, so its own check cannot see what ClinicaDL would make of the masks.
+        if self.report and (boxes := [finding for finding in self.source.errors if finding.kind == "region-boxes"]):
+            blocks += [["Not changed by cleaning:", *lines] for lines in as_text.finding_groups(boxes, everything=True)]
         return as_text.paragraphs(
             [
                 as_text.overview(self.source._diagnosis),

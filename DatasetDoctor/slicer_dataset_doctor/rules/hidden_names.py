@@ -55,7 +55,6 @@ def hide_paths(dataset: Dataset, key: Key) -> Dataset:
             listings=tuple(map(_hidden_listing, real.listings)),
             group=patient(real.group),
             likely_group=patient(real.likely_group),
-            transform=real.transform and "a transform",
         )
 
     def datalist(real: Datalist) -> Datalist:
@@ -75,8 +74,8 @@ def hide_paths(dataset: Dataset, key: Key) -> Dataset:
         side_files=tuple(file(path, "datalist") for path in dataset.side_files),
         region_masks=tuple(file(path, "label") for path in dataset.region_masks),
         overlooked=tuple(map(id, dataset.overlooked)),
-        unsupported=tuple(
-            replace(own, paths=tuple(file(path, "file") for path in own.paths)) for own in dataset.unsupported
+        passed_over=tuple(
+            replace(own, paths=tuple(file(path, "file") for path in own.paths)) for own in dataset.passed_over
         ),
     )
 

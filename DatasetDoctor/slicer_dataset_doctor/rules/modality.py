@@ -21,8 +21,9 @@ def modality_named(name: str) -> str:
 def with_modality(facts: DatasetFacts, expected: Expectations) -> Expectations:
     if expected.modality:
         return expected
-    if facts.dataset.modalities:
-        stated = modality_named(facts.dataset.modalities[0])
+    tagged = (case.images[0].header.modality for case in facts.cases if case.images)
+    if name := next(iter(facts.dataset.modalities), None) or next(filter(None, tagged), None):
+        stated = modality_named(name)
         return replace(expected, modality=stated, modality_source="stated by the dataset")
     firsts = [case.images[0].channels[0] for case in facts.cases if case.images]
     if not firsts:

@@ -21,7 +21,9 @@ def grid_mismatch(case: CaseFacts, expected: Expectations) -> Iterator[Finding]:
 
     Slicer shows the two in the right place, but trainers pair voxels by index. Grids are compared by
     how far their corners move; under 0.01 voxel they are the same. The finding's `kind` says how they
-    differ, because each kind has its own cure:
+    differ, because each kind has its own cure.
+
+    Fix, by kind:
 
     - `rounding`: under 0.1 voxel apart (a warning). The image's geometry is copied (safe).
     - `crop`: another box of the same voxels, as Slicer saves. It is padded (safe); cutting off

@@ -63,7 +63,7 @@ def _verdict(part: Part, match: Match, expected: Expectations) -> tuple[str, Fix
     if entry.value >= count:
         needed = sum(not other.ignore for other in classes.classes) + 1
         return f"does not fit in {count} classes", manual(f"Train with {needed} classes; the background counts.")
-    if part.value >= count and match.doubt is None:
+    if part.value >= count and match.doubt in (None, Doubt.OTHER_VALUE):
         renumber = safe(Action.RELABEL, f"Renumber it to {entry.value}, as in every case.", part.count)
         return f"is not among the {count} classes 0..{count - 1}", renumber
     return None

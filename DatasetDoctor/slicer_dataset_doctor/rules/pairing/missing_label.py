@@ -27,7 +27,7 @@ def missing_label(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fin
     alone = [
         case.case
         for case in dataset.cases
-        if not (case.case.labels or case.case.ambiguous or case.id in keyless)
+        if not (case.case.labels or case.failed or case.case.ambiguous or case.id in keyless)
         and (case.case.split in (Split.TRAINING, Split.VALIDATION) or not dataset.has_labels)
     ]
     if alone and not dataset.has_labels:

@@ -1,0 +1,80 @@
+"""Auto3DSeg's task file, which names a datalist, its data root, the modality and the classes."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..formats.label_tables import table_from_json
+from ..formats.text import lookup, read_json, read_text
+from ..formats.volume import normalised
+from ..model.dataset import Dataset
+from ..model.errors import DatasetDoctorError
+from ..model.labels import LabelTable
+from ..model.wording import did_you_mean
+from .cleaned import notes_in, with_notes
+from .datalist import from_datalist
+from .entries import exists, tidy_path
+from .tree import relative
+
+ENDINGS = (".yaml", ".yml")
+
+
+def _read(path: Path) -> Any:
+    import yaml
+
+    try:
+        # Every value as text, so that a class called "no" stays a name.
+        return yaml.load(read_text(path), Loader=yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
+        raise DatasetDoctorError(f"{path}: it is not valid YAML{place}.") from error
+
+
+def is_task(path: Path) -> bool:
+    try:
+        return isinstance(lookup(_read(path), "datalist"), str)
+    except DatasetDoctorError:
+        return False
+
+
+def from_task(path: Path, data_root: Path | None) -> Dataset:
+    task = _read(path)
+    written, root = lookup(task, "datalist"), lookup(task, "dataroot")
+    if not isinstance(written, str):
+        hint = next(
+            filter(None, (did_you_mean(key, ["datalist"]) for key in (task if isinstance(task, dict) else ()))), ""
+        )
+        raise DatasetDoctorError(f'{path}: it has no "datalist", so it is not an Auto3DSeg task.{hint}')
+    # Auto3DSeg takes paths from the working directory, and a task that was moved has its list beside it.
+    places = (path.parent / tidy_path(written), Path(tidy_path(written)), path.parent / Path(tidy_path(written)).name)
+    datalist = normalised(next(filter(exists, places), places[0]))
+    if data_root is None and isinstance(root, str) and exists(path.parent / tidy_path(root)):
+        data_root = normalised(path.parent / tidy_path(root))
+    parsed = read_json(datalist)
+    dataset = with_notes(from_datalist(datalist, parsed, data_root), notes_in(parsed.value, datalist))
+    modality = lookup(task, "modality")
+    further = lookup(task, "extra_modalities")
+    modalities = (modality, *(further.values() if isinstance(further, dict) else ())) if modality else ()
+    return replace(
+        dataset,
+        layout="Auto3DSeg task",
+        table=dataset.table or _classes(lookup(task, "class_names"), path),
+        modalities=dataset.modalities or tuple(name for name in modalities if isinstance(name, str)),
+        side_files=(*dataset.side_files, relative(path, dataset.root)),
+    )
+
+
+def _classes(names: Any, path: Path) -> LabelTable | None:
+    if not isinstance(names, list) or not names:
+        return None
+    table = table_from_json(names, str(path))
+    if regions := table.regions:
+        # Nested regions are listed from the outside in, and each is predicted as the value that is its own.
+        members = [set(values) for _, values in regions.members]
+        own = [values.difference(*members[n + 1 :]) for n, values in enumerate(members)]
+        order = tuple(map(min, own)) if all(own) else None
+        table = replace(table, regions=replace(regions, class_order=order))
+    return replace(table, source=path.name)

@@ -1,0 +1,126 @@
+"""BIDS: scans under sub-*/, and their labels under derivatives/. Files match on their entities."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+
+from ..formats.reading import Folder, stem_of
+from ..model.alignment import EQUAL, EXACT
+from ..model.dataset import Case, Dataset, PassedOver
+from .case_ids import shared_stem, with_unique_ids
+from .peek import Grids
+from .tree import Tree
+from .words import LABEL_WORDS, MODALITY_WORDS
+
+_NATIVE_SPACES = (None, "orig", "individual", "native", "scanner")
+_TELLING = ("acq", "run", "ce", "rec", "echo", "res")
+
+
+@dataclass(frozen=True)
+class _File:
+    path: str
+    entities: dict[str, str]
+    suffixes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, path: str) -> _File:
+        parts = [part.partition("-") for part in stem_of(path).split("_")]
+        entities = {key: value for key, dash, value in parts if dash}
+        return cls(
+            path,
+            entities,
+            tuple(key.casefold() for key, _, _ in parts if key not in entities or key in LABEL_WORDS - {"label"}),
+        )
+
+    @property
+    def is_label(self) -> bool:
+        return "label" in self.entities or any(
+            word.endswith(("seg", "mask", "roi")) or word in LABEL_WORDS for word in self.suffixes
+        )
+
+    @property
+    def session(self) -> tuple[str | None, ...]:
+        return self.entities.get("sub"), self.entities.get("ses")
+
+    @property
+    def space(self) -> str | None:
+        space = self.entities.get("space")
+        return None if space in _NATIVE_SPACES or (space or "").casefold() in MODALITY_WORDS else space
+
+
+def recognise(tree: Tree) -> Dataset | None:
+    files = [_File.of(path) for path in tree.volumes if re.search(r"(^|/)sub-[^/]+/(.+/)?sub-[^/]+$", path)]
+    derived = any(file.path.startswith("derivatives/") for file in files)
+    if not files or not (derived or tree.find("dataset_description.json")):
+        return None
+    scans = defaultdict(list)
+    for file in files:
+        if not file.is_label:
+            scans[file.session].append(file)
+    grids = Grids(Folder(tree.root))
+    drawn_on: dict[tuple[str, ...], list[_File]] = defaultdict(list)
+    for label in (file for file in files if file.is_label):
+        drawn_on[_scans_for(label, scans[label.session], grids) or (label.path,)].append(label)
+    cases = [_case(() if images == (labels[0].path,) else images, labels, grids) for images, labels in drawn_on.items()]
+    labelled = {labels[0].session for images, labels in drawn_on.items() if images != (labels[0].path,)}
+    contrasts = {_File.of(path).suffixes for case in cases for path in case.images}
+    for session, own in scans.items():
+        for scan in own if session not in labelled else ():
+            if _is_raw(scan) and (scan.suffixes in contrasts or not contrasts):
+                cases.append(Case(stem_of(scan.path), (scan.path,), group=f"sub-{session[0]}"))
+    used = {path for case in cases for path in case.files}
+    unused = tuple(path for path in tree.volumes if path not in used)
+    return Dataset(
+        tree.root,
+        "BIDS",
+        with_unique_ids(sorted(cases, key=lambda case: case.id)),
+        passed_over=(PassedOver("not a scan of the kind that the labels are drawn on", unused),) if unused else (),
+    )
+
+
+def _is_raw(file: _File) -> bool:
+    return not file.path.startswith("derivatives/")
+
+
+def _scans_for(label: _File, scans: list[_File], grids: Grids) -> tuple[str, ...]:
+    scans = [
+        scan
+        for scan in scans
+        if scan.space == label.space
+        and all(scan.entities.get(key) == label.entities[key] for key in _TELLING if key in label.entities)
+    ]
+    scans = [scan for scan in scans if _is_raw(scan)] or scans
+    contrasts = {*label.suffixes, label.entities.get("space", "").casefold()}
+    if named := [scan for scan in scans if contrasts.intersection(scan.suffixes)]:
+        scans = [
+            scan for scan in named if all(key in label.entities for key in _TELLING if key in scan.entities)
+        ] or named
+    elif contrasts & MODALITY_WORDS:
+        return ()
+    paths = [scan.path for scan in scans]
+    if len(paths) > 1:
+        paths = grids.fitting(label.path, paths, EQUAL) or grids.fitting(label.path, paths, EXACT) or paths
+    return tuple(paths)
+
+
+def _case(images: tuple[str, ...], labels: list[_File], grids: Grids) -> Case:
+    names = [label.entities.get("label", "") for label in labels]
+    pipelines = {tuple(label.path.split("/")[:2]) for label in labels}
+    masks = all(names) and len(set(names)) == len(names) and len(pipelines) == 1
+    masks = (
+        masks
+        and (len(labels) > 1 or "dseg" not in labels[0].suffixes)
+        and not any(".seg." in label.path for label in labels)
+    )
+    contrasts = {_File.of(path).suffixes for path in images}
+    channels = len(contrasts) == len(images) and len(grids.fitting(labels[0].path, images, EXACT)) == len(images)
+    return Case(
+        shared_stem(images or [labels[0].path]),
+        images,
+        tuple(label.path for label in labels),
+        mask_names=tuple(names) if masks else (),
+        group=f"sub-{labels[0].entities.get('sub')}",
+        ambiguous=(len(images) > 1 and not channels) or (len(labels) > 1 and not masks),
+    )
