@@ -33,3 +33,17 @@ def user(window):
     window.unload_module()
     window.close_scene()
     user.leave()
+
+
+@pytest.fixture
+def slicer(user):
+    import slicer
+
+    return slicer
+
+
+@pytest.fixture
+def look(user):
+    from slicer_host import looking
+
+    return looking

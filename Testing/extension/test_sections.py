@@ -1,8 +1,5 @@
 """What a section can count on from the panel."""
 
-import os
-
-import psutil
 import pytest
 
 from builders import pairs
@@ -12,10 +9,6 @@ from slicer_dataset_doctor import check
 @pytest.fixture
 def section(user):
     return user.panel.add_section("extra", "Extra", independent=True)
-
-
-def children():
-    return [child for child in psutil.Process(os.getpid()).children() if "child.py" in " ".join(child.cmdline())]
 
 
 def test_work_runs_in_a_child_and_returns_its_result(user, section, src):
@@ -44,9 +37,9 @@ def test_cancel_ends_the_child(user, section, src):
 
     results = []
     section.runner.start("Checking", in_child(check, pairs(src)), results.append)
-    user.wait(children)
+    user.wait(user.children)
     user.click("extraCancel")
-    assert (children(), results) == ([], [])
+    assert (user.children(), results) == ([], [])
 
 
 def test_a_child_that_dies_is_reported(user, section, src):
@@ -54,8 +47,8 @@ def test_a_child_that_dies_is_reported(user, section, src):
 
     user.will_answer(True)
     section.runner.start("Checking", in_child(check, pairs(src)))
-    user.wait(children)
-    children()[0].kill()
+    user.wait(user.children)
+    user.children()[0].kill()
     user.wait()
     assert "ended unexpectedly" in user.dialogs[0]
 

@@ -3,6 +3,7 @@
 import time
 from collections import deque
 
+import psutil
 from PySide6 import QtCore, QtWidgets
 from PySide6.QtTest import QTest
 
@@ -101,6 +102,46 @@ class User:
         tree.scrollToItem(rows[0])
         QTest.mouseClick(tree.viewport(), Qt.LeftButton, pos=tree.visualItemRect(rows[0]).center())
         self.wait()
+
+    def rules(self):
+        return sorted(finding.rule for finding in self.panel.session.workspace.report.findings)
+
+    def check_folder(self, path):
+        self.click("folder")
+        self.type("path", path)
+        self.click("check")
+
+    def export(self, out, *answers):
+        self.type("out", out)
+        self.will_answer(*answers)
+        self.click("export")
+
+    def classes(self):
+        """The table's rows, without the colour."""
+        table = self.find("classes")
+        return [[table.item(row, n).text() for n in range(1, table.columnCount())] for row in range(table.rowCount())]
+
+    def pick_classes(self, *names):
+        table, shown = self._reach("classes"), [row[0] for row in self.classes()]
+        for number, name in enumerate(names):
+            place = table.visualItemRect(table.item(shown.index(name), 2)).center()
+            QTest.mouseClick(table.viewport(), Qt.LeftButton, Qt.ControlModifier if number else Qt.NoModifier, place)
+
+    def edit_class(self, name, heading, text):
+        table = self._reach("classes")
+        headings = [table.horizontalHeaderItem(n).text() for n in range(table.columnCount())]
+        table.setCurrentCell([row[0] for row in self.classes()].index(name), headings.index(heading))
+        QTest.keyClick(table, Qt.Key_F2)
+        editor = [field for field in table.findChildren(QtWidgets.QLineEdit) if field.isVisible()][-1]
+        editor.setText(str(text))
+        QTest.keyClick(editor, Qt.Key_Return)
+        QTest.qWait(5)
+        self.wait()
+
+    def children(self):
+        """The panel's processes that are still running."""
+        running = (child for child in psutil.Process().children() if child.status() != psutil.STATUS_ZOMBIE)
+        return [child for child in running if "jobs/child.py" in " ".join(child.cmdline())]
 
     def wait(self, until=None):
         """Until the panel is idle. Fails on an error in a slot, and on a dialog that nobody expected."""

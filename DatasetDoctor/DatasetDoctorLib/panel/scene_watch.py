@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 class SceneWatch:
     def __init__(self, panel: Panel) -> None:
         self._panel, self._session = panel, panel.session
+        self._added: list[Any] = []
         # A node is named and filled after it is added, so the panel is redrawn once Slicer has finished.
         self._later = qt.QTimer(panel.widget)
         self._later.setSingleShot(True)
@@ -42,8 +43,7 @@ class SceneWatch:
     @vtk.calldata_type(vtk.VTK_OBJECT)  # type: ignore[untyped-decorator]
     def _node_added(self, scene: Any, event: str, node: Any) -> None:
         if is_data_node(node):
-            if self._panel.folder is None:
-                self._start_afresh()
+            self._added.append(node)
             self._redraw_later()
 
     @vtk.calldata_type(vtk.VTK_OBJECT)  # type: ignore[untyped-decorator]
@@ -51,7 +51,7 @@ class SceneWatch:
         self._session.forget(node)
         if is_data_node(node):
             workspace = self._session.workspace
-            if self._panel.folder is None or (workspace and workspace.holds(node)):
+            if workspace.holds(node) if workspace else self._panel.folder is None:
                 self._start_afresh()
             self._redraw_later()
 
@@ -72,5 +72,11 @@ class SceneWatch:
     def _redraw(self) -> None:
         if slicer.mrmlScene.IsBatchProcessing():
             self._later.start(100)
-        else:
-            self._panel.changed()
+            return
+        # Many of Slicer's functions add a node for a moment only.
+        added, self._added = self._added, []
+        workspace = self._session.workspace
+        news = [node for node in added if node.GetScene() and not (workspace and workspace.holds(node))]
+        if workspace and workspace.path is None and any(map(is_data_node, news)):
+            self._start_afresh()
+        self._panel.changed()

@@ -1,4 +1,4 @@
-"""Findings in the panel's words. The core's messages name flags; here they name what the user can click."""
+"""Findings in the panel's words."""
 
 from __future__ import annotations
 
@@ -13,23 +13,14 @@ from slicer_dataset_doctor.reports.as_text import printable, tally
 from slicer_dataset_doctor.reports.report import Report
 from slicer_dataset_doctor.rules.registry import all_rules
 
+from .flags import without_flags
+
 COLORS = {Severity.ERROR: (0.82, 0.18, 0.18), Severity.WARNING: (0.93, 0.62, 0.05), Severity.INFO: (0.25, 0.5, 0.85)}
 ACCEPTED_COLOR = (0.55, 0.55, 0.55)
 
 
 def plain(text: str) -> str:
-    controls = {
-        "the one named first in --priority": _('the one with the better "Overlap rank" in the class table'),
-        "--labels": _('"Classes" in step 1'),
-        "--patch": _('"Patch" in step 1'),
-        "--spacing": _('"Spacing" in step 1'),
-        "--batch-size": _('"Batch size" in step 1'),
-        "--window": _('"Intensity window" in step 1'),
-        "--to ": _("the layout "),
-    }
-    for flag, control in controls.items():
-        text = text.replace(flag, control)
-    return printable(text)
+    return printable(without_flags(text))
 
 
 def title(rule: str) -> str:

@@ -35,7 +35,7 @@ def compare(shown: Content, file: Volume, *, untouched: bool, hides_non_finite: 
     header = file.header
     placed = _on_grid_of(header, shown, untouched)
     if placed is None or (header.channels > 1 and not header.from_slicer):
-        return untouched and (_read_in_many_ways(header) or header.dimensions != 3), []
+        return untouched and (_read_in_many_ways(header) or header.dimensions > 3), []
     layers, same_place = placed
     if header.from_slicer and shown.segments and header.segments:
         stored = _outlines(header.segments, read_label(file).layers)

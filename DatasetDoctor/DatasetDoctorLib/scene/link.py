@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,7 @@ class _Memory:
     further_channels: list[Array] = field(default_factory=list)
     unedited: str | None = None  # the fingerprint with which the node stands for its file
     file_state: object = None
+    serial: int = field(default_factory=count(1).__next__)
 
 
 class Link:
@@ -66,7 +68,12 @@ class Link:
         except UnreadableError as error:
             return str(error)
         unedited = fingerprint == self._memory.unedited and np.array_equal(matrix, np.eye(4))
-        return None if unedited else (fingerprint, matrix.tobytes(), id(self._memory))
+        return None if unedited else (fingerprint, matrix.tobytes(), self._memory.serial)
+
+    @property
+    def file_version(self) -> int | None:
+        """Changes when the node is saved, or its file is replaced. Ask for `edits` first."""
+        return self._memory.serial if self._memory and not self._given else None
 
     def read(self) -> Content:
         """The node as it lies in the patient now. Ask for `edits` first."""

@@ -11,12 +11,14 @@ import slicer
 import vtk
 import xxhash
 
-from slicer_dataset_doctor.formats.reading import ending_of
+from slicer_dataset_doctor.formats import metaimage, nifti, nrrd
 from slicer_dataset_doctor.model.errors import UnreadableError
 from slicer_dataset_doctor.model.grid import Array
 
 from .segmentation_nodes import LABELMAP, is_segmentation, replace_segments, segments_of, sources_of
 from .volume_nodes import grid_of, voxels_of
+
+_WHOLE_VOLUMES = (*nifti.ENDINGS, *nrrd.ENDINGS, *metaimage.ENDINGS)  # of a DICOM series, Slicer names one slice
 
 
 def fingerprint(node: Any) -> str:
@@ -49,10 +51,10 @@ def to_world(node: Any) -> Array:
 
 
 def stored_file(node: Any) -> Path | None:
-    """The one file that Slicer read the node from, or saved it to, if the core reads that kind."""
+    """The one file that Slicer read the node from, or saved it to."""
     storage = node.GetStorageNode()
     name = storage.GetFullNameFromFileName() if storage and storage.GetFileName() else ""
-    return Path(name) if name and ending_of(name) and Path(name).is_file() else None
+    return Path(name) if name.lower().endswith(_WHOLE_VOLUMES) and Path(name).is_file() else None
 
 
 def looks_untouched(node: Any) -> bool:

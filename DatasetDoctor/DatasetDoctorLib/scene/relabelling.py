@@ -55,6 +55,10 @@ class Relabelling:
             raise BlockedError(message.format(file=path))
         if path not in self._files:
             self._files[path] = take_apart(self._source, label)
+            for key, own in self._files[path].items():
+                # A further layer's values mean nothing, but will once it is flattened.
+                if own.name and own.part.layer and (entry := self._classes.named(self._class_of(key))):
+                    own.value, own.claims_value = entry.stored, self._is_sure(key, entry)
         return self._files[path]
 
     def erase(self, label: LabelFacts, mark: Mark) -> None:

@@ -13,7 +13,7 @@ from slicer_dataset_doctor.api.options import READING, read_options
 from slicer_dataset_doctor.formats.reading import Source
 from slicer_dataset_doctor.formats.volume import Volume
 from slicer_dataset_doctor.measure.case import CaseTask, measure_case
-from slicer_dataset_doctor.model.dataset import Dataset
+from slicer_dataset_doctor.model.dataset import Case, Dataset
 from slicer_dataset_doctor.model.errors import UnreadableError
 from slicer_dataset_doctor.model.facts import CaseFacts, DatasetFacts
 from slicer_dataset_doctor.reports.report import Report
@@ -60,7 +60,7 @@ class Workspace:
         self.dataset, self.path = dataset, path
         self._links, self._loaded, self._folder = links, loaded, folder
         self._edits: dict[str, object] = {}
-        self._reported: dict[str, object] = {}  # the edits that the report knows of
+        self._reported: dict[str, list[object]] = {}  # each case's state, as the report knows it
         self._of_files = {case.id: case for case in measured}
         self._measured: dict[str, tuple[list[object], CaseFacts]] = {}
         self.cases: dict[str, CaseFacts] = {}
@@ -90,25 +90,30 @@ class Workspace:
         )
         self._loaded = {path: link for path, link in self._loaded.items() if link.node.GetScene()}
         self._edits = {path: edits for path, edits in self._edits.items() if path in self._loaded}
-        cases = {}
+        cases, states = {}, {}
         for number, case in enumerate(self.dataset.cases):
             if loaded := [path for path in case.files if path in self._loaded]:
                 yield Step(_("Checking"), number, len(self.dataset.cases))
             for path in loaded:
                 self._look_at(path)
-            edits = [self._edits.get(path) for path in case.files]
-            if case.id in self._of_files and not any(edits):
+            states[case.id] = state = self._state(case)
+            if case.id in self._of_files and not any(state):
                 cases[case.id] = self._of_files[case.id]
                 continue
-            if case.id not in self._measured or self._measured[case.id][0] != edits:
-                self._measured[case.id] = edits, measure_case(CaseTask(self, case))
+            if case.id not in self._measured or self._measured[case.id][0] != state:
+                self._measured[case.id] = state, measure_case(CaseTask(self, case))
             cases[case.id] = self._measured[case.id][1]
-        self.run, self.cases, self._reported = run, cases, dict(self._edits)
+        self.run, self.cases, self._reported = run, cases, states
         self.report = run.report(diagnose(DatasetFacts(self.dataset, tuple(cases.values())), run.expected))
 
     def is_current(self, case: CaseFacts) -> bool:
-        links = {path: self.loaded(path) for path in case.case.files}
-        return all(self._reported.get(path) == (link and link.edits()) for path, link in links.items())
+        for path in filter(self.loaded, case.case.files):
+            self._look_at(path)
+        return self._reported[case.id] == self._state(case.case)
+
+    def _state(self, case: Case) -> list[object]:
+        links = (self._loaded.get(path) for path in case.files)
+        return [self._edits.get(path) or (link and link.file_version) for path, link in zip(case.files, links)]
 
     def _look_at(self, path: str) -> None:
         self._edits.pop(path, None)
