@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from ...formats.reading import Source, stem_of
@@ -57,7 +55,8 @@ def upload(client: Client, cases: list[Case], source: Source, progress: Progress
         # Sending an image again would make the server forget its labels.
         if id not in there:
             client.put_file("/datastore/image", "file", image, image=id)
-        elif client.send("HEAD", "/datastore/image", {"image": id, "check_sum": _sha256(image)}) is None:
+        # Its own checksum test fails for every file, so the image is fetched.
+        elif client.send("GET", "/datastore/image", {"image": id}) != image.read_bytes():
             result.conflicts.append(Observation("upload-conflict", "", (case.id,), case.images[0], "image"))
             continue
         theirs = client.send("GET", "/datastore/label", {"label": id, "tag": "final"}) if id in there else None
@@ -86,11 +85,3 @@ def _labels(stated: Any) -> dict[str, int]:
 
 def _table(labels: dict[str, int]) -> str:
     return listed((f"{name}={value}" for name, value in labels.items()), most=12) or "none"
-
-
-def _sha256(file: Path) -> str:
-    digest = hashlib.sha256()
-    with file.open("rb") as stream:
-        while block := stream.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
