@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from slicer_dataset_doctor.measure.islands import piece_numbers
 from slicer_dataset_doctor.measure.overlaps import Layer, find_overlaps
-from slicer_dataset_doctor.measure.parts import beyond, find_parts
+from slicer_dataset_doctor.measure.parts import beyond, find_parts, structures_in
 from slicer_dataset_doctor.measure.runs import Runs
 from slicer_dataset_doctor.model.grid import Grid
 from slicer_dataset_doctor.model.header import Header
@@ -28,7 +28,7 @@ def test_parts(shape, chance):
     voxels = label(chance, shape)
     runs = Runs.of(voxels)
     assert (runs.dense() == voxels).all()
-    parts = find_parts((runs,), Header(Grid.of(shape[::-1], np.eye(4)), "int64", shape[::-1]), None)
+    parts = find_parts(structures_in((runs,)), Header(Grid.of(shape[::-1], np.eye(4)), "int64", shape[::-1]), None)
     assert [part.value for part in parts] == sorted(set(voxels.ravel()) - {0})
     for part in parts:
         where = np.argwhere(part.value == voxels.T)
@@ -40,9 +40,9 @@ def test_parts(shape, chance):
 @given(shapes, chances)
 def test_pieces(shape, chance):
     voxels = label(chance, shape)
-    runs = Runs.of(voxels)
-    pieces = runs.with_values(piece_numbers(runs) + 1).dense()
     for value in (1, 2, 3):
+        runs = Runs.of(voxels == value)
+        pieces = runs.with_values(piece_numbers(runs) + 1).dense()
         expected, count = ndimage.label(voxels == value, CUBE)
         assert len(set(pieces[voxels == value])) == count
         assert len(set(zip(pieces[voxels == value], expected[voxels == value]))) == count

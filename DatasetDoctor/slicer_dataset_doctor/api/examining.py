@@ -78,7 +78,8 @@ class Run:
     def report(self, diagnosis: Diagnosis, source: Source | None = None) -> Report:
         off = self.switched_off
         skipped = [entry for entry in diagnosis.not_checked if entry.rule not in off]
-        skipped += [NotChecked(id, "It was switched off by select or ignore.") for id in all_rules() if id in off]
+        off_for_check = [id for id, rule in all_rules().items() if id in off and rule.group != "train_check"]
+        skipped += [NotChecked(id, "It was switched off by select or ignore.") for id in off_for_check]
         findings = tuple(finding for finding in diagnosis.findings if finding.rule not in off)
         pictures = Pictures(source, self.workers_for(source)) if source and not self.key else None
         return Report(findings, tuple(skipped), diagnosis, self.values.get("format", "text"), pictures)

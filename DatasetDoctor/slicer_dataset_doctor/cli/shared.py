@@ -56,7 +56,7 @@ def progress_bar() -> Iterator[Progress]:
                 tqdm(
                     desc=stage,
                     total=total,
-                    unit="case",
+                    bar_format="{desc} {bar} {n_fmt}/{total_fmt} [{elapsed}<{remaining}]",
                     leave=False,
                     delay=0.5 if live else 2,
                     mininterval=0.1 if live else 5,

@@ -89,6 +89,7 @@ class _CaseWriter:
         recipe = self._recipe
         return (
             self._fits_as_it_is(label)
+            and not recipe.erase
             and not label.header.dtype.startswith("float")
             and all(recipe.values[label.key(part)] == part.value for part in label.parts if part.count)
             and all(recipe.names.get(segment.value or 0) == segment.name for segment in label.header.segments)

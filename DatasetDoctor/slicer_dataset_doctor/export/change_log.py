@@ -28,7 +28,7 @@ def change_log(plan: Plan, facts: dict[str, CaseFacts], written: dict[str, Writt
             {
                 "id": case.id,
                 "files": case.images + case.labels,
-                "reasons": [_fix(fix) for fix in case.fixes if not fix.apply],
+                "reasons": [_fix(fix) for fix in case.blocking],
             }
             for case in plan.cases
             if not case.kept
@@ -54,9 +54,16 @@ def _case(case: PlannedCase, plan: Plan, facts: CaseFacts, written: WrittenCase)
     return {
         "id": case.id,
         "files": written.files,
-        "fixes": [_fix(fix) for fix in case.fixes],
+        "fixes": [_fix(fix) for fix in case.applied],
         "values": [
-            {"file": s.file, "layer": s.layer, "name": s.name, "old": s.value, "new": values[s.to], "voxels": s.voxels}
+            {
+                "file": s.file,
+                "layer": s.layer,
+                "name": s.name,
+                "old": s.value,
+                "new": values[case.class_of(s)],
+                "voxels": s.voxels,
+            }
             for s in case.segments
         ],
         "voxels_written": {str(value): count for value, count in written.voxels.items()},

@@ -53,10 +53,12 @@ def write_dataset(
 
 
 def _still_known(job: CaseJob, written: WrittenCase) -> CaseFacts | None:
-    facts = job.recipe.facts
-    if not all(file.copied for file in written.files if file.path != job.paths.label):
+    """An image that was copied and verified need not be read again, if its label covers the same voxels."""
+    recipe, facts = job.recipe, job.recipe.facts
+    if recipe.reshapes or not all(file.copied for file in written.files if file.path != job.paths.label):
         return None
-    return facts
+    fits = (replace(fit, part=(job.paths.label or "", 0, recipe.values[fit.part])) for fit in facts.fits)
+    return replace(facts, fits=tuple(fits))
 
 
 def _finish(stage: Stage, task: tuple[Source, CaseJob]) -> WrittenCase:

@@ -133,7 +133,7 @@ def _is_datalist(path: Path) -> bool:
         dataset = from_datalist(path, read_json(path), None)
     except DatasetDoctorError:
         return False
-    return all(ending_of(case.files[0]) for case in dataset.cases)
+    return 2 * sum(bool(ending_of(case.files[0])) for case in dataset.cases) > len(dataset.cases)
 
 
 def _with_metadata(dataset: Dataset, tree: Tree) -> Dataset:

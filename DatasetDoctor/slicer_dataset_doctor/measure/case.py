@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from ..formats.reading import Source
@@ -11,13 +11,25 @@ from ..formats.volume import Volume
 from ..model.alignment import EQUAL, align
 from ..model.dataset import Case
 from ..model.errors import TooLargeError, UnreadableError
-from ..model.facts import CaseFacts, FailedFile, Failure, FileFacts, ImageFacts, LabelFacts, Overlap, Part, Placement
+from ..model.facts import (
+    CaseFacts,
+    FailedFile,
+    Failure,
+    FileFacts,
+    Fit,
+    ImageFacts,
+    LabelFacts,
+    Overlap,
+    Part,
+    Placement,
+)
 from ..model.header import Header
 from .image_voxels import ImageVoxels, read_image
 from .label_voxels import LabelVoxels, read_label, total
 from .overlaps import Layer, find_overlaps
-from .parts import beyond, find_parts
+from .parts import Structures, beyond, find_parts, structures_in
 from .placement import place
+from .probes import Structure
 from .regrid import regrid
 from .runs import Runs
 
@@ -34,6 +46,7 @@ class _Read(Generic[_Content]):
 
 class _Label(NamedTuple):
     voxels: LabelVoxels
+    structures: Structures
     parts: tuple[Part, ...]
 
 
@@ -47,6 +60,7 @@ class CaseTask:
 
 def measure_case(task: CaseTask) -> CaseFacts:
     case, failed = task.case, list(task.failed)
+    verified = dict(zip(case.images, (image.checksum for image in task.known.images))) if task.known else {}
     names = dict(zip(case.labels, case.mask_names))
 
     def read(paths: tuple[str, ...], reader: Callable[[Volume, str], _Content]) -> list[_Read[_Content]]:
@@ -56,17 +70,29 @@ def measure_case(task: CaseTask) -> CaseFacts:
                 continue
             try:
                 with task.source.open(path) as volume:
-                    results.append(_Read(path, volume.header, reader(volume, path), volume.checksum()))
+                    content = reader(volume, path)
+                    results.append(_Read(path, volume.header, content, verified.get(path) or volume.checksum()))
             except (UnreadableError, OSError, MemoryError) as error:
                 failed.append(_failure(path, error))
         return results
 
     def label_of(volume: Volume, path: str) -> _Label:
         voxels = read_label(volume)
-        return _Label(voxels, find_parts(voxels.layers, volume.header, names.get(path)))
+        structures = structures_in(voxels.layers)
+        return _Label(voxels, structures, find_parts(structures, volume.header, names.get(path)))
 
+    def image_of(volume: Volume, path: str) -> ImageVoxels:
+        index = case.images.index(path)
+        if task.known:
+            fits[:] = task.known.fits
+            return ImageVoxels(*(getattr(task.known.images[index], field.name) for field in fields(ImageVoxels)))
+        voxels, found = read_image(volume, _structures(read_labels) if index == 0 and not case.ambiguous else ())
+        fits.extend(found)
+        return voxels
+
+    fits: list[Fit] = []
     read_labels = read(case.labels, label_of)
-    read_images = read(case.images, lambda volume, _: read_image(volume))
+    read_images = read(case.images, image_of)
     partners = [] if case.ambiguous else [file.header for file in read_images + read_labels]
 
     images: list[ImageFacts] = []
@@ -75,7 +101,16 @@ def measure_case(task: CaseTask) -> CaseFacts:
     reference = images[0] if images and partners else None
     labels = [_label_facts(label, partners, reference) for label in read_labels]
     overlaps = _overlaps(labels, [label.content.voxels for label in read_labels], reference, case)
-    return CaseFacts(case, tuple(images), tuple(labels), overlaps, tuple(failed))
+    return CaseFacts(case, tuple(images), tuple(labels), overlaps, tuple(failed), tuple(fits))
+
+
+def _structures(labels: list[_Read[_Label]]) -> list[Structure]:
+    return [
+        Structure((label.path, *key), runs, label.header.grid)
+        for label in labels
+        if label.header.grid.usable
+        for key, runs in label.content.structures.items()
+    ]
 
 
 def _failure(path: str, error: Exception) -> FailedFile:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import gcd, inf
 
@@ -9,9 +10,10 @@ import numpy as np
 import xxhash
 
 from ..formats.volume import Slab, Volume
-from ..model.facts import Intensities, Spot
+from ..model.facts import Fit, Intensities, Spot
 from ..model.grid import Array, Grid, as_index
 from .label_voxels import total
+from .probes import Probes, Structure
 
 _SAMPLE_SIZE = 50_000
 _MASK_VALUES = 128
@@ -25,6 +27,7 @@ class ImageVoxels:
     non_finite: Spot | None
     nan_count: int
     mask_like: bool
+    thumbnail: bytes
 
 
 class _Channel:
@@ -69,19 +72,24 @@ class _Channel:
         return Intensities(minimum, maximum, low, median, high, broken)
 
 
-def read_image(volume: Volume) -> ImageVoxels:
+def read_image(volume: Volume, structures: Sequence[Structure] = ()) -> tuple[ImageVoxels, tuple[Fit, ...]]:
+    probes = Probes(volume.header.grid, structures)
     count = volume.header.channels
     channels = [_Channel(volume.header.grid, max(1000, _SAMPLE_SIZE // count)) for _ in range(count)]
     for slab in volume.slabs():
         channels[slab.channel].add(slab)
+        if slab.channel == 0:
+            probes.add(slab)
     samples = [channel.sample() for channel in channels]
+    thumbnail, fits = probes.results(samples[0])
     return ImageVoxels(
         channels=tuple(channel.intensities(sample) for channel, sample in zip(channels, samples)),
         digest=xxhash.xxh3_128_hexdigest(b"".join(channel.digest.digest() for channel in channels)),
         non_finite=total([channel.non_finite for channel in channels]),
         nan_count=sum(channel.nan_count for channel in channels),
         mask_like=_mask_like(samples[0]),
-    )
+        thumbnail=thumbnail,
+    ), fits
 
 
 def _mask_like(sample: Array) -> bool:

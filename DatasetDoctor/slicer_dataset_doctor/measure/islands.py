@@ -6,24 +6,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..model.facts import Island
 from ..model.grid import Array, Index
-from .runs import Runs
+from .runs import Runs, voxel_at
 
+_SMALL = 0.1  # of the largest piece
+_MOST_ISLANDS = 60  # more is a structure that is made of specks
 _NEIGHBOUR_ROWS = ((1, 0), (-1, 1), (0, 1), (1, 1))  # steps in j and k; the other four are their opposites
 
 
 def piece_numbers(runs: Runs) -> Array:
-    """For each run, the index of its piece's first run. Voxels of one value that meet at a corner are joined."""
+    """For each run of one structure, the index of its piece's first run. Voxels that meet at a corner are joined."""
     width, height, _ = runs.shape
     i, j, _ = runs.first_voxels()
-    # With a line of its own for each value, the runs that touch a run in a given row are a contiguous range.
-    _, rank = np.unique(runs.values, return_inverse=True)
-    line = int(np.prod(runs.shape)) + 2 * width * height
-    order = np.argsort(rank, kind="stable")
-    starts = (rank * line + runs.starts)[order]
-    stops = starts + runs.lengths[order]
-    i, j = i[order], j[order]
-    low, high = starts - (i > 0), stops + (i + runs.lengths[order] < width)
+    starts, stops = runs.starts, runs.stops
+    low, high = starts - (i > 0), stops + (i + runs.lengths < width)
     leader = np.arange(len(runs))
     for dj, dk in _NEIGHBOUR_ROWS:
         step = (dk * height + dj) * width
@@ -32,9 +29,26 @@ def piece_numbers(runs: Runs) -> Array:
         own = np.repeat(np.arange(len(runs)), count)
         other = np.arange(len(own)) + np.repeat(first - (np.cumsum(count) - count), count)
         leader = _joined(leader, own, other)
-    numbers = np.empty(len(runs), np.int64)
-    numbers[order] = order[leader]
-    return numbers
+    return leader
+
+
+def find_islands(runs: Runs) -> tuple[int, tuple[Island, ...], Runs]:
+    """How many pieces one structure has, the small ones, and the rest of it."""
+    numbers = piece_numbers(runs)
+    sizes = np.bincount(numbers, runs.lengths)
+    pieces = np.flatnonzero(sizes)
+    small = pieces[sizes[pieces] <= _SMALL * sizes.max()]
+    if not 0 < len(small) <= _MOST_ISLANDS:
+        return len(pieces), (), runs
+    body = runs.where(sizes[numbers] > _SMALL * sizes.max())
+    i, j, k = body.first_voxels()
+    islands = []
+    for first in small:
+        voxel = voxel_at(int(runs.starts[first]), runs.shape)
+        along = np.maximum(np.maximum(i - voxel[0], voxel[0] - (i + body.lengths - 1)), 0)
+        distance = np.sqrt((along**2 + (j - voxel[1]) ** 2 + (k - voxel[2]) ** 2).min())
+        islands.append(Island(int(sizes[first]), voxel, runs.where(numbers == first).box(), float(distance)))
+    return len(pieces), tuple(islands), body
 
 
 def _joined(leader: Array, first: Array, second: Array) -> Array:
@@ -51,7 +65,7 @@ def _joined(leader: Array, first: Array, second: Array) -> Array:
 
 
 def islands_at(runs: Runs, seeds: Sequence[Index]) -> Runs:
-    """The pieces that hold these voxels."""
+    """The pieces of one structure that hold these voxels."""
     if not len(runs):
         return runs
     numbers = piece_numbers(runs)

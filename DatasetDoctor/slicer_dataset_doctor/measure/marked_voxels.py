@@ -27,8 +27,9 @@ def marked_voxels(source: Source, case: CaseFacts, file: FileFacts, mark: Mark) 
     for label in case.labels:
         if not any(path == label.path for path, _, _ in mark.parts):
             continue
-        for number, runs in enumerate(_layers(source, label.path)):
-            runs = runs.where(np.isin(runs.values, [key[2] for key in mark.parts if key[:2] == (label.path, number)]))
+        layers = _layers(source, label.path)
+        for _, layer, value in (key for key in mark.parts if key[0] == label.path and key[1] < len(layers)):
+            runs = layers[layer].where(layers[layer].values == value)
             if mark.what is Marked.ISLANDS:
                 runs = islands_at(runs, mark.seeds)
             if len(runs):

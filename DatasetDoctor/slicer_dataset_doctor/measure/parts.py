@@ -9,15 +9,22 @@ import numpy as np
 from ..formats import limits
 from ..model.errors import TooLargeError, UnreadableError
 from ..model.facts import Part, Spot
-from ..model.grid import Grid, as_index
+from ..model.grid import Grid, as_index, as_point
 from ..model.header import Header
 from ..model.labels import default_number
+from .islands import find_islands
 from .runs import Runs
 
+Structures = dict[tuple[int, int], Runs]  # by layer and value
 
-def find_parts(layers: tuple[Runs, ...], header: Header, mask_name: str | None) -> tuple[Part, ...]:
+
+def structures_in(layers: tuple[Runs, ...]) -> Structures:
+    return {(layer, value): own for layer, runs in enumerate(layers) for value, own in _by_value(runs).items()}
+
+
+def find_parts(structures: Structures, header: Header, mask_name: str | None) -> tuple[Part, ...]:
     """Declared segments in their own order, empty ones too, and then whatever else is stored."""
-    stored = {(part.layer, part.value): part for n, runs in enumerate(layers) for part in _stored_parts(runs, n)}
+    stored = {key: _stored_part(runs, *key) for key, runs in structures.items()}
     if mask_name is not None:
         return tuple(replace(part, name=mask_name) for part in list(stored.values()) or [Part(0, 1)])
     declared: dict[tuple[int, int], Part] = {}
@@ -40,22 +47,33 @@ def find_parts(layers: tuple[Runs, ...], header: Header, mask_name: str | None) 
     return (*declared.values(), *(part for key, part in stored.items() if key not in declared))
 
 
-def _stored_parts(runs: Runs, layer: int) -> list[Part]:
+def _by_value(runs: Runs) -> dict[int, Runs]:
     if not len(runs):
-        return []
+        return {}
     order = np.argsort(runs.values, kind="stable")
     values = runs.values[order]
     firsts = np.flatnonzero(np.concatenate(([True], values[1:] != values[:-1])))
     if len(firsts) > limits.SEGMENTS:
         raise TooLargeError(f"It holds {len(firsts):,} different values; the limit is {limits.SEGMENTS:,}.")
-    parts = []
-    for first, chosen in zip(firsts, np.split(order, firsts[1:])):
-        own = runs.where(chosen)
-        i, j, k = own.first_voxels()
-        low, high = (i.min(), j.min(), k[0]), ((i + own.lengths).max() - 1, j.max(), k[-1])
-        voxel = as_index((i[0], j[0], k[0]))
-        parts.append(Part(layer, int(values[first]), own.count, voxel, (as_index(low), as_index(high))))
-    return parts
+    return {int(values[first]): runs.where(chosen) for first, chosen in zip(firsts, np.split(order, firsts[1:]))}
+
+
+def _stored_part(runs: Runs, layer: int, value: int) -> Part:
+    i, j, k = runs.first_voxels()
+    count = runs.count
+    weights = runs.lengths / count
+    pieces, islands, body = find_islands(runs)
+    return Part(
+        layer,
+        value,
+        count,
+        as_index((i[0], j[0], k[0])),
+        runs.box(),
+        centre=as_point((weights @ (i + (runs.lengths - 1) / 2), weights @ j, weights @ k)),
+        pieces=pieces,
+        islands=islands,
+        body=body.box() if islands else None,
+    )
 
 
 def beyond(runs: Runs, grid: Grid, image: Grid) -> Spot | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -66,9 +67,18 @@ class Runs:
 
     def first_voxels(self) -> tuple[Array, Array, Array]:
         """The i, j and k at which each run starts."""
+        return self._first_voxels
+
+    @cached_property
+    def _first_voxels(self) -> tuple[Array, Array, Array]:
         rows, i = np.divmod(self.starts, self.shape[0])
         k, j = np.divmod(rows, self.shape[1])
         return i, j, k
+
+    def box(self) -> tuple[Index, Index]:
+        """The lowest and highest corner, inclusive."""
+        i, j, k = self.first_voxels()
+        return as_index((i.min(), j.min(), k[0])), as_index(((i + self.lengths).max() - 1, j.max(), k[-1]))
 
     def spot(self) -> Spot | None:
         return Spot(self.count, voxel_at(int(self.starts[0]), self.shape)) if len(self) else None

@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 
 from .alignment import Alignment
 from .dataset import Case, Dataset
 from .grid import Grid, Index, Point
 from .header import Header
 from .labels import PartKey
+
+THUMBNAIL_SIDE = 12
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,17 @@ class ImageFacts(FileFacts):
     non_finite: Spot | None
     nan_count: int
     mask_like: bool
+    thumbnail: bytes = b""  # the ranks, 0 to 255, of a cube of evenly spread voxels, indexed [R, A, S]
+
+
+@dataclass(frozen=True)
+class Island:
+    """A small piece of a structure, apart from the rest."""
+
+    count: int
+    voxel: Index
+    box: tuple[Index, Index]
+    distance: float  # in voxels
 
 
 @dataclass(frozen=True)
@@ -79,6 +93,10 @@ class Part:
     color: Point | None = None
     terminology: str | None = None
     declared: bool = False  # the file's header lists it
+    centre: Point = (0.0, 0.0, 0.0)  # in voxels
+    pieces: int = 0
+    islands: tuple[Island, ...] = ()
+    body: tuple[Index, Index] | None = None  # the box without the islands
 
     @property
     def spot(self) -> Spot | None:
@@ -125,6 +143,16 @@ class Overlap:
     spot: Spot
 
 
+@dataclass(frozen=True)
+class Fit:
+    """The image under one structure, in ranks from 0 to 1."""
+
+    part: PartKey
+    brightness: float
+    spread: float
+    edge: float  # the step across its outline
+
+
 class Failure(Enum):
     MISSING = "missing"
     UNREADABLE = "unreadable"
@@ -145,6 +173,7 @@ class CaseFacts:
     labels: tuple[LabelFacts, ...] = ()
     overlaps: tuple[Overlap, ...] = ()
     failed: tuple[FailedFile, ...] = ()
+    fits: tuple[Fit, ...] = ()
 
     @property
     def id(self) -> str:
@@ -158,7 +187,7 @@ class CaseFacts:
     def channels(self) -> int:
         return sum(image.header.channels for image in self.images)
 
-    @property
+    @cached_property
     def swapped(self) -> bool:
         """Whether a label holds a scan. Rules about label values then have nothing to add."""
         image_is_mask = any(image.mask_like for image in self.images)
@@ -199,7 +228,7 @@ class DatasetFacts:
     def has_labels(self) -> bool:
         return any(case.case.labels for case in self.cases)
 
-    @property
+    @cached_property
     def labelled(self) -> tuple[CaseFacts, ...]:
         """The cases whose labels count. Among pairs, a label without an image may be foreign."""
         has_pairs = any(case.case.images and case.case.labels for case in self.cases)

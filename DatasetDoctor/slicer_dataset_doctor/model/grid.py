@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from itertools import product
+from math import hypot, prod
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,7 @@ class Grid:
 
     @property
     def spacing(self) -> Point:
-        return as_point(np.linalg.norm(self.affine[:3, :3], axis=0))
+        return as_point(hypot(*self.rows[axis::4]) for axis in range(3))
 
     @property
     def origin(self) -> Point:
@@ -63,14 +64,15 @@ class Grid:
 
     @property
     def voxel_volume(self) -> float:
-        return abs(float(np.linalg.det(self.affine)))
+        a, b, c, _, d, e, f, _, g, h, i, _ = self.rows
+        return abs(a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g))
 
     @property
     def usable(self) -> bool:
         """Whether the affine is finite and can be inverted."""
         if not all(abs(x) < 1e12 for x in self.rows) or min(self.spacing) < 1e-9:
             return False
-        return abs(float(np.linalg.det(self.direction))) > 1e-3
+        return self.voxel_volume > 1e-3 * prod(self.spacing)
 
     @property
     def corners(self) -> Array:
@@ -84,7 +86,9 @@ class Grid:
         return float(np.abs(direction.T @ direction - np.eye(3)).max())
 
     def ras(self, voxel: Any) -> Point:
-        return as_point((self.affine @ (*voxel, 1))[:3])
+        i, j, k = voxel
+        rows = self.rows
+        return as_point(rows[n] * i + rows[n + 1] * j + rows[n + 2] * k + rows[n + 3] for n in (0, 4, 8))
 
     def to_voxels_of(self, other: Grid) -> Array:
         """The affine from this grid's indices to the other's."""
@@ -124,15 +128,29 @@ class Grid:
 
     def training_shape(self, spacing: Point | None) -> Index:
         """The shape after MONAI's Orientation("RAS") and, if a spacing is given, Spacing."""
-        order = list(self.ras_order())
-        shape = np.array(self.shape)[order]
         if spacing is None:
-            return as_index(shape)
-        axes = self.affine[:3, order]
-        own = np.linalg.norm(axes, axis=0)
+            return as_index(np.array(self.shape)[list(self.ras_order())])
+        return self.resampled(spacing).shape
+
+    def resampled(self, spacing: Point) -> Grid:
+        """The grid after MONAI's Orientation("RAS") and Spacing.
+
+        The arithmetic is MONAI's, step for step, since its rounding errors decide ties and the origin.
+        """
+        order, codes, turn = self.ras_order(), self.axis_codes, np.diag([0.0, 0, 0, 1])
+        for world, axis in enumerate(order):
+            turn[axis, [world, 3]] = (1, 0) if codes[axis] in "RAS" else (-1, self.shape[axis] - 1)
+        turned = Grid.of(np.array(self.shape)[list(order)], self.affine @ turn)
+        axes, affine = turned.affine[:3, :3], np.eye(4)
+        own = np.sqrt((axes * axes).sum(axis=0))
         target = np.where(np.abs(own - spacing) <= 1e-3, own, spacing)
-        extent = np.abs(np.linalg.cholesky(axes.T @ axes).T) @ (shape - 1)
-        return as_index(np.round(extent / target + 1))
+        affine[:3, :3] = axes @ np.linalg.inv(np.linalg.cholesky(axes.T @ axes).T) @ np.diag(target)
+        corners = (np.linalg.solve(affine, turned.affine) @ turned.corners)[:3]
+        shape = np.round(np.ptp(corners, axis=1) + 1)
+        lowest = np.flatnonzero((corners.T - corners.min(axis=1) <= 1e-8).all(axis=1))
+        centred = turned.ras(np.array(turned.shape) / 2) - affine[:3, :3] @ (shape / 2)
+        affine[:3, 3] = turned.ras(turned.corners[:3, lowest[0]]) if len(lowest) else centred
+        return Grid.of(shape, affine)
 
 
 def _nearest_orthogonal(matrix: Array) -> Array:

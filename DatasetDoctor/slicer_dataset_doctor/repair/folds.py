@@ -18,15 +18,22 @@ _Family = list[PlannedCase]
 def assign_folds(plan: Plan, facts: DatasetFacts, count: int | None, seed: int) -> None:
     """Give every training case a fold. The folds that it has are kept, unless a `count` is asked for."""
     trained = {case.id: case for case in plan.cases if case.trained}
-    related = [
-        [trained[case.id] for case in family] for family in families(case for case in facts.cases if case.id in trained)
-    ]
+
+    def families_of(*, likely: bool) -> list[_Family]:
+        found = families((case for case in facts.cases if case.id in trained), likely=likely)
+        return [[trained[case.id] for case in family] for family in found]
+
+    related = families_of(likely=False)
     validation = max((case.fold for case in trained.values() if case.fold is not None), default=-1) + 1
     placed = [] if count else [(family, _stated_fold(family, validation)) for family in related]
     stated = sorted({fold for _, fold in placed if fold is not None})
     free = [family for family, fold in placed if fold is None]
     if not stated or (len(stated) == 1 and not free):
-        placed, free, open_folds = [], related, list(range(min(count or DEFAULT_FOLDS, len(related))))
+        placed, open_folds = [], list(range(min(count or DEFAULT_FOLDS, len(related))))
+        # What is only likely is kept together too, unless that would cost a fold or make one lopsided.
+        likely = families_of(likely=True)
+        fair = max(map(len, likely), default=0) <= max(2, 1.5 * len(trained) / max(1, len(open_folds)))
+        free = likely if fair and len(likely) >= len(open_folds) else related
     elif len(stated) == 1:
         # One held-out set, such as a validation list: it stays as it is, and the rest make further folds.
         open_folds = [stated[0] + 1 + n for n in range(min(DEFAULT_FOLDS - 1, len(free)))]

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ..model.dataset import Split
-from ..model.finding import Action, Finding, Grade
+from ..model.finding import Action, Finding, Grade, Mark, Severity, manual
 from ..model.grid import Grid, Point
+from ..model.labels import PartKey
 
 PLAN_VERSION = 1
 TARGETS = ("monailabel", "decathlon", "nnunet")
@@ -38,27 +39,31 @@ class PlannedFix:
     grade: Grade
     summary: str
     apply: bool
+    required: bool = True  # the case is left out unless it is applied
     file: str | None = None
     voxels: int | None = None
     action: Action | None = None
     grids: dict[str, Grid] = field(default_factory=dict)
+    remap: list[tuple[PartKey, str]] = field(default_factory=list)
+    erase: Mark | None = None
 
     @classmethod
     def of(cls, finding: Finding) -> PlannedFix:
-        fix = finding.fix
-        if fix is None:
-            return cls(finding.rule, finding.message, Grade.MANUAL, "", False, finding.file)
+        fix = finding.fix or manual("")
         safe = fix.grade is Grade.SAFE
         return cls(
             finding.rule,
             finding.message,
             fix.grade,
             fix.summary,
-            safe,
-            finding.file,
-            fix.voxels,
-            fix.action,
-            dict(fix.grids),
+            apply=safe,
+            required=safe or finding.severity is Severity.ERROR,
+            file=finding.file,
+            voxels=fix.voxels,
+            action=fix.action,
+            grids=dict(fix.grids),
+            remap=list(fix.remap),
+            erase=finding.mark if fix.action is Action.ERASE else None,
         )
 
 
@@ -71,6 +76,10 @@ class PlannedSegment:
     voxels: int
     to: str | None  # a class's key, or the background
 
+    @property
+    def key(self) -> PartKey:
+        return self.file, self.layer, self.value
+
 
 @dataclass
 class PlannedCase:
@@ -80,12 +89,24 @@ class PlannedCase:
     split: Split
     fold: int | None = None
     include: bool = True
-    fixes: list[PlannedFix] = field(default_factory=list)  # one that is not applied leaves the case out
+    fixes: list[PlannedFix] = field(default_factory=list)
     segments: list[PlannedSegment] = field(default_factory=list)
 
     @property
+    def applied(self) -> list[PlannedFix]:
+        return [fix for fix in self.fixes if fix.apply]
+
+    def class_of(self, segment: PlannedSegment) -> str | None:
+        remapped = (to for fix in self.applied for key, to in fix.remap if key == segment.key)
+        return next(remapped, segment.to)
+
+    @property
+    def blocking(self) -> list[PlannedFix]:
+        return [fix for fix in self.fixes if fix.required and not fix.apply]
+
+    @property
     def kept(self) -> bool:
-        return self.include and bool(self.images) and all(fix.apply for fix in self.fixes)
+        return self.include and bool(self.images) and not self.blocking
 
     @property
     def trained(self) -> bool:

@@ -61,6 +61,7 @@ def _faults(plan: Plan, facts: DatasetFacts) -> Iterator[str]:
     if plan.fill is not None and not isfinite(plan.fill):
         yield "fill must be a finite number."
     used = [segment.to for case in plan.cases for segment in case.segments] + list(plan.priority)
+    used += [to for case in plan.cases for fix in case.fixes for _, to in fix.remap]
     used += [key for region in plan.regions for key in (*region.classes, region.predicted_as)]
     for key in set(used) - {None, *keys}:
         yield f'"{key}" is not the key of a class.{did_you_mean(str(key), keys)}'
@@ -88,7 +89,9 @@ def _case_faults(case: PlannedCase, facts: CaseFacts) -> Iterator[str]:
         return
     if case.labels and case.split is Split.UNLABELLED:
         yield 'it has a label, so its split cannot be "unlabelled".'
-    unfit = [file for file in facts.files if not file.placed and not any(file.path in fix.grids for fix in case.fixes)]
+    unfit = [
+        file for file in facts.files if not file.placed and not any(file.path in fix.grids for fix in case.applied)
+    ]
     if (
         facts.failed
         or facts.case.ambiguous
@@ -98,5 +101,5 @@ def _case_faults(case: PlannedCase, facts: CaseFacts) -> Iterator[str]:
     ):
         yield 'it cannot be written. Set "include": false.'
     stored = {label.key(part) for label, part in facts.parts() if part.count}
-    if stored != {(segment.file, segment.layer, segment.value) for segment in case.segments}:
+    if stored != {segment.key for segment in case.segments}:
         yield 'its segments are not those of its label. To drop one, set "to": null.'

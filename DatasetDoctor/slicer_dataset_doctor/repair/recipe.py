@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..model.facts import CaseFacts
-from ..model.finding import Action, Grade
+from ..model.finding import Action, Grade, Mark
 from ..model.grid import Grid
 from ..model.labels import PartKey
 from .plan import Plan, PlannedCase
@@ -22,13 +22,15 @@ class Recipe:
     fill: float | None
     may_resample: bool
     may_lose_voxels: bool
+    erase: tuple[Mark, ...] = ()
+    reshapes: bool = False  # some structure gains, loses or moves voxels
 
 
 def recipe_for(case: PlannedCase, facts: CaseFacts, plan: Plan) -> Recipe:
     grids = {file.path: file.grid for file in facts.files}
     first = facts.images[0]
-    resampled = [fix for fix in case.fixes if fix.action is Action.RESAMPLE]
-    for fix in case.fixes:
+    resampled = [fix for fix in case.applied if fix.action is Action.RESAMPLE]
+    for fix in case.applied:
         if fix.action is Action.SET_GRID:
             grids.update(
                 {path: Grid(grids[path].shape, grid.rows) for path, grid in fix.grids.items() if path in grids}
@@ -39,13 +41,15 @@ def recipe_for(case: PlannedCase, facts: CaseFacts, plan: Plan) -> Recipe:
         facts=facts,
         grids=grids,
         target=target,
-        values={(segment.file, segment.layer, segment.value): values[segment.to] for segment in case.segments},
+        values={segment.key: values[case.class_of(segment)] for segment in case.segments},
         priority=tuple(dict.fromkeys(values[key] for key in plan.priority if values[key])),
         names={entry.value: entry.name for entry in plan.output_classes},
         fill=plan.fill,
+        erase=tuple(fix.erase for fix in case.applied if fix.erase),
+        reshapes=any(fix.grade is not Grade.SAFE for fix in case.applied),
         may_resample=bool(resampled),
         may_lose_voxels=any(
             fix.grade is Grade.LOSSY and (fix.action is not Action.RELABEL or fix.rule == "segments-overlap")
-            for fix in case.fixes
+            for fix in case.applied
         ),
     )

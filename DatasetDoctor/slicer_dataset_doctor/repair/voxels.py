@@ -9,6 +9,7 @@ import numpy as np
 from ..formats.reading import Source
 from ..formats.volume import Volume
 from ..measure.image_voxels import FLOAT32_MAX
+from ..measure.islands import islands_at
 from ..measure.label_voxels import read_label
 from ..measure.regrid import regrid
 from ..measure.runs import Runs
@@ -106,6 +107,10 @@ def _relabelled(source: Source, label: LabelFacts, recipe: Recipe) -> list[Runs]
         _verify(volume, label)
     relabelled = []
     for number, runs in enumerate(layers):
+        for mark in recipe.erase:
+            for value in (key[2] for key in mark.parts if key[:2] == (label.path, number)):
+                islands = islands_at(runs.where(runs.values == value), mark.seeds)
+                runs = runs.where(~np.isin(runs.starts, islands.starts))
         stored, which = np.unique(runs.values, return_inverse=True)
         table = np.array([recipe.values[label.path, number, int(value)] for value in stored], np.int64)
         relabelled.append(runs.with_values(table[which]))

@@ -58,7 +58,7 @@ class CleanResult:
             **(self.report or self.source).to_dict(),
             "written": self.written,
             "left_out": [
-                {"id": case.id, "rules": list(dict.fromkeys(fix.rule for fix in case.fixes if not fix.apply))}
+                {"id": case.id, "rules": list(dict.fromkeys(fix.rule for fix in case.blocking))}
                 for case in self._plan.cases
                 if not case.kept
             ],
@@ -97,7 +97,7 @@ class CleanResult:
     def _fixes(self, everything: bool) -> Iterator[str]:
         groups: dict[tuple[str, Grade], list[tuple[str, PlannedFix]]] = defaultdict(list)
         for case in self._plan.cases:
-            for fix in case.fixes if case.kept else ():
+            for fix in case.applied if case.kept else ():
                 groups[fix.rule, fix.grade].append((case.id, fix))
         for fix in self._plan.dataset_fixes:
             groups[fix.rule, fix.grade].append(("", fix))
@@ -116,7 +116,7 @@ class CleanResult:
         if cases:
             yield f"Left out: {counted(len(cases), 'case')}"
         for case in cases[: None if everything else _SHOWN]:
-            blocking = [fix for fix in case.fixes if not fix.apply]
+            blocking = case.blocking
             if not blocking:
                 yield wrapped(f"{case.id}  {'not included in the plan' if case.images else 'has no image'}", "  ")
             for fix in blocking[: None if everything else 3]:
@@ -124,7 +124,7 @@ class CleanResult:
                 yield wrapped(f"{fix.problem} {fix.summary} {_how_to_apply(fix)}", "    ")
         if not everything and len(cases) > _SHOWN:
             rest = listed((case.id for case in cases[_SHOWN:]), most=12)
-            rules = listed(dict.fromkeys(fix.rule for case in cases[_SHOWN:] for fix in case.fixes if not fix.apply))
+            rules = listed(dict.fromkeys(fix.rule for case in cases[_SHOWN:] for fix in case.blocking))
             yield wrapped(f"... and {rest}, for {rules}. --all shows them.", "  ")
 
     def _outcome(self) -> Iterator[str]:
@@ -132,9 +132,7 @@ class CleanResult:
         kept = [case for case in plan.cases if case.kept]
         folds = Counter(case.fold for case in kept if case.trained)
         if not folds:
-            lossy = dict.fromkeys(
-                fix.rule for case in plan.cases for fix in case.fixes if not fix.apply and fix.grade is Grade.LOSSY
-            )
+            lossy = dict.fromkeys(fix.rule for case in plan.cases for fix in case.blocking if fix.grade is Grade.LOSSY)
             hint = f" --allow-lossy {','.join(lossy)} would keep more." if lossy else " Correct the files named above."
             yield wrapped(f"Nothing was written: no labelled training case remains.{hint}")
             return
@@ -157,7 +155,8 @@ class CleanResult:
 
 def _stays(finding: Finding) -> bool:
     """Whether no fix deals with it and no case is left out for it."""
-    fixable = finding.fix is not None and finding.fix.action is not None
+    fix = finding.fix
+    fixable = fix and fix.action and (fix.grade is Grade.SAFE or finding.severity is Severity.ERROR)
     return not fixable and (finding.of_setting or finding.severity is not Severity.ERROR or not finding.cases)
 
 

@@ -36,6 +36,7 @@ def diagnose(facts: DatasetFacts, expected: Expectations, key: Key | None = None
             not_checked.append(NotChecked(rule.id, reason))
         else:
             findings += _run(rule, facts, expected)
+    findings = _without_consequences(findings)
     findings.sort(key=lambda finding: list(Severity).index(finding.severity or Severity.ERROR))
     return Diagnosis(facts, expected, tuple(_with_ids(findings, facts)), tuple(not_checked))
 
@@ -52,6 +53,16 @@ def _run(rule: Rule, facts: DatasetFacts, expected: Expectations) -> list[Findin
                 cases.setdefault(key, []).append(case.id)
         found = [replace(finding, cases=tuple(ids)) for finding, ids in cases.items()]
     return [replace(finding, rule=rule.id, severity=finding.severity or rule.severity) for finding in found]
+
+
+def _without_consequences(findings: list[Finding]) -> list[Finding]:
+    explained = {(finding.rule, id) for finding in findings for id in finding.cases}
+
+    def follows(finding: Finding) -> bool:
+        causes = all_rules()[finding.rule].yields_to
+        return bool(finding.cases) and all(any((cause, id) in explained for cause in causes) for id in finding.cases)
+
+    return [finding for finding in findings if not follows(finding)]
 
 
 def _with_ids(findings: list[Finding], facts: DatasetFacts) -> Iterator[Finding]:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 
 from ..model.facts import CaseFacts
+from .likeness import look_alikes
 
 
 def scan_key(case: CaseFacts) -> str | None:
@@ -28,7 +29,8 @@ def grouped(cases: Iterable[CaseFacts], key: Callable[[CaseFacts], Hashable | No
     return list(groups.values())
 
 
-def families(cases: Iterable[CaseFacts]) -> list[list[CaseFacts]]:
+def families(cases: Iterable[CaseFacts], *, likely: bool = False) -> list[list[CaseFacts]]:
+    """With `likely`, mere likeness and guessed patients count too."""
     cases = list(cases)
     leader = {case.id: case.id for case in cases}
 
@@ -38,7 +40,10 @@ def families(cases: Iterable[CaseFacts]) -> list[list[CaseFacts]]:
             id = leader[id]
         return id
 
-    for group in grouped(cases, scan_key) + grouped(cases, lambda case: case.case.group):
+    groups = grouped(cases, scan_key) + grouped(cases, lambda case: case.case.group)
+    if likely:
+        groups += grouped(cases, lambda case: case.case.likely_group) + list(map(list, look_alikes(cases)))
+    for group in groups:
         for case in group[1:]:
             leader[find(case.id)] = find(group[0].id)
     return grouped(cases, lambda case: find(case.id))

@@ -32,6 +32,7 @@ class Rule:
     per_case: bool
     needs: tuple[Need, ...]
     waivable: bool
+    yields_to: tuple[str, ...] = ()
 
     @property
     def page(self) -> str:
@@ -45,15 +46,18 @@ class Rule:
 _RULES: dict[str, Rule] = {}
 
 
-def rule(id: str, severity: Severity, *needs: Need, waivable: bool = False) -> Callable[[_Check], _Check]:
+def rule(
+    id: str, severity: Severity, *needs: Need, waivable: bool = False, yields_to: tuple[str, ...] = ()
+) -> Callable[[_Check], _Check]:
     """Register a function of `case` or of `dataset`, and of what training expects.
 
     With `waivable`, `clean --ignore` keeps a case in spite of the error, as it can be written faithfully.
+    The rule stays quiet about cases that a rule in `yields_to` has explained already.
     """
 
     def register(check: _Check) -> _Check:
         per_case = next(iter(inspect.signature(check).parameters)) == "case"
-        _RULES[id] = Rule(id, check.__module__.split(".")[-2], severity, check, per_case, needs, waivable)
+        _RULES[id] = Rule(id, check.__module__.split(".")[-2], severity, check, per_case, needs, waivable, yields_to)
         return check
 
     return register

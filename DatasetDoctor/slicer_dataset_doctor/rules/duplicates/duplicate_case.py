@@ -3,9 +3,10 @@ from collections.abc import Iterator
 
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
-from ...model.finding import Action, Finding, Severity, safe
+from ...model.finding import Action, Finding, Severity, manual, safe
 from ...model.wording import counted, listed
 from ..families import grouped, scan_key
+from ..likeness import look_alikes
 from ..registry import rule
 
 
@@ -15,6 +16,7 @@ def duplicate_case(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fi
 
     Voxels are compared, not bytes, so a copy with another name, format, type or spacing is found. A
     duplicate weighs double in training and, once a random split parts the copies, inflates the score.
+    A rescaled or reoriented copy is reported as `alike`, from a sample of its voxels.
 
     Example: a datalist whose entries were pasted twice to get "more data".
 
@@ -50,3 +52,12 @@ def duplicate_case(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fi
                 cases=tuple(case.id for case in copies),
                 kind="same-voxels",
             )
+    for first, second in look_alikes(dataset.cases):
+        yield Finding(
+            f"{first.id} and {second.id} look like one scan, saved with another scale, axis order or rounding.",
+            manual("Compare them, and remove one if they are. New folds keep them together."),
+            "The scan weighs double, and inflates the score if a split parts the copies.",
+            file=second.case.images[0],
+            cases=(first.id, second.id),
+            kind="alike",
+        )

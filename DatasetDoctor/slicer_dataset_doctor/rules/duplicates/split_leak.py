@@ -6,6 +6,7 @@ from ...model.facts import CaseFacts, DatasetFacts
 from ...model.finding import Action, Finding, Severity, manual, safe
 from ...model.wording import listed
 from ..families import grouped, scan_key
+from ..likeness import look_alikes
 from ..registry import rule
 
 _CONSEQUENCE = "The model is scored on what it was trained on, so the score is too good."
@@ -16,7 +17,8 @@ def split_leak(dataset: DatasetFacts, expected: Expectations) -> Iterator[Findin
     """One scan, or one patient, is on both sides of a split.
 
     It is an error for a repeated path or identical voxels. It is a warning for different scans of one
-    patient, as told by `--group-by` or by the layout's subject folders.
+    patient, as told by `--group-by` or by the layout's subject folders, for ids such as `0998a` and
+    `0998b`, and for scans that look alike.
 
     Example: `case_00004` is listed under both `training` and `testing`.
 
@@ -46,6 +48,21 @@ def split_leak(dataset: DatasetFacts, expected: Expectations) -> Iterator[Findin
                 _CONSEQUENCE,
                 cases=_ids(scans),
                 kind="same-patient",
+                severity=Severity.WARNING,
+            )
+    guesses = [
+        (scans, "are probably one patient") for scans in grouped(dataset.cases, lambda case: case.case.likely_group)
+    ]
+    if any(case.case.listings for case in dataset.cases):
+        guesses += [(list(pair), "look like one scan") for pair in look_alikes(dataset.cases)]
+    for scans, guess in guesses:
+        if len(scans) > 1 and len(sides := _sides(scans)) > 1 and _ids(scans) not in reported:
+            yield Finding(
+                f"{listed(_ids(scans))} {guess}, but are in {listed(sides)}.",
+                manual("If they are, say so with --group-by, or draw new folds with clean --folds N."),
+                _CONSEQUENCE,
+                cases=_ids(scans),
+                kind="likely",
                 severity=Severity.WARNING,
             )
 

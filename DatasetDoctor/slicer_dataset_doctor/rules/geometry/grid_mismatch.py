@@ -25,7 +25,8 @@ def grid_mismatch(case: CaseFacts, expected: Expectations) -> Iterator[Finding]:
 
     Fix, by kind:
 
-    - `rounding`: under 0.1 voxel apart (a warning). The image's geometry is copied (safe).
+    - `rounding`: under 0.1 voxel apart (a warning). The image's geometry is copied (safe). With
+      `--spacing` it is an error where MONAI's resampling would widen it, as it can for an oblique grid.
     - `crop`: another box of the same voxels, as Slicer saves. It is padded (safe); cutting off
       foreground that lies outside the image is lossy.
     - `axis-order`: the same voxels with axes flipped or exchanged. They are reordered (safe).
@@ -48,7 +49,10 @@ def grid_mismatch(case: CaseFacts, expected: Expectations) -> Iterator[Finding]:
         )
         if outside:
             message += f" {counted(outside.count, 'labelled voxel lies', 'labelled voxels lie')} outside the image."
-        harmless = kind is Alignment.ROUNDING and expected.trainer != "nnunet"
+        drift = _drift(file, image, expected) if kind is Alignment.ROUNDING else 0
+        if drift:
+            message += f" MONAI's resampling widens that to {drift:.2g} voxel."
+        harmless = kind is Alignment.ROUNDING and expected.trainer != "nnunet" and not drift
         yield Finding.at(
             file,
             outside,
@@ -67,9 +71,18 @@ def grid_mismatch(case: CaseFacts, expected: Expectations) -> Iterator[Finding]:
 def _kind(file: FileFacts, image: FileFacts, expected: Expectations) -> Alignment | None:
     if file.alignment is Alignment.SAME:
         exact = np.allclose(file.grid.spacing, image.grid.spacing, rtol=_NNUNET_SPACING_TOLERANCE)
-        return Alignment.ROUNDING if expected.trainer == "nnunet" and not exact else None
+        matters = (expected.trainer == "nnunet" and not exact) or _drift(file, image, expected)
+        return Alignment.ROUNDING if matters else None
     all_outside = isinstance(file, LabelFacts) and file.outside and file.outside.count == file.foreground
     return Alignment.ELSEWHERE if all_outside and file.alignment is not Alignment.LOST_HEADER else file.alignment
+
+
+def _drift(file: FileFacts, image: FileFacts, expected: Expectations) -> float:
+    """MONAI aligns an oblique grid by its corner or by its centre, and mere rounding can tip the choice."""
+    if not expected.spacing or file.grid == image.grid or not (file.grid.usable and image.grid.usable):
+        return 0
+    apart = file.grid.resampled(expected.spacing).displacement(image.grid.resampled(expected.spacing))
+    return apart if apart >= 0.05 else 0
 
 
 def _describe(kind: Alignment, file: FileFacts, image: FileFacts) -> tuple[str, Fix]:

@@ -1,0 +1,93 @@
+"""A few thousand chosen voxels, picked up while an image streams by: a thumbnail, and what lies under a label."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..formats.volume import Slab
+from ..model.facts import THUMBNAIL_SIDE, Fit
+from ..model.grid import Array, Grid
+from ..model.labels import PartKey
+from .runs import Runs
+
+_POINTS = 12_000  # for all structures together
+_POINTS_EACH = 600
+_FEWEST_VOXELS = 20
+
+
+class Structure(NamedTuple):
+    key: PartKey
+    runs: Runs
+    grid: Grid
+
+
+class Probes:
+    def __init__(self, grid: Grid, structures: Sequence[Structure]) -> None:
+        structures = [own for own in structures if own.runs.count >= _FEWEST_VOXELS] if grid.usable else []
+        each = min(_POINTS_EACH, max(_FEWEST_VOXELS, _POINTS // max(1, len(structures))))
+        groups = [_thumbnail_positions(grid)] + [_positions(own, grid, each) for own in structures]
+        self._keys = [own.key for own in structures]
+        self._ends = np.cumsum([len(group) for group in groups])[:-1]
+        positions = np.concatenate(groups)
+        self._order = np.argsort(positions)
+        self._positions = positions[self._order]
+        self._values = np.full(len(positions), np.nan, np.float32)
+        self._slice = grid.shape[0] * grid.shape[1]
+
+    def add(self, slab: Slab) -> None:
+        start = slab.first_slice * self._slice
+        low, high = np.searchsorted(self._positions, (start, start + slab.voxels.size))
+        with np.errstate(over="ignore"):
+            self._values[self._order[low:high]] = slab.voxels.reshape(-1)[self._positions[low:high] - start]
+
+    def results(self, sample: Array) -> tuple[bytes, tuple[Fit, ...]]:
+        """Intensities become ranks within the sorted sample, so that no scale or offset matters."""
+        if not len(sample):
+            return b"", ()
+        ranks = (np.searchsorted(sample, self._values) + np.searchsorted(sample, self._values, "right")) / (
+            2 * len(sample)
+        )
+        thumbnail, *groups = np.split(np.where(np.isfinite(self._values), ranks, np.nan), self._ends)
+        fits = (_fit(key, group) for key, group in zip(self._keys, groups))
+        return np.round(np.nan_to_num(thumbnail) * 255).astype(np.uint8).tobytes(), tuple(filter(None, fits))
+
+
+def _thumbnail_positions(grid: Grid) -> Array:
+    """In R, A, S order, and symmetric along each axis, so that a flipped copy gives the same voxels."""
+    steps = []
+    for size, stride in zip(grid.shape, (1, grid.shape[0], grid.shape[0] * grid.shape[1])):
+        half = ((np.arange(THUMBNAIL_SIDE // 2) + 0.5) * size / THUMBNAIL_SIDE).astype(np.int64)
+        steps.append(np.concatenate([half, size - 1 - half[::-1]]) * stride)
+    if grid.usable:
+        codes = grid.axis_codes
+        steps = [steps[axis][:: 1 if codes[axis] in "RAS" else -1] for axis in grid.ras_order()]
+    return (steps[0][:, None, None] + steps[1][:, None] + steps[2]).ravel()
+
+
+def _positions(structure: Structure, image: Grid, count: int) -> Array:
+    """Three equal groups: voxels inside, and pairs on either side of the outline. Outside the image is -1."""
+    runs = structure.runs
+    ends = np.cumsum(runs.lengths, dtype=np.int64)
+    count = min(count, int(ends[-1]))
+    nth = ((np.arange(count) + 0.5) * (ends[-1] / count)).astype(np.int64)
+    run = np.searchsorted(ends, nth, side="right")
+    i, j, k = runs.where(run).first_voxels()
+    lengths = runs.lengths[run]
+    backwards = np.arange(count) % 2 == 0
+    rim = np.where(backwards, i, i + lengths - 1)
+    along = np.concatenate([i + nth - (ends[run] - lengths), rim, rim + np.where(backwards, -1, 1)])
+    points = np.stack([along, np.tile(j, 3), np.tile(k, 3), np.ones(3 * count)])
+    voxels = np.round(structure.grid.to_voxels_of(image)[:3] @ points)
+    inside = ((voxels >= 0) & (voxels < np.array(image.shape)[:, None])).all(axis=0)
+    return np.where(inside, voxels[0] + image.shape[0] * (voxels[1] + image.shape[1] * voxels[2]), -1).astype(np.int64)
+
+
+def _fit(key: PartKey, ranks: Array) -> Fit | None:
+    inner, rim, beyond = ranks.reshape(3, -1)
+    inner, steps = inner[np.isfinite(inner)], (rim - beyond)[np.isfinite(rim - beyond)]
+    if min(len(inner), len(steps)) < _FEWEST_VOXELS // 2:
+        return None
+    return Fit(key, float(inner.mean()), float(inner.std()), float(np.abs(steps).mean()))

@@ -1,0 +1,47 @@
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...model.expectations import Expectations
+from ...model.facts import DatasetFacts
+from ...model.finding import Action, Finding, Severity, manual
+from ...model.grid import Grid
+from .. import needs
+from ..explanations import Cause, suspects
+from ..registry import rule
+
+_DIRECTIONS = ("left to right", "front to back", "head to foot")
+
+
+@rule("anatomy-mirrored", Severity.WARNING, needs.enough_labels, yields_to=("left-right-swapped", "spacing-outlier"))
+def anatomy_mirrored(dataset: DatasetFacts, expected: Expectations) -> Iterator[Finding]:
+    """A case's anatomy is mirrored against the others.
+
+    Its arrays were flipped and its header was not, so reorienting to RAS changes nothing. It is reported
+    if the image and the places of its structures match the other cases much better once mirrored. A
+    dataset that holds both sides of a paired organ stays quiet about left and right.
+
+    Example: a conversion wrote `array[:, ::-1, :]` under the old affine.
+
+    Fix: look at the case. To mirror its geometry, set `"apply": true` for this fix in a saved plan (manual).
+    """
+    for suspect in suspects(dataset, expected, Cause.MIRRORED):
+        files = suspect.case.files
+        grids = {file.path: _mirrored(file.grid, files[0].grid, suspect.axis) for file in files}
+        yield Finding(
+            f"It matches the other cases far better once it is mirrored {_DIRECTIONS[suspect.axis]}: "
+            f"{suspect.strength:.0f} standard deviations say so.",
+            manual("If the viewer confirms it, mirror the image and the label together.", Action.SET_GRID, grids),
+            "The model sees an anatomy that does not exist.",
+            file=files[0].path,
+            cases=(suspect.case.id,),
+            kind="RAS"[suspect.axis],
+        )
+
+
+def _mirrored(grid: Grid, image: Grid, world_axis: int) -> Grid:
+    """Mirrored within the image's box, along the voxel axis that runs that way."""
+    axis = image.ras_order()[world_axis]
+    flip = np.eye(4)
+    flip[axis, axis], flip[axis, 3] = -1, image.shape[axis] - 1
+    return Grid.of(grid.shape, image.affine @ flip @ grid.to_voxels_of(image))

@@ -1,0 +1,33 @@
+from collections.abc import Iterator
+
+from ...model.expectations import Expectations
+from ...model.facts import DatasetFacts
+from ...model.finding import Finding, Severity, manual
+from ...model.wording import listed
+from .. import needs
+from ..families import grouped
+from ..registry import rule
+
+
+@rule("orientation-mixed", Severity.INFO, needs.enough_cases)
+def orientation_mixed(dataset: DatasetFacts, expected: Expectations) -> Iterator[Finding]:
+    """Cases are stored in different axis orders.
+
+    That is normal for clinical data, and harmless if training reorients, as MONAI Label and Auto3DSeg do.
+    nnU-Net does not by default, so there it is a warning.
+
+    Example: most cases are LPS, and a few are RAS.
+
+    Fix: put `Orientationd(keys, axcodes="RAS")` in the pipeline. The files stay as they are.
+    """
+    groups = grouped(dataset.cases, lambda case: case.grid.axis_codes if case.grid else None)
+    if len(groups) > 1:
+        groups.sort(key=len, reverse=True)
+        counts = (f"{len(cases):,} {cases[0].files[0].grid.axis_codes}" for cases in groups)
+        yield Finding(
+            f"The cases have {len(groups)} axis orders: {listed(counts)}.",
+            manual('Put Orientationd(keys, axcodes="RAS") in the pipeline.'),
+            "A pipeline that does not reorient sees some cases flipped or turned.",
+            cases=tuple(case.id for cases in groups[1:] for case in cases),
+            severity=Severity.WARNING if expected.trainer == "nnunet" else None,
+        )

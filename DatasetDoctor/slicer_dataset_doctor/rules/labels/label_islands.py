@@ -1,0 +1,69 @@
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ...model.expectations import Expectations
+from ...model.facts import DatasetFacts, Part, Spot
+from ...model.finding import Action, Finding, Mark, Marked, Severity, lossy
+from ...model.wording import commas, counted
+from .. import needs
+from ..anatomy import reaches_edge, structures_of
+from ..registry import rule
+from ..robust import FEWEST_CASES
+
+_FAR = 4.0  # voxels
+_TIMES_USUAL = 2.5
+_BREAK = 0.03  # of the structure; a piece this large is more often a break in a thin one than a slip
+_SLIVER = 8  # voxels; a piece at the edge that is any larger probably goes on outside the image
+
+
+@rule("label-islands", Severity.WARNING, needs.enough_labels, yields_to=("label-not-integer",))
+def label_islands(dataset: DatasetFacts, expected: Expectations) -> Iterator[Finding]:
+    """A structure has small pieces far from the rest of it.
+
+    They are usually slips of the brush, or noise that a threshold let in. A class that often breaks
+    into pieces, as lesions, ribs and vessels do, is judged by how far its pieces usually lie.
+
+    Example: the liver is one piece in every case, and one case has three single voxels in the lung.
+
+    Fix: look at them, and remove them on request (lossy).
+    """
+    by_class = defaultdict(list)
+    for case in () if dataset.dataset.region_masks else dataset.labelled:
+        for name, (label, part) in structures_of(case, expected.classes).items():
+            by_class[name].append((case, label, part))
+    for entry in expected.classes.classes:
+        name, holders = entry.name, by_class[entry.name]
+        if entry.ignore or len(holders) < FEWEST_CASES:
+            continue
+        least = _least_distance([part for _, _, part in holders])
+        for case, label, part in holders:
+            # A structure that leaves the image may come back into it.
+            leaves = bool(part.islands) and reaches_edge(case, label, part.body or ())
+            far = [
+                island
+                for island in part.islands
+                if island.distance >= least * (_TIMES_USUAL if island.count > _BREAK * part.count else 1)
+                and not ((leaves or island.count > _SLIVER) and reaches_edge(case, label, island.box))
+            ]
+            if not far:
+                continue
+            farthest = max(far, key=lambda island: island.distance)
+            spot = Spot(sum(island.count for island in far), farthest.voxel)
+            yield Finding.at(
+                label,
+                spot,
+                f"The class {name} has {counted(len(far), 'island')} of {counted(spot.count, 'voxel')} in all, the "
+                f"farthest at {commas(spot.voxel)}, {farthest.distance:.0f} voxels from the rest. "
+                f"It is in one piece in {sum(other.pieces == 1 for _, _, other in holders)} of {len(holders)} cases.",
+                lossy(Action.ERASE, "Remove the islands.", spot.count),
+                consequence="They teach the model false positives, and widen a foreground crop.",
+                cases=(case.id,),
+                mark=Mark(Marked.ISLANDS, (label.key(part),), tuple(island.voxel for island in far)),
+                about=(name,),
+            )
+
+
+def _least_distance(parts: list[Part]) -> float:
+    """Well beyond what the class does in a tenth of its cases, and in at least two."""
+    farthest = sorted(max((island.distance for island in part.islands), default=0) for part in parts)
+    return max(_FAR, _TIMES_USUAL * farthest[-max(2, len(parts) // 10)])

@@ -1,0 +1,42 @@
+from collections.abc import Iterator
+
+from ...model.expectations import Expectations
+from ...model.facts import DatasetFacts
+from ...model.finding import Finding, Mark, Marked, Severity, manual
+from .. import needs
+from ..explanations import Cause, suspects
+from ..registry import rule
+
+
+@rule(
+    "label-misfit",
+    Severity.WARNING,
+    needs.enough_labels,
+    needs.images,
+    yields_to=("left-right-swapped", "image-constant", "qform-sform-conflict", "unhardened-transform"),
+)
+def label_misfit(dataset: DatasetFacts, expected: Expectations) -> Iterator[Finding]:
+    """A label does not fit the image under it.
+
+    The grids may agree while the label is shifted, flipped, or another case's. Compared with the other
+    cases, its structures then cover other intensities and more mixed ones, and their outlines follow
+    no edge. A scan of another contrast can look the same.
+
+    Example: a script saved the label with two axes exchanged, under the image's header.
+
+    Fix: look at the overlay, and export the label again if it is off (manual).
+    """
+    for suspect in suspects(dataset, expected, Cause.MISFIT):
+        label, part = max(suspect.structures.values(), key=lambda pair: pair[1].count)
+        yield Finding.at(
+            label,
+            part.spot,
+            f"The image under this label is unlike that under the others, by {suspect.strength:.1f} standard "
+            "deviations in brightness, evenness and edges.",
+            manual("Look at the overlay: the label may be shifted, flipped, or another case's."),
+            consequence="The model is taught to find the structure where it is not.",
+            cases=(suspect.case.id,),
+            mark=Mark(
+                Marked.PARTS, tuple(own.key(piece) for own, piece in suspect.structures.values() if own is label)
+            ),
+        )

@@ -1,0 +1,54 @@
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...model.expectations import Expectations
+from ...model.facts import CaseFacts
+from ...model.finding import Action, Finding, Fix, Grade, Mark, Marked, Severity
+from ...model.labels import side_of
+from ...model.wording import listed
+from .. import needs
+from ..anatomy import structures_of
+from ..registry import rule
+
+_APART = 5.0  # mm, and mostly from side to side; structures at the midline tell nothing
+
+
+@rule("left-right-swapped", Severity.WARNING, needs.labels)
+def left_right_swapped(case: CaseFacts, expected: Expectations) -> Iterator[Finding]:
+    """A structure called left lies to the right of its partner.
+
+    Scans are shown with the patient's left on the right of the screen, which invites the slip. If all
+    pairs of a case are affected, its header may be mirrored instead. One case is enough to tell.
+
+    Example: `lung_left` lies at +x in RAS, and `lung_right` at -x.
+
+    Fix: look at the case. To exchange the classes, set `"apply": true` for this fix in a saved plan (manual).
+    """
+    sides: dict[str, dict[str, str]] = defaultdict(dict)
+    structures = structures_of(case, expected.classes) if any(side_of(c.name) for c in expected.classes.classes) else {}
+    for name in structures:
+        if side := side_of(name):
+            sides[side[1]][side[0]] = name
+    wrong, right = [], 0
+    for pair in (pair for pair in sides.values() if len(pair) == 2):
+        (left_file, left), (right_file, other) = structures[pair["left"]], structures[pair["right"]]
+        offset = np.subtract(left_file.grid.ras(left.centre), right_file.grid.ras(other.centre))
+        if abs(offset[0]) > max(_APART, 0.6 * np.linalg.norm(offset)):
+            wrong += [(pair["left"], pair["right"], offset[0])] if offset[0] > 0 else []
+            right += offset[0] < 0
+    if not wrong:
+        return
+    keys = {name: label.key(part) for name, (label, part) in structures.items()}
+    remap = tuple(change for a, b, _ in wrong for change in ((keys[a], b), (keys[b], a)))
+    label, part = structures[wrong[0][0]]
+    yield Finding.at(
+        label,
+        part.spot,
+        listed((f'"{a}" lies {by:.0f} mm to the patient\'s right of "{b}"' for a, b, by in wrong), most=3)
+        + ("." if right else ". Either the names are exchanged, or the header is mirrored."),
+        Fix(Grade.MANUAL, "If the scan is the right way round, exchange the two classes.", Action.RELABEL, remap=remap),
+        consequence="The model learns the sides the wrong way round, or cannot tell them apart.",
+        mark=Mark(Marked.PARTS, tuple(key for key, _ in remap)),
+    )

@@ -1,0 +1,36 @@
+from collections.abc import Iterator
+
+from ...model.expectations import Expectations
+from ...model.facts import DatasetFacts
+from ...model.finding import Action, Finding, Fix, Grade, Mark, Marked, Severity
+from .. import needs
+from ..explanations import Cause, suspects
+from ..registry import rule
+
+
+@rule("values-exchanged", Severity.WARNING, needs.enough_labels, yields_to=("left-right-swapped", "spacing-outlier"))
+def values_exchanged(dataset: DatasetFacts, expected: Expectations) -> Iterator[Finding]:
+    """In one case, two classes look like each other's.
+
+    Slicer's export numbers segments by their order in the list, and a NIfTI file keeps no names. Each
+    structure is compared with its class in the other cases by place, size and brightness, and the two
+    are reported only if exchanging them explains most of the difference.
+
+    Example: 2 is the spleen and 3 the kidney, except in one case.
+
+    Fix: look at the case. To exchange the two, set `"apply": true` for this fix in a saved plan (manual).
+    """
+    for suspect in suspects(dataset, expected, Cause.EXCHANGED):
+        (first, (label, part)), (second, (other_label, other)) = suspect.structures.items()
+        remap = (label.key(part), second), (other_label.key(other), first)
+        yield Finding.at(
+            label,
+            part.spot,
+            f"By place, size and brightness, {first} ({part.value}) looks like the other cases' {second}, and "
+            f"{second} ({other.value}) like their {first}: {suspect.strength:.0f} standard deviations say so.",
+            Fix(Grade.MANUAL, "If the viewer confirms it, exchange the two classes.", Action.RELABEL, remap=remap),
+            consequence="Training runs without complaint, and learns a mixture of the two.",
+            cases=(suspect.case.id,),
+            mark=Mark(Marked.PARTS, tuple(key for key, _ in remap)),
+            about=(first, second),
+        )
