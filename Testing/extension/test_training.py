@@ -63,6 +63,7 @@ def test_the_training_check_names_the_case(user, src):
     assert [(f.rule, f.cases) for f in user.panel.other_findings] == [("train-bad-sample", ("case_1",))]
     assert "3 of 3 tried on the CPU" in user.text("trainingHeadline")
     assert "Loss on a repeated batch" in user.find("trainingAnswer").toPlainText()
+    assert 'stops training with "index out of bounds"' in user.find("trainingAnswer").toPlainText()
     assert "torch" not in sys.modules
 
 

@@ -9,7 +9,7 @@ import venv
 import numpy as np
 import pytest
 
-from builders import organs, pairs, run, save, scan
+from builders import entries, organs, pairs, run, save, save_json, scan
 from slicer_dataset_doctor import train_check
 from training.support import PACKAGES, as_json, is_gone, refusal, seen_in_training, trainers_under, wait_until
 
@@ -50,11 +50,21 @@ def test_a_sound_dataset_trains_in_another_interpreter(src, tmp_path):
     assert "torch" not in sys.modules
 
 
-@pytest.mark.parametrize("trainer", ["monailabel", "nnunet"])
-def test_a_trainer_pads_a_small_case(src, trainer):
-    report = train_check(pairs(src), trainer=trainer, patch=(32, 32, 24), batch_size=2, device="cpu")
+def test_monai_label_pads_a_small_case(src):
+    report = train_check(pairs(src), trainer="monailabel", patch=(32, 32, 24), batch_size=2, device="cpu")
     assert report.ok
     assert report.trial.batch_shape == [2, 1, 32, 32, 24]
+
+
+def test_two_channels_train_with_workers_that_start_as_on_windows(src, tmp_path):
+    listed = [{**entry, "image": [entry["image"], f"t2/{n}.nrrd"]} for n, entry in enumerate(entries(2))]
+    for n in range(2):
+        save(src / f"t2/{n}.nrrd", scan(n + 5))
+    datalist = save_json(pairs(src, 2) / "list.json", {"training": listed})
+    python = other_python(tmp_path / "other", start_up="import multiprocessing as m; m.set_start_method('spawn')")
+    report = train_check(datalist, python=python, trainer="nnunet", workers=1, device="cpu")
+    assert report.ok, str(report)
+    assert report.trial.batch_shape == [2, 2, 32, 32, 16]
 
 
 def test_every_failure_names_its_case_and_the_run_goes_on(src):
@@ -160,3 +170,11 @@ def test_the_child_does_not_outlive_a_killed_parent(src, tmp_path):
         children = wait_until(lambda: trainers_under(parent.pid))
         parent.kill()
     assert wait_until(lambda: all(map(is_gone, children)))
+
+
+def test_labels_in_several_files_are_not_passed_untried(src):
+    for n in range(2):
+        save(src / f"s{n}/ct.nii.gz", scan(n))
+        save(src / f"s{n}/segmentations/liver.nii.gz", organs(1, 0))
+        save(src / f"s{n}/segmentations/spleen.nii.gz", organs(0, 1))
+    assert "need clean first" in refusal("train-check", src)

@@ -21,7 +21,7 @@ from .training_parts import AnswerBox, DatasetChoice, PythonChoice, check_box, f
 class HandoffSection:
     def __init__(self, panel: Panel, python: PythonChoice) -> None:
         self._python = python
-        self._section = panel.add_section("handoff", _("Hand to MONAI Label"), independent=True)
+        self._section = panel.add_section("handoff", _("6. Hand to MONAI Label"), independent=True)
         self._dataset = DatasetChoice(panel, "handoffDataset")
         models = [(_("Automatic (segmentation)"), "segmentation"), (_("Guided by clicks (deepedit)"), "deepedit")]
         self._model = widgets.combo_box("handoffModel", _("MONAI Label's model."), models)

@@ -19,6 +19,7 @@ from .panel import Panel, Section
 from .training_jobs import Answer, outside_slicer
 
 _PYTHON = "trainingPython"
+_TERMINAL_WIDTH = 100
 
 
 def training_work(job: Callable[..., Any], *arguments: Any) -> Work[Any]:
@@ -103,12 +104,25 @@ class AnswerBox:
 
     def say(self, headline: str, text: str = "") -> None:
         widgets.say(self._headline, headline)
-        self._text.plainText = text
+        self._text.plainText = _unwrapped(text)
         self._text.visible = bool(text)
 
     def show(self, answer: Answer) -> None:
         self.say(answer.headline, answer.text)
         self._panel.show_findings(answer.findings)
+
+
+def _unwrapped(text: str) -> str:
+    """Undoes the terminal's line breaks, since the box makes its own."""
+    lines, last = [""], ""
+    for line in text.splitlines():
+        word = line.strip().partition(" ")[0]
+        if word and len(last) + len(word) >= _TERMINAL_WIDTH and not last.endswith("."):
+            lines[-1] += f" {line.strip()}"
+        else:
+            lines.append(line)
+        last = line
+    return "\n".join(lines[1:])
 
 
 def form(section: Section, *rows: tuple[str, Any]) -> None:

@@ -14,7 +14,7 @@ from .training_parts import AnswerBox, DatasetChoice, PythonChoice, check_box, f
 
 class TrainingSection:
     def __init__(self, panel: Panel) -> None:
-        self._section = panel.add_section("training", _("Prove that it trains"), independent=True)
+        self._section = panel.add_section("training", _("5. Prove that it trains"), independent=True)
         self._dataset = DatasetChoice(panel, "trainingDataset")
         self._python = PythonChoice(self._section)
         devices = [(_("GPU if there is one"), "auto"), (_("CPU"), "cpu"), ("CUDA", "cuda"), (_("Apple GPU"), "mps")]

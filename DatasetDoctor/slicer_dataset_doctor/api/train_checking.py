@@ -21,6 +21,8 @@ from .options import READING
 from .training_names import discreet, with_key_saved
 from .training_options import TRAIN_CHECK
 
+_UNTRIABLE = "Bundles, and labels with one file for each structure, need clean first."
+
 
 def train_check(path: PathArgument, *, progress: Progress | None = None, **options: Any) -> TrainReport:
     """Load, batch and train a few steps with real MONAI, and name every case that fails.
@@ -36,11 +38,10 @@ def train_check(path: PathArgument, *, progress: Progress | None = None, **optio
         dataset, source = run.find(path)
         diagnosis = run.examine(dataset, source)._diagnosis
         trained = len(trained_cases(diagnosis))
-        cases = planning.triable_cases(diagnosis)[: run.values.get("max_cases")]
+        cases = planning.triable_cases(diagnosis, source)[: run.values.get("max_cases")]
         if not cases and not any(finding.severity == "error" for finding in diagnosis.findings):
-            cause = 'each has one file for each structure; "datasetdoctor clean" merges them'
             raise DatasetDoctorError(
-                f"{path}: no case can be trained on: {cause if trained else 'no image has a label'}."
+                f"{path}: no case can be tried. {_UNTRIABLE if trained else 'No image has a label.'}"
             )
         pipeline = planning.pipeline_for(diagnosis, source, run.values.get("workers", 0))
         candidates = list(planning.candidates(cases, diagnosis.facts.dataset, source))
@@ -57,9 +58,9 @@ def train_check(path: PathArgument, *, progress: Progress | None = None, **optio
 def _not_checked(trial: Trial, most: int | None, *, search: bool) -> Iterator[NotChecked]:
     tried = len(trial.cases_tried)
     if tried < trial.cases:
-        why = "--max-cases" if tried == most else "several label files, or repeated crashes"
+        why = "--max-cases was given." if tried == most else f"{_UNTRIABLE} Repeated crashes end the run."
         for rule in ("train-load-failed", "train-bad-sample", "train-batch-failed"):
-            yield NotChecked(rule, f"Only {tried:,} of {trial.cases:,} cases were tried ({why}).")
+            yield NotChecked(rule, f"Only {tried:,} of {trial.cases:,} cases were tried. {why}")
     if not trial.steps:
         for rule in ("train-not-finite", "train-loss-flat"):
             yield NotChecked(rule, "No training step was completed.")

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from ..model.grid import Index, Point
 from ..model.wording import counted, sized
-from .as_text import finding_groups, overview, paragraphs, printable, tally, wrapped
+from .as_text import finding_groups, overview, paragraphs, printable, tally, unchecked, wrapped
 from .report import Report
 
 
@@ -82,7 +82,7 @@ class HandoffReport(Report):
 
     def to_text(self, *, everything: bool = False) -> str:
         groups = finding_groups(self.findings, everything=everything)
-        verdict = [tally(self.findings, len(self.cases))]
+        verdict = [tally(self.findings, len(self.cases)), *unchecked(self.not_checked)]
         if self.delivery is None:
             verdict.append('Nothing was handed off. Cure the errors first; "datasetdoctor clean" cures most.')
             return paragraphs([overview(self._diagnosis), *groups, verdict])

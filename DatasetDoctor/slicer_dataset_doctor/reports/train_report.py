@@ -34,6 +34,7 @@ class Trial:
     spacing: list[float] | None
     window: list[float] | None
     classes: int
+    renumbered: bool  # the values have gaps, which the pipeline closed
     batch_size: int
     workers: int
     cases: int  # that training would use
@@ -80,7 +81,7 @@ def _trial_lines(trial: Trial) -> Iterator[str]:
         f"patch {sized(trial.patch)}" if trial.patch else "no patch",
         trial.spacing and f"spacing {sized(trial.spacing)} mm",
         trial.window and "window {:g}..{:g}".format(*trial.window),
-        f"{trial.classes} classes",
+        f"{trial.classes} classes" + (" (renumbered, as your pipeline must too)" if trial.renumbered else ""),
         f"batch size {trial.batch_size}",
         counted(trial.workers, "worker"),
     ]

@@ -14,7 +14,7 @@ from .process import Background
 
 ENVIRONMENT_VERSION = 1
 # On Linux, PyPI's torch brings CUDA with it.
-GIGABYTES = 9 if sys.platform == "linux" else 3
+GIGABYTES = 9 if sys.platform == "linux" else 4
 _TORCH = "torch torchvision".split()
 _MONAI = """monai==1.6.2 pytorch-ignite itk nibabel pynrrd SimpleITK scipy scikit-image scikit-learn tensorboard tqdm
 einops psutil pyyaml fastapi uvicorn pydantic-settings python-multipart httpx requests requests-toolbelt schedule

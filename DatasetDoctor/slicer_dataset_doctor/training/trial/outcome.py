@@ -44,6 +44,7 @@ class Outcome:
             spacing=pipeline.spacing,
             window=pipeline.window,
             classes=len(pipeline.values),
+            renumbered=sorted(pipeline.values) != list(range(len(pipeline.values))),
             batch_size=pipeline.batch_size,
             workers=pipeline.workers,
             cases=cases,

@@ -57,9 +57,9 @@ def _values(diagnosis: Diagnosis, kind: str) -> list[int]:
     return list(range(max(len(stored), 1) + 1))  # the trainers count the classes, whatever their values
 
 
-def triable_cases(diagnosis: Diagnosis) -> list[CaseFacts]:
-    """The riskiest first. No trainer takes a label that is spread over several files."""
-    cases = trained_cases(diagnosis)
+def triable_cases(diagnosis: Diagnosis, source: Source) -> list[CaseFacts]:
+    """The riskiest first. No trainer takes a file inside a bundle, or a label that is spread over several."""
+    cases = [case for case in trained_cases(diagnosis) if all(map(source.file, case.case.files))]
     if not diagnosis.facts.dataset.region_masks:
         cases = [case for case in cases if len(case.case.labels) == 1]
     risks: dict[str, Counter[Severity | None]] = defaultdict(Counter)
