@@ -5,6 +5,7 @@ It outlasts a failed or killed run, and the next run takes up the cases that are
 
 from __future__ import annotations
 
+import json
 import os
 import shutil
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from pathlib import Path
 import msgspec
 import xxhash
 
+from ..formats.stored import write_json
 from ..formats.streams import file_checksum
 from ..model.errors import DatasetDoctorError, UnreadableError
 from ..model.version import VERSION
@@ -42,8 +44,8 @@ class Stage:
 
     def finished(self, job: CaseJob) -> WrittenCase | None:
         """What an earlier run wrote for this very job, if it is all still there."""
-        with suppress(OSError, UnreadableError, msgspec.DecodeError):
-            written = msgspec.json.decode(self._entry(job).read_bytes(), type=WrittenCase)
+        with suppress(OSError, ValueError, UnreadableError, msgspec.ValidationError):
+            written = msgspec.convert(json.loads(self._entry(job).read_bytes()), WrittenCase)
             if tuple(file.path for file in written.files) == job.paths.all and all(
                 file_checksum(self.folder / file.path) == file.checksum for file in written.files
             ):
@@ -51,7 +53,7 @@ class Stage:
         return None
 
     def record(self, job: CaseJob, written: WrittenCase) -> None:
-        self._entry(job).write_bytes(msgspec.json.encode(written))
+        write_json(self._entry(job), written)
 
     def _entry(self, job: CaseJob) -> Path:
         return self._journal / xxhash.xxh3_128_hexdigest(ascii((VERSION, job)).encode())

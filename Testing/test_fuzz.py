@@ -1,0 +1,195 @@
+"""Whatever a file holds, the answer is a finding or one clear error, never a traceback.
+
+These run in this process, which is quicker. HYPOTHESIS_PROFILE=thorough makes them run for minutes.
+"""
+
+import gzip
+import json
+import re
+import tempfile
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import nibabel as nib
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from builders import AFFINE, entries, organs, pairs, save, save_segmentation
+from slicer_dataset_doctor import DatasetDoctorError, check, clean
+from slicer_dataset_doctor.formats.label_tables import read_label_table
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+WORDS = [
+    *"0 -1 1 2 3 4 1.5 1e400 1e30 1e-40 nan inf none 99999999999999999999 ² ( ) (1,2) (0,0,0)".split(),
+    *", ; : := = \\ \" ' [ ] { } ..".split(),
+    *("", " ", "\n", "\n\n", "\0", "ü", "true", "null", "raw", "ascii", "list", "LOCAL", "background", "ignore", "/"),
+]
+edits = st.lists(
+    st.tuples(st.integers(0, 10_000), st.sampled_from(WORDS) | st.text(max_size=4)), min_size=1, max_size=4
+)
+KEYS = (
+    "image label fold training testing validation labels modality numTraining channel_names file_ending 0 1 name index"
+)
+json_values = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats()
+    | st.sampled_from([*WORDS, "\ud800", "images/case_0.nii.gz"]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS.split()), inner, max_size=3),
+    max_leaves=5,
+)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _in_this_process():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("slicer_dataset_doctor.measure.workers.interpreter", lambda: None)
+        yield
+
+
+def edited(text, changes):
+    pieces = re.findall(r"[\w.+-]+|\W", text)
+    for at, word in changes:
+        pieces[at % len(pieces)] = word
+    return "".join(pieces).encode()
+
+
+@cache
+def sample(name):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, name)
+        if ".seg." in name:
+            save_segmentation(path, [("liver", 1, organs(1, 0)), ("tumor", 1, organs(1, 1), 1)])
+        elif name.endswith(".mgz"):
+            nib.MGHImage(organs(), AFFINE).to_filename(path)
+        else:
+            save(path, organs())
+        return path.read_bytes()
+
+
+def survives(files, path=""):
+    with tempfile.TemporaryDirectory() as folder:
+        src = pairs(Path(folder, "source"), 2)
+        for name, data in files.items():
+            (src / name).parent.mkdir(exist_ok=True)
+            (src / name).unlink() if data is None else (src / name).write_bytes(data)
+        with suppress(DatasetDoctorError):
+            report = check(src / path, no_cache=True, spacing=1.5, patch=8)
+            assert json.loads(report.to_json().encode())["schema"] == 1
+            result = clean(src / path, Path(folder, "out"), no_cache=True, to="nnunet", allow_lossy="segments-overlap")
+            assert not result.written or check(result.out, no_cache=True).cases
+            assert str(result).encode()
+
+
+def as_file(role, ending, data):
+    survives({f"{role}/case_0.nii.gz": None, f"{role}/case_0{ending}": data})
+
+
+roles = st.sampled_from(["images", "labels"])
+
+
+@given(roles, st.sampled_from([".nrrd", ".seg.nrrd", ".mha"]), edits)
+def test_text_headers(role, ending, changes):
+    header, mark, voxels = sample(f"a{ending}").partition(b"LOCAL\n" if ending == ".mha" else b"\n\n")
+    text = re.sub(r"#.*\n", "", header.decode())
+    as_file(role, ending, edited(text, changes) + mark + voxels)
+
+
+numbers = st.sampled_from([0, -1, 1, 1e-40, 1e30, np.nan, np.inf]).map(lambda x: np.float32(x).tobytes())
+
+
+@given(
+    roles,
+    st.booleans(),
+    st.lists(st.tuples(st.integers(0, 175), numbers | st.binary(min_size=1, max_size=2)), min_size=1, max_size=4),
+)
+def test_binary_headers(role, is_mgh, changes):
+    data = bytearray(gzip.decompress(sample("a.mgz")) if is_mgh else sample("a.nii"))
+    for at, new in changes:
+        at = at * 2 % (90 if is_mgh else 352)
+        at -= at % len(new)
+        data[at : at + len(new)] = new
+    as_file(role, ".mgh" if is_mgh else ".nii", bytes(data))
+
+
+DOCUMENTS = {
+    "datalist.json": {
+        "labels": {"0": "background", "1": "a", "2": "b"},
+        "numTraining": 2,
+        "modality": {"0": "CT"},
+        "training": entries(2, [0, 1]),
+        "testing": [],
+    },
+    "dataset.json": {
+        "channel_names": {"0": "CT"},
+        "labels": {"background": 0, "whole": [1, 2], "core": 2},
+        "regions_class_order": [1, 2],
+        "file_ending": ".nii.gz",
+        "dataset": {"a": {"images": ["images/case_0.nii.gz"], "label": "labels/case_0.nii.gz"}},
+    },
+    "splits_final.json": [{"train": ["a"], "val": ["b"]}],
+}
+
+
+@given(st.sampled_from(list(DOCUMENTS)), st.lists(st.integers(0, 20), max_size=4), json_values)
+def test_datalists(name, route, value):
+    def replaced(node, steps):
+        if not (steps and node and isinstance(node, dict | list)):
+            return value
+        key = (list(node) if isinstance(node, dict) else range(len(node)))[steps[0] % len(node)]
+        node = node.copy()
+        node[key] = replaced(node[key], steps[1:])
+        return node
+
+    files = {"dataset.json": DOCUMENTS["dataset.json"]} if name == "splits_final.json" else {}
+    survives(
+        {
+            own: json.dumps(document).encode()
+            for own, document in {**files, name: replaced(DOCUMENTS[name], route)}.items()
+        }
+    )
+
+
+TEXTS = {
+    "cases.csv": "id,image,label,split,fold\n0,images/case_0.nii.gz,labels/case_0.nii.gz,train,0\n"
+    "1,images/case_1.nii.gz,,test,\n",
+    "task.yaml": "modality: CT\ndatalist: list.json\ndataroot: .\nclass_names:\n"
+    "  - {name: a, index: [1, 2]}\n  - {name: b, index: [2]}\n",
+    "datasetdoctor.toml": 'labels = "a=1,b=2"\npatch = [8, 8, 8]\nwindow = "0,1"\ngroup-by = "case"\n'
+    'images = "images/*"\nmasks = "labels/*"\nfolds = 2\n',
+    "Scene.mrml": '<MRML><S id="s" fileName="images/case_0.nii.gz"/><S id="t" fileName="labels/case_0.nii.gz"/>'
+    '<Volume id="v" references="storage:s;transform:v;"/><Segmentation id="g" references="storage:t;"/></MRML>',
+}
+
+
+@given(st.sampled_from(list(TEXTS)), edits)
+def test_manifests_tasks_settings_and_scenes(name, changes):
+    datalist = {"list.json": json.dumps({"training": entries(2)}).encode()} if name == "task.yaml" else {}
+    survives({name: edited(TEXTS[name], changes), **datalist}, "" if name.endswith(".toml") else name)
+
+
+TABLES = [
+    '{"background": 0, "liver": 1, "whole": [1, 2]}',
+    '[{"name": "liver", "id": 1}]',
+    "Title\nLabelValue;Name;Color_R;Color_G;Color_B\n1;liver;1;2;3\n2;spleen;4;5;6\n",
+    "0 background 0 0 0 0\n1 liver 1 2 3 255\n",
+    '1 255 0 0 1 1 1 "liver"\n',
+]
+
+
+@given(
+    st.builds(edited, st.sampled_from(TABLES), edits)
+    | st.binary(max_size=30)
+    | json_values.map(json.dumps).map(str.encode)
+)
+def test_label_tables(data):
+    with tempfile.TemporaryDirectory() as folder, suppress(DatasetDoctorError):
+        Path(folder, "table").write_bytes(data)
+        classes = read_label_table(Path(folder, "table")).classes
+        assert len({entry.name for entry in classes}) == len({entry.stored for entry in classes}) == len(classes)
+        assert all(entry.stored > 0 and entry.name.encode() for entry in classes)

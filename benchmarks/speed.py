@@ -1,0 +1,145 @@
+"""Times whole processes side by side, two workers each, and prints ratios and peak memory.
+
+python benchmarks/speed.py FOLDER [--only ct,long,many] [--repeats 3]
+
+FOLDER keeps the generated data (about 2.5 GB) between runs. Use a quiet machine.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import median
+
+import psutil
+import speed_data
+
+DOCTOR = (sys.executable, "-m", "slicer_dataset_doctor")
+REFERENCE = (sys.executable, str(Path(__file__).with_name("speed_references.py")))
+
+
+@dataclass
+class Row:
+    title: str
+    command: tuple[object, ...]
+    floor: Row | None = None
+    before: Callable[[], object] | None = None
+    keeps_cache: bool = False
+    seconds: list[float] = field(default_factory=list)
+    peak: int = 0
+
+
+def _resident(process: psutil.Process) -> int:
+    total = 0
+    with suppress(psutil.Error):
+        for member in (process, *process.children(recursive=True)):
+            with suppress(psutil.Error):
+                total += member.memory_info().rss
+    return total
+
+
+def _run(row: Row, work: Path, *, watch_memory: bool) -> None:
+    shutil.rmtree(work / "out", ignore_errors=True)
+    if not row.keeps_cache:
+        shutil.rmtree(work / "cache", ignore_errors=True)
+    if row.before:
+        row.before()
+    environment = {**os.environ, "DATASETDOCTOR_CACHE": str(work / "cache")}
+    with (work / "log").open("w") as log:
+        start = time.perf_counter()
+        process = psutil.Popen(list(map(str, row.command)), stdout=log, stderr=subprocess.STDOUT, env=environment)
+        while watch_memory and process.poll() is None:
+            row.peak = max(row.peak, _resident(process))
+            time.sleep(0.02)
+        if process.wait():
+            sys.exit(f"{row.title} failed:\n{(work / 'log').read_text()}")
+    if not watch_memory:  # watching costs time, so it has a run of its own
+        row.seconds.append(time.perf_counter() - start)
+
+
+def _built(folder: Path, build: Callable[[Path], None]) -> Path:
+    if not folder.exists():
+        print(f"Building {folder.name} ...", file=sys.stderr)
+        partial = folder.with_suffix(".partial")
+        build(partial)
+        partial.rename(folder)
+    return folder
+
+
+def _rewrite(path: Path) -> None:
+    """The same voxels in other bytes, as an edit leaves them."""
+    data = bytearray(path.read_bytes())
+    data[4] ^= 1  # gzip's time stamp
+    path.write_bytes(data)
+
+
+def ct_rows(work: Path) -> list[Row]:
+    folder = _built(work / "ct", speed_data.build_ct)
+    nifti, nrrd, out = folder / "nifti", folder / "nrrd", work / "out"
+    check, clean = (*DOCTOR, "check", nifti, "--jobs", 2), (*DOCTOR, "clean", nifti, out, "--jobs", 2)
+    reversed_labels = ",".join(f"organ {value}" for value in range(41, 0, -1))
+    floor = Row("floor: isal inflates every .nii.gz", (*REFERENCE, "floor", nifti))
+    nrrd_floor = Row("floor: isal inflates every NRRD", (*REFERENCE, "floor", nrrd))
+    return [
+        floor,
+        Row("first `check`", check, floor),
+        Row("second `check`", check, floor, keeps_cache=True),
+        Row("`check` after one label is edited", check, floor, lambda: _rewrite(nifti / "labelsTr/ct3.nii.gz"), True),
+        Row("nnU-Net `verify_dataset_integrity`", (*REFERENCE, "nnunet", nifti), floor),
+        Row("`clean`, every image rewritten", (*clean, "--file-format", "nrrd"), floor),
+        Row("a nibabel script that loads and saves every file", (*REFERENCE, "nibabel", nifti, out), floor),
+        nrrd_floor,
+        Row("first `check`, NRRD and .seg.nrrd", (*DOCTOR, "check", nrrd, "--jobs", 2), nrrd_floor),
+        Row(
+            "`clean`, every label renumbered",
+            (*DOCTOR, "clean", nrrd, out, "--jobs", 2, "--file-format", "nrrd", "--labels", reversed_labels),
+            nrrd_floor,
+        ),
+    ]
+
+
+def long_rows(work: Path) -> list[Row]:
+    folder = _built(work / "long", speed_data.build_long_scan)
+    return [Row("`check`, one case of 512x512x2000", (*DOCTOR, "check", folder, "--jobs", 2))]
+
+
+def many_rows(work: Path) -> list[Row]:
+    rows = []
+    for count in (1000, 10_000):
+        folder = _built(work / f"small{count}", lambda folder, count=count: speed_data.build_small(folder, count))
+        check = (*DOCTOR, "check", folder, "--jobs", 2)
+        rows.append(Row(f"`check`, {count:,} small cases", check))
+        rows.append(Row(f"`check --report`, {count:,} small cases", (*check, "--report", work / "out" / "report.html")))
+    return rows
+
+
+def main() -> None:
+    parts = {"ct": ct_rows, "long": long_rows, "many": many_rows}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--only", default=",".join(parts))
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+    work = arguments.folder.resolve()
+    rows = [row for name in arguments.only.split(",") for row in parts[name](work)]
+    # Round by round, so that a slow spell of the machine falls on every row alike. The first warms the disk cache.
+    for repeat in range(arguments.repeats + 1):
+        for row in rows:
+            _run(row, work, watch_memory=repeat == 0)
+    print("| Run | Seconds | Floors | Peak memory, all processes |\n|---|---|---|---|")
+    for row in rows:
+        seconds = median(row.seconds)
+        floors = f"{seconds / median(row.floor.seconds):.2f}" if row.floor else ""
+        print(f"| {row.title} | {seconds:.2f} | {floors} | {row.peak / 1e6:.0f} MB |")
+
+
+if __name__ == "__main__":
+    main()
