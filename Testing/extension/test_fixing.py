@@ -68,6 +68,39 @@ def test_a_safe_fix_makes_no_lossy_one_on_the_way(user, look, loaded):
     assert not user.panel.session.workspace.edited
 
 
+def test_safe_fixes_do_not_make_a_doubt_about_another_case_vanish(user, look, src):
+    labels = {
+        "first": [("liver", 1, LIVER), ("spleen", 2, SPLEEN)],
+        "second": [("spleen", 1, SPLEEN), ("liver", 2, LIVER)],
+        "third": [("Segment_1", 1, SPLEEN), ("Segment_2", 2, LIVER)],
+    }
+    for seed, (case, segments) in enumerate(labels.items()):
+        look.load_volume(save(src / f"{case}.nii.gz", scan(seed)))
+        look.load_segmentation(save_segmentation(src / f"{case}.seg.nrrd", segments))
+    user.click("check")
+    user.click("fixAll")
+    assert not user.panel.session.workspace.edited
+    user.select("third")
+    user.will_answer(False)
+    user.click("fix")
+    assert 'Segment_1 becomes "liver"' in user.dialogs[-1]
+
+
+def test_a_segmentation_made_of_surfaces_is_checked_fixed_and_restored(user, slicer, look, loaded):
+    _, label = loaded([("liver", 1, LIVER), ("spleen", 2, SPLEEN), ("other", 3, ball((5, 26, 8), 3))])
+    label.CreateClosedSurfaceRepresentation()
+    label.SetSourceRepresentationToClosedSurface()
+    label.RemoveBinaryLabelmapRepresentation()
+    user.click("check")
+    user.select("a", "not one of")
+    user.will_answer(True)
+    user.click("fix")
+    assert list(values(label)) == ["liver", "spleen"]
+    user.click("undo")
+    assert label.GetSegmentation().GetSourceRepresentationName() == "Closed surface"
+    assert "label-out-of-range" in user.rules()
+
+
 def test_a_lossy_fix_can_be_declined(user, look, loaded):
     volume, label = loaded([("liver", 1, LIVER), ("spleen", 2, SPLEEN), ("livre", 3, DOT)])
     user.select("a", "Names")
@@ -124,6 +157,33 @@ def test_resampling_in_the_panel_is_that_of_clean(user, src, out, tmp_path):
     user.export(out)
     theirs = clean(src, tmp_path / "theirs", allow_lossy=["grid-mismatch"]).out
     assert np.array_equal(cleaned_label(out, "case_0"), cleaned_label(theirs, "case_0"))
+
+
+def test_cutting_off_what_lies_outside_the_scan(user, look, src, out):
+    wider = np.pad(organs(), ((0, 6), (0, 0), (0, 0)))
+    wider[35, 5:8, 5] = 1
+    look.load_volume(save(src / "a.nii.gz", scan()))
+    look.load_segmentation(save(src / "a_seg.nii.gz", wider))
+    user.click("check")
+    user.select("a", "grid")
+    assert "3 voxels" in user.text("where")
+    user.will_answer(True)
+    user.click("fix")
+    assert user.rules() == []
+    user.click("undo")
+    assert user.rules() == ["grid-mismatch"]
+
+
+def test_exchanging_two_mask_files(user, src, out):
+    save(src / "a/ct.nii.gz", scan())
+    save(src / "a/segmentations/kidney_left.nii.gz", SPLEEN.astype(np.uint8))
+    save(src / "a/segmentations/kidney_right.nii.gz", LIVER.astype(np.uint8))
+    user.check_folder(src)
+    user.select("a", "left")
+    user.will_answer(True)
+    user.click("fix")
+    user.export(out)
+    assert np.array_equal(cleaned_label(out, "a"), LIVER + 2 * SPLEEN)
 
 
 def test_overlapping_mask_files(user, src, out):
@@ -232,6 +292,7 @@ def test_a_new_rule_that_sets_grids(user, loaded, new_rule, out):
     new_rule(find)
     loaded([("liver", 1, LIVER), ("spleen", 2, SPLEEN)])
     confirm_fix(user)
+    assert "9x11x25 mm" in user.dialogs[-1]
     user.export(out)
     for path, voxels in (("a.nii.gz", scan()), ("labels/final/a.nii.gz", organs())):
         copy, affine = load(out / path)

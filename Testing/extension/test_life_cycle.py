@@ -27,6 +27,29 @@ def test_settings_survive_saving_the_scene(user, window, slicer, tmp_path):
     assert user.find("folder").isChecked() and user.find("to").currentText() == "nnU-Net"
 
 
+def test_an_edit_to_a_folders_case_survives_saving_the_scene(user, window, slicer, look, src, tmp_path):
+    save(src / "images/a.nii.gz", scan())
+    save_segmentation(src / "labels/a.seg.nrrd", [("liver", 1, organs() > 0)])
+    user.click("expectations")
+    user.type("patch", "96")
+    user.check_folder(src)
+    user.click("next")
+    label, volume = slicer.util.getNode("a label"), slicer.util.getNode("a")
+    look.draw(label, "liver", volume, organs() == 1)
+    for node, name in ((label, "label.seg.nrrd"), (volume, "scan.nrrd")):
+        node.AddDefaultStorageNode(str(tmp_path / name))
+        node.GetStorageNode().SetFileName(str(tmp_path / name))
+        assert node.GetStorageNode().WriteData(node)
+    slicer.mrmlScene.SetURL(str(tmp_path / "scene.mrml"))
+    slicer.mrmlScene.Commit()
+    window.close_scene()
+    slicer.mrmlScene.SetURL(str(tmp_path / "scene.mrml"))
+    slicer.mrmlScene.Import()
+    user.wait()
+    user.click("check")
+    assert user.classes()[0][:4] == ["liver", "1", "1", str((organs() == 1).sum())]
+
+
 @pytest.mark.parametrize("event", ["close_scene", "load_module"])
 def test_closing_or_reloading_in_mid_run_ends_the_child(user, window, src, event):
     user.click("folder")
@@ -97,7 +120,7 @@ def test_a_file_mended_elsewhere_is_not_overridden_by_its_old_node(user, src):
 def test_what_training_expects_is_applied_at_once(user, look, src):
     look.load_volume(save(src / "a.nii.gz", scan())), look.load_segmentation(save(src / "a_seg.nii.gz", organs()))
     user.click("check")
-    assert "smaller than patch" in user.text("notChecked")
+    assert "No patch size" in user.find("notChecked").toolTip()
     user.click("expectations")
     user.type("patch", "96")
     assert user.rules() == ["smaller-than-patch"]

@@ -42,6 +42,7 @@ CASES = {
     "cropped": lambda image, label: (save(image, scan()), save(label, organs()[4:], shifted(AFFINE, (4, 0, 0)))),
     "two forms": lambda image, label: (save_nifti(image, scan(), qoffset_x=40), save(label, organs())),
     "overlap": lambda image, label: (save(image, scan()), save_segmentation(label.with_name("a.seg.nrrd"), LAYERS)),
+    "negative": lambda image, label: (save(image, scan()), save(label, organs(1, -1, dtype=np.int16))),
     "stale extent": stale_extent,
     "truncated": truncated,
 }
@@ -62,7 +63,7 @@ def test_the_same_findings_and_the_same_copy(user, look, src, out, tmp_path, nam
     assert essence(user.panel.session.workspace.report) == essence(check(src))
 
     by_command = clean(src, tmp_path / "by-command", allow_lossy=LOSSY)
-    assert by_command.written == (name != "truncated")
+    assert by_command.written == (name not in ("truncated", "negative"))
     if by_command.written:
         if name == "overlap":
             user.click("allow-segments-overlap")
@@ -100,6 +101,24 @@ def test_an_erased_voxel_is_an_edit_although_slicer_also_drops_voxels(user, slic
     user.click("check")
     user.export(out)
     assert load(out / "labels/final/a.nii.gz")[0].sum() == ball().sum() - 1
+
+
+@pytest.mark.parametrize("ending", [".nii.gz", ".seg.nrrd"])
+def test_drawing_on_an_unnamed_segment_keeps_its_class(user, look, src, out, ending):
+    masks = {1: ball((4, 4, 4), 2), 2: ball((23, 20, 8), 3), 3: ball()}
+    volume = look.load_volume(save(src / "a.nii.gz", scan()))
+    if ending == ".nii.gz":
+        path = save(src / "a_seg.nii.gz", sum(value * mask for value, mask in masks.items()).astype(np.uint8))
+    else:
+        path = save_segmentation(src / "a.seg.nrrd", [(f"Segment_{n}", n, mask) for n, mask in masks.items()])
+    label = look.load_segmentation(path)
+    masks[1], masks[2] = ball((5, 4, 4), 2), ball((23, 21, 8), 3)
+    for value in (2, 1):
+        look.draw(label, f"Segment_{value}", volume, masks[value])
+    assert label.GetSegmentation().GetNthSegment(1).GetLabelValue() != 2
+    user.click("check")
+    user.export(out)
+    assert np.array_equal(load(out / "labels/final/a.nii.gz")[0], sum(value * mask for value, mask in masks.items()))
 
 
 def test_a_segmentation_drawn_in_the_scene(user, slicer, look, src, out):

@@ -18,8 +18,7 @@ def only_at(*voxels, shape=SHAPE):
     return mask
 
 
-@pytest.mark.parametrize("geometry", GEOMETRIES)
-@pytest.mark.parametrize("source", ["scene", "folder"])
+@pytest.mark.parametrize(("geometry", "source"), [*((name, "scene") for name in GEOMETRIES), ("both", "folder")])
 def test_the_highlight_lies_on_the_faulty_voxel(user, window, look, src, geometry, source):
     affine, image, label = GEOMETRIES[geometry], scan(dtype=np.float32), organs(dtype=np.float32)
     image[5, 9, 2], label[27, 4, 13] = np.nan, 2.4

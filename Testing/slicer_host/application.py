@@ -112,7 +112,8 @@ def _add_module(name, **members):
 
 def _start_scene(application, scene, home):
     application.SetHomeDirectory(str(home))
-    application.SetShareDirectory(str(home))
+    application.SetShareDirectory(".")
+    (home / "ColorFiles").mkdir()
     application.SetMRMLScene(scene)
     application.SetSliceLogics(vtk.vtkCollection())
     slicer.vtkMRMLSliceNode.AddDefaultSliceOrientationPresets(scene)

@@ -1,7 +1,9 @@
 """The pictures of the README and the walk-through, taken while the demo is worked through."""
 
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QComboBox
 
+from . import looking
 from .user import User
 from .window import MODULE_FOLDER
 
@@ -21,7 +23,12 @@ def take_screenshots(window):
     def hide_path(name, text):
         user.find(name).setText(text)  # in place of a temporary folder
 
+    def hide_path_in_lists(folder):
+        for box in window.scroll.findChildren(QComboBox):
+            box.setItemText(box.currentIndex(), box.currentText().replace(f"{folder}/", ""))
+
     user.click("demo")
+    demo = user.panel.folder
     user.select("case_04", "same voxels")
     hide_path("path", "demo")
     window.screenshot(FOLDER / "overlap.png")
@@ -41,4 +48,14 @@ def take_screenshots(window):
     user.click("export")
     hide_path("out", "cleaned")
     section("export", "export.png")
+    hide_path_in_lists(window.home)
+    section("training", "training.png")
+
+    window.close_scene()
+    for case in ("case_01", "case_03"):
+        looking.load_volume(demo / f"images/{case}.nii.gz")
+        looking.load_segmentation(demo / f"labels/{case}.seg.nrrd", name=f"{case} segmentation")
+    user.wait()
+    user.click("expectations")
+    section("choose", "choose.png")
     window.unload_module()

@@ -10,7 +10,7 @@ from slicer_dataset_doctor.reports.report import Report
 
 from .. import desktop
 from ..jobs.process import Work
-from ..scene.fixing import safe_fixes
+from ..scene.fixing import class_changes, safe_fixes
 from ..scene.label_maps import as_segmentation
 from ..scene.segmentation_nodes import is_segmentation
 from ..scene.viewer import case_of
@@ -48,6 +48,8 @@ class CheckSection:
         panel.on_enter(self._check_again)
 
     def _update(self) -> None:
+        if self._panel.scene_busy and self._session.workspace:
+            return  # the results are about to change
         workspace, accepted = self._session.workspace, self._session.accepted.notes()
         report = workspace.report if workspace else None
         if not self._summarised or self._summarised[0] is not report or self._summarised[1] != accepted:
@@ -123,7 +125,8 @@ class CheckSection:
     def _fix(self) -> None:
         finding, session = self._list.selected, self._session
         assert finding and finding.fix
-        if finding.fix.grade is not Grade.SAFE and not desktop.confirm(_question(finding)):
+        changes = class_changes(finding, session.checked)
+        if finding.fix.grade is not Grade.SAFE and not desktop.confirm(wording.question(finding, changes)):
             return
         priority = session.class_table(session.draft()).priority
         self._change(
@@ -178,15 +181,3 @@ class CheckSection:
         if path := desktop.ask_new_file(_("Save the report"), _("Web pages (*.html)"), "report.html"):
             page = path if path.suffix.lower() in (".html", ".htm") else path.with_name(f"{path.name}.html")
             self._runner.start(_("Drawing"), self._session.save_page(page), desktop.open_outside)
-
-
-def _question(finding: Finding) -> str:
-    assert finding.fix
-    count = finding.fix.voxels or (finding.count if finding.mark else None)
-    changes = _("This changes {count} voxels in {cases}.") if count else _("This changes {cases}.")
-    lines = (
-        wording.plain(finding.fix.summary),
-        changes.format(count=f"{count or 0:,}", cases=wording.some(finding.cases)),
-        _("No file is changed, and Undo takes it back."),
-    )
-    return "\n\n".join(lines)

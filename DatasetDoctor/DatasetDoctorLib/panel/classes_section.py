@@ -35,7 +35,6 @@ class ClassesSection:
         self._grid = widgets.table("classes", tooltip, headings)
         header = self._grid.horizontalHeader()
         header.minimumSectionSize = 22
-        header.setSectionResizeMode(qt.QHeaderView.ResizeToContents)
         header.setSectionResizeMode(_NAME, qt.QHeaderView.Stretch)
         widgets.connect(self._grid, "cellChanged(int,int)", self._cell_edited)
         widgets.connect(self._grid, "cellDoubleClicked(int,int)", self._choose_color)
@@ -70,7 +69,7 @@ class ClassesSection:
         if workspace is None:
             self._report, self._content.visible = None, False
             widgets.say(self._hint, _("The classes appear here after the check."))
-        elif workspace.report is not self._report:
+        elif workspace.report is not self._report and not self._panel.scene_busy:
             self._report, self._plan = workspace.report, self._session.draft()
             self._table = self._session.class_table(self._plan)
             self._fill([])
@@ -94,6 +93,7 @@ class ClassesSection:
                 self._grid.item(number, _NAME).setToolTip(widgets.as_tooltip(_("Now: {name}").format(name=row.key)))
                 if row.key in selected:
                     self._grid.selectRow(number)
+        self._grid.resizeColumnsToContents()
         widgets.fit_rows(self._grid, 8)
         self._content.visible = bool(rows)
         self._contiguous.enabled = not self._table.contiguous

@@ -75,7 +75,7 @@ class ExportSection:
         for finding in findings:
             if finding.fix and finding.fix.grade is Grade.LOSSY:
                 by_rule[finding.rule].append(finding)
-        for rule in by_rule.keys() - self._lossy.keys():
+        for rule in sorted(by_rule.keys() - self._lossy.keys()):
             self._lossy[rule] = widgets.named(qt.QCheckBox(), f"allow-{rule}", wording.title(rule))
             self._lossy_layout.addWidget(self._lossy[rule])
         for rule, box in self._lossy.items():

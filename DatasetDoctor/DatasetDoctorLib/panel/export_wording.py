@@ -29,7 +29,7 @@ def left_out(plan: Plan) -> list[str]:
     by_reason = defaultdict(list)
     for case in plan.cases:
         if not case.kept:
-            reasons = (wording.title(fix.rule) for fix in case.fixes if not fix.apply)
+            reasons = (wording.title(fix.rule) for fix in case.blocking)
             by_reason[next(reasons, _("It has no scan."))].append(case.id)
     text = _("Left out: {cases}. {reason}")
     return [text.format(cases=wording.some(ids), reason=reason) for reason, ids in by_reason.items()]
@@ -38,7 +38,7 @@ def left_out(plan: Plan) -> list[str]:
 def losses(plan: Plan) -> list[str]:
     """All that the copy will lack."""
     lines, usage = left_out(plan), usage_in(plan)
-    lossy = [fix for case in plan.cases if case.kept for fix in case.fixes if fix.grade is Grade.LOSSY]
+    lossy = [fix for case in plan.cases if case.kept for fix in case.applied if fix.grade is Grade.LOSSY]
     if lossy:
         changed = counted(sum(fix.voxels or 0 for fix in lossy), "voxel")
         lines.append(_("The fixes that you ticked change {voxels}.").format(voxels=changed))

@@ -31,7 +31,6 @@ class SceneWatch:
             scene.StartImportEvent: self._start_afresh,
             scene.EndCloseEvent: self._redraw_later,
             scene.EndImportEvent: self._redraw_later,
-            scene.StartSaveEvent: self._before_saving,
         }
         self._tags = [scene.AddObserver(event, observer) for event, observer in observers.items()]
 
@@ -60,11 +59,6 @@ class SceneWatch:
         self._session.workspace = None
         self._session.viewer.clear()
         self._panel.cancel_scene_work()
-
-    def _before_saving(self, *event: object) -> None:
-        """Or the segmentations that were hidden for the highlight would be saved as hidden."""
-        self._session.viewer.clear()
-        self._redraw_later()
 
     def _redraw_later(self, *event: object) -> None:
         self._later.start(0)

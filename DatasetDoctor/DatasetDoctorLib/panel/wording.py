@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from slicer.i18n import tr as _
 
 from slicer_dataset_doctor.model.finding import Finding, Grade, Severity
-from slicer_dataset_doctor.model.wording import listed
+from slicer_dataset_doctor.model.wording import listed, sized
 from slicer_dataset_doctor.reports.as_text import printable, tally
 from slicer_dataset_doctor.reports.report import Report
 from slicer_dataset_doctor.rules.registry import all_rules
@@ -40,7 +40,7 @@ def cure(finding: Finding, *, here: bool) -> str:
     if fix is None:
         return ""
     if fix.grade is Grade.MANUAL:
-        lead = _("Suggested, for you to confirm:") if here else _("What to do:")
+        lead = _("Suggested:") if here else _("What to do:")
     elif fix.grade is Grade.LOSSY:
         lead = _("Fix that changes {count} voxels:").format(count=f"{fix.voxels or 0:,}")
     else:
@@ -66,3 +66,20 @@ def not_checked_in_full(report: Report) -> str:
 
 def some(names: Sequence[str]) -> str:
     return printable(listed(names, most=6))
+
+
+def question(finding: Finding, class_changes: Sequence[tuple[str, str | None]]) -> str:
+    """Before a fix that is not safe."""
+    assert finding.fix
+    count = finding.fix.voxels or (finding.count if finding.mark and not finding.fix.remap else None)
+    extent = _("This changes {count} voxels in {cases}.") if count else _("This changes {cases}.")
+    changes = [
+        _("{structure} becomes {target}").format(structure=structure, target=f'"{name}"' if name else _("background"))
+        for structure, name in class_changes
+    ]
+    sizes = dict.fromkeys(sized(grid.spacing) for _path, grid in finding.fix.grids)
+    changes += [_("voxels are then {size} mm").format(size=size) for size in sizes]
+    lines = [extent.format(count=f"{count or 0:,}", cases=some(finding.cases))]
+    lines += [f"- {printable(change)}" for change in changes[:12]] + ["- ..."] * (len(changes) > 12)
+    lead = plain(f"{finding.message} {finding.fix.summary}")
+    return "\n\n".join((lead, "\n".join(lines), _("No file is changed, and Undo takes it back.")))

@@ -30,12 +30,18 @@ class _Outline(NamedTuple):
     digest: int
 
 
-def compare(shown: Content, file: Volume, *, untouched: bool, hides_non_finite: bool) -> tuple[bool, list[Unseen]]:
-    """Whether they are the same, and what the node does not show. `untouched` is Slicer's opinion."""
+def compare(
+    shown: Content, file: Volume, *, untouched: bool, hides_non_finite: bool, made_here: bool
+) -> tuple[bool, list[Unseen]]:
+    """Whether they are the same, and what the node does not show.
+
+    `untouched` is Slicer's opinion of a node that it read from this file. A node `made_here` was filled by the module.
+    """
     header = file.header
-    placed = _on_grid_of(header, shown, untouched)
+    placed = _on_grid_of(header, shown, untouched or made_here)
     if placed is None or (header.channels > 1 and not header.from_slicer):
-        return untouched and (_read_in_many_ways(header) or header.dimensions > 3), []
+        trusted = untouched or (made_here and not shown.from_slicer)
+        return trusted and (_read_in_many_ways(header) or header.dimensions > 3), []
     layers, same_place = placed
     if header.from_slicer and shown.segments and header.segments:
         stored = _outlines(header.segments, read_label(file).layers)
@@ -52,7 +58,7 @@ def _read_in_many_ways(header: Header) -> bool:
     return bool(header.quirks or header.qform or not header.grid.usable or header.grid.skew > 1e-5)
 
 
-def _on_grid_of(header: Header, shown: Content, untouched: bool) -> tuple[list[Array], bool] | None:
+def _on_grid_of(header: Header, shown: Content, trusted: bool) -> tuple[list[Array], bool] | None:
     """The node's voxels in the file's order, and whether they all lie where the file puts them."""
     grid = header.grid
     fit = lattice(shown.grid, grid) if grid.usable and shown.grid.usable else None
@@ -61,7 +67,7 @@ def _on_grid_of(header: Header, shown: Content, untouched: bool) -> tuple[list[A
         return layers, list(map(np.count_nonzero, layers)) == list(map(np.count_nonzero, shown.channels))
     if shown.grid.shape != grid.shape:
         return None
-    return shown.channels, _same_place(shown.grid, grid) or (untouched and _read_in_many_ways(header))
+    return shown.channels, _same_place(shown.grid, grid) or (trusted and _read_in_many_ways(header))
 
 
 def _same_place(first: Grid, second: Grid) -> bool:

@@ -11,13 +11,13 @@ from slicer.i18n import tr as _
 
 from slicer_dataset_doctor.model.errors import DatasetDoctorError, UnreadableError
 from slicer_dataset_doctor.model.facts import CaseFacts
-from slicer_dataset_doctor.model.finding import Finding, Grade
+from slicer_dataset_doctor.model.finding import Action, Finding, Grade
 
 from ..jobs.process import Step, Work
 from .content import Content
 from .link import Link
 from .node_state import fingerprint
-from .relabelling import BlockedError
+from .relabelling import BlockedError, targets_of
 from .repairs import changes_nodes, repaired
 from .segmentation_nodes import is_segmentation
 from .viewer import case_of
@@ -120,6 +120,18 @@ def _cases_to_fix(finding: Finding, workspace: Workspace) -> list[CaseFacts]:
 
 def can_fix(finding: Finding, workspace: Workspace) -> bool:
     return changes_nodes(finding, case_of(finding, workspace), workspace.report._diagnosis.expected.classes)
+
+
+def class_changes(finding: Finding, workspace: Workspace) -> list[tuple[str, str | None]]:
+    """Each structure that a fix gives another class, with that class. None is the background."""
+    if not finding.fix or finding.fix.action is not Action.RELABEL:
+        return []
+    changes = []
+    for case in _cases_to_fix(finding, workspace):
+        targets = targets_of(finding, case, workspace.report._diagnosis.expected.classes)
+        marked = ((part, targets[label.key(part)]) for label, part in case.parts() if label.key(part) in targets)
+        changes += [(part.title, target.name if target else None) for part, target in marked]
+    return changes
 
 
 def safe_fixes(workspace: Workspace) -> list[Finding]:

@@ -21,7 +21,7 @@ class Highlight:
         self._nodes: list[Any] = []
         self._ring: Any = None
 
-    def paint(self, mask: Array, grid: Grid) -> None:
+    def paint(self, mask: Array, grid: Grid, *, solid: bool) -> None:
         node, display = self._add("vtkMRMLSegmentationNode", "vtkMRMLSegmentationDisplayNode")
         segment = slicer.vtkSegment()
         segment.SetName("Faulty voxels")
@@ -30,7 +30,8 @@ class Highlight:
         node.GetSegmentation().AddSegment(segment)
         node.GetSegmentation().SetConversionParameter("Smoothing factor", "0")  # it would shrink a lone voxel away
         node.CreateClosedSurfaceRepresentation()
-        display.SetOpacity2DFill(1)
+        display.SetOpacity2DFill(1 if solid else 0.15)
+        display.SetSliceIntersectionThickness(1 if solid else 3)
 
     def ring(self, centre: Point, radius: float) -> None:
         """A sphere, which every slice through the spot cuts as a circle."""

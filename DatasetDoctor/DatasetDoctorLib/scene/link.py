@@ -14,16 +14,15 @@ from typing import Any
 import numpy as np
 
 from slicer_dataset_doctor.formats.reading import Folder, Source
-from slicer_dataset_doctor.measure.runs import Runs
 from slicer_dataset_doctor.model.errors import UnreadableError
 from slicer_dataset_doctor.model.grid import Array, Grid
-from slicer_dataset_doctor.model.header import Segment
 
 from ..jobs.sources import Stored
 from . import node_state
 from .comparing import compare
 from .content import Content, left_handed
-from .segmentation_nodes import is_segmentation, read_segmentation, write_segmentation
+from .segment_values import values_by_name, with_segments, with_values
+from .segmentation_nodes import is_segmentation, read_segmentation, set_reference_grid, write_segmentation
 from .unseen import Unseen, as_shown, restored
 from .volume_nodes import read_volume, write_volume
 
@@ -34,6 +33,7 @@ class _Memory:
 
     grid: Grid | None = None
     from_slicer: bool = True
+    values: dict[str, int] = field(default_factory=dict)  # of its segments
     unseen: list[Unseen] = field(default_factory=list)
     further_channels: list[Array] = field(default_factory=list)
     unedited: str | None = None  # the fingerprint with which the node stands for its file
@@ -80,6 +80,7 @@ class Link:
         memory = self._memory or _Memory()
         content = self._shown(memory.grid)
         if content.from_slicer:
+            content = with_values(content, memory.values, plain=not memory.from_slicer)
             content = replace(content, from_slicer=memory.from_slicer or len(content.channels) > 1)
         if memory.further_channels and memory.further_channels[0].shape == content.channels[0].shape:
             content = replace(content, channels=content.channels[:1] + memory.further_channels)
@@ -93,13 +94,17 @@ class Link:
         held = content.channels if whole else content.channels[:1]
         shown = replace(content, channels=[as_shown(voxels, whole=whole) for voxels in held])
         if whole:
-            write_segmentation(self.node, _with_segments(shown))
+            shown = with_segments(shown)
+            write_segmentation(self.node, shown)
+            if self._memory is None or self._memory.grid != content.grid:
+                set_reference_grid(self.node.GetSegmentation(), content.grid)
         else:
             # Slicer keeps its volumes right-handed.
             write_volume(self.node, shown.reversed_slices() if left_handed(shown.grid) else shown)
         self._memory = _Memory(
             content.grid,
             content.from_slicer,
+            values_by_name(shown.segments),
             [piece for n, pair in enumerate(zip(held, shown.channels)) for piece in Unseen.between(*pair, n)],
             content.channels[len(held) :],
             node_state.fingerprint(self.node) if as_stored else None,
@@ -129,32 +134,26 @@ class Link:
         return file, status and (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
     def _compared(self, fingerprint: str) -> _Memory:
-        stored, untouched = self.stored, node_state.looks_untouched(self.node)
+        stored, made_here = self.stored, self._given is not None
+        # After a scene is reopened, Slicer's flag is about the scene's copy and not about the dataset's file.
+        untouched = not made_here and node_state.looks_untouched(self.node)
         if stored is None:
             return _Memory()
         try:
             with stored.source.open(stored.path) as file:
                 header = file.header
-                hides = self._given is not None or ".nii" in stored.path.lower()
-                same, unseen = compare(self._shown(header.grid), file, untouched=untouched, hides_non_finite=hides)
+                same, unseen = compare(
+                    self._shown(header.grid),
+                    file,
+                    untouched=untouched,
+                    hides_non_finite=made_here or ".nii" in stored.path.lower(),
+                    made_here=made_here,
+                )
         except (UnreadableError, OSError):
             # Slicer loads some damaged files without a word. The check must then meet the file, and say so.
             return _Memory(unedited=fingerprint if untouched else None)
-        return _Memory(header.grid, header.from_slicer, unseen, unedited=fingerprint if same else None)
-
-
-def _with_segments(content: Content) -> Content:
-    """A plain label map gets a segment for each value. In Slicer's own files a value without one stays hidden."""
-    if content.from_slicer and content.segments:
-        return content
-    declared = {(segment.layer, segment.value) for segment in content.segments}
-    others = (
-        Segment(layer, int(value), f"Segment_{int(value)}" if value > 0 else f"Segment_0_{-int(value)}")
-        for layer, voxels in enumerate(content.channels)
-        for value in np.unique(Runs.of(voxels).values)
-        if (layer, value) not in declared
-    )
-    return replace(content, segments=(*content.segments, *others))
+        values = values_by_name(header.segments)
+        return _Memory(header.grid, header.from_slicer, values, unseen, unedited=fingerprint if same else None)
 
 
 class Links:

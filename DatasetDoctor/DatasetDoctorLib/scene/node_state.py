@@ -15,7 +15,7 @@ from slicer_dataset_doctor.formats import metaimage, nifti, nrrd
 from slicer_dataset_doctor.model.errors import UnreadableError
 from slicer_dataset_doctor.model.grid import Array
 
-from .segmentation_nodes import LABELMAP, is_segmentation, replace_segments, segments_of, sources_of
+from .segmentation_nodes import LABELMAP, copied_segments, is_segmentation, replace_segments, segments_of, sources_of
 from .volume_nodes import grid_of, voxels_of
 
 _WHOLE_VOLUMES = (*nifti.ENDINGS, *nrrd.ENDINGS, *metaimage.ENDINGS)  # of a DICOM series, Slicer names one slice
@@ -68,13 +68,13 @@ def looks_untouched(node: Any) -> bool:
 def checkpoint(node: Any) -> Callable[[], None]:
     """A function that brings back the node as it is now, once."""
     if is_segmentation(node):
-        copy = slicer.vtkSegmentation()
-        copy.DeepCopy(node.GetSegmentation())
-        segments = [(copy.GetSegmentIdBySegment(segment), segment) for segment in segments_of(copy)]
+        segmentation, settings = node.GetSegmentation(), slicer.vtkSegmentation()
+        settings.CopyConversionParameters(segmentation)
+        segments, kind = copied_segments(segmentation), segmentation.GetSourceRepresentationName()
 
         def restore() -> None:
-            node.GetSegmentation().CopyConversionParameters(copy)
-            replace_segments(node, segments, copy.GetSourceRepresentationName())
+            node.GetSegmentation().CopyConversionParameters(settings)
+            replace_segments(node, segments, kind)
 
     else:
         image, matrix = node.GetImageData(), vtk.vtkMatrix4x4()

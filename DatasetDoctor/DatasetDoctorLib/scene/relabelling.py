@@ -13,6 +13,7 @@ from slicer_dataset_doctor.model.facts import CaseFacts, LabelFacts
 from slicer_dataset_doctor.model.finding import Finding, Mark, Marked
 from slicer_dataset_doctor.model.grid import Array, Grid
 from slicer_dataset_doctor.model.labels import ClassMap, Doubt, LabelClass, PartKey
+from slicer_dataset_doctor.model.wording import listed
 
 from .content import Content
 from .structures import Structure, put_together, take_apart
@@ -77,6 +78,7 @@ class Relabelling:
             taken |= regrid(_mask(own.places, own_grid), own_grid, grid)
 
     def reassign(self, targets: dict[PartKey, LabelClass | None]) -> None:
+        self._keep_evidence(targets)
         if self._case.case.mask_names:
             self._move_between_files(targets)
             return
@@ -99,6 +101,15 @@ class Relabelling:
                 raise BlockedError(message.format(file=key[0], value=target.stored))
             keeps_no_name = own.name is None and not self._takes_names(key)
             own.name, own.value, own.claims_value = None if keeps_no_name else target.name, target.stored, True
+
+    def _keep_evidence(self, targets: dict[PartKey, LabelClass | None]) -> None:
+        """Named files that disagree are all that shows unnamed values to be in doubt."""
+        matches = self._classes.matches
+        renumbered = {key[0] for key in targets if key in matches and matches[key].doubt is Doubt.OTHER_VALUE}
+        unsure = {key[0] for key, match in matches.items() if match.doubt is Doubt.UNNAMED_UNKNOWN}
+        if renumbered and (files := unsure & renumbered if self._classes.declared else unsure):
+            message = _("First settle what the values without a name mean, in {files}.")
+            raise BlockedError(message.format(files=listed(sorted(files), most=3)))
 
     def _takes_names(self, key: PartKey) -> bool:
         """A name in a dataset that has none would be a new finding."""

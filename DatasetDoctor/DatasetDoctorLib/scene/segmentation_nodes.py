@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,6 +17,7 @@ from slicer_dataset_doctor.model.header import Segment
 from slicer_dataset_doctor.model.labels import default_color, default_number, tidy_name
 
 from .content import Content, box_of, filled_box
+from .segment_values import default_name
 from .volume_nodes import fill_image, grid_of, voxels_of
 
 LABELMAP, SURFACE = "Binary labelmap", "Closed surface"
@@ -63,7 +65,17 @@ def read_segmentation(node: Any, cover: Grid | None = None) -> Content:
         regrid(layer[1], layer[0], grid).astype(dtype, copy=False) if layer else np.zeros(grid.shape[::-1], dtype)
         for layer in layers
     ]
-    return Content(grid, channels, tuple(_declared(segmentation)), from_slicer=True)
+    segments = tuple(_declared(segmentation))
+    if segmentation is not node.GetSegmentation():
+        _let_go_of_labelmaps(segmentation)
+    return Content(grid, channels, segments, from_slicer=True)
+
+
+def _let_go_of_labelmaps(segmentation: Any) -> None:
+    """Or Slicer, on removing the segments, would erase them one by one from the label maps that they share."""
+    for segment in segments_of(segmentation):
+        if segment.GetRepresentation(LABELMAP):
+            segment.AddRepresentation(LABELMAP, slicer.vtkOrientedImageData())
 
 
 def _as_saved(segmentation: Any) -> Any:
@@ -101,7 +113,8 @@ def _declared(segmentation: Any) -> Iterator[Segment]:
 
 def name_of(segment: Any) -> str:
     name = segment.GetName() or ""
-    return tidy_name(name.decode(errors="replace") if isinstance(name, bytes) else name)
+    name = tidy_name(name.decode(errors="replace") if isinstance(name, bytes) else name)
+    return default_name(int(match[1])) if (match := re.fullmatch(r"Segment_(-\d+)", name)) else name
 
 
 def write_segmentation(node: Any, content: Content) -> None:
@@ -126,8 +139,22 @@ def write_segmentation(node: Any, content: Content) -> None:
         segment.AddRepresentation(LABELMAP, layer)
         segments.append((id, segment))
     replace_segments(node, segments)
-    if (reference := reference_grid(segmentation)) is None or not lattice(reference, content.grid):
-        set_reference_grid(segmentation, content.grid)
+
+
+def copied_segments(segmentation: Any) -> list[tuple[str, Any]]:
+    """For `replace_segments`. Those that share a label map share its copy."""
+    kind, sources = segmentation.GetSourceRepresentationName(), list(filter(None, sources_of(segmentation)))
+    copies = {id(source): type(source)() for source in sources}
+    for source in sources:
+        copies[id(source)].DeepCopy(source)
+    segments = []
+    for segment in segments_of(segmentation):
+        copy = slicer.vtkSegment()
+        copy.DeepCopyMetadata(segment)
+        if source := segment.GetRepresentation(kind):
+            copy.AddRepresentation(kind, copies[id(source)])
+        segments.append((segmentation.GetSegmentIdBySegment(segment), copy))
+    return segments
 
 
 def replace_segments(node: Any, segments: list[tuple[str, Any]], source: str = LABELMAP) -> None:
@@ -137,10 +164,13 @@ def replace_segments(node: Any, segments: list[tuple[str, Any]], source: str = L
     taken = {id for id, _ in segments}
     fresh = (id for n in range(1, 2 * len(segments) + 1) if (id := f"Segment_{n}") not in taken)
     with slicer.util.NodeModify(node):
+        _let_go_of_labelmaps(segmentation)
         segmentation.RemoveAllSegments()
         segmentation.SetSourceRepresentationName(source)
         for id, segment in segments:
             segmentation.AddSegment(segment, id or next(fresh))
+        if display := node.GetDisplayNode():
+            display.GetVisibleSegmentIDs()  # makes it take note of the new segments
         if had_surface and segments:
             segmentation.CreateRepresentation(SURFACE)
 

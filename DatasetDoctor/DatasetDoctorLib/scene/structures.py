@@ -17,6 +17,7 @@ from slicer_dataset_doctor.model.labels import PartKey
 from slicer_dataset_doctor.rules.found_classes import unnamed_values
 
 from .content import Content
+from .segment_values import default_name
 
 
 @dataclass
@@ -59,7 +60,7 @@ def put_together(structures: list[Structure], label: LabelFacts, grid: Grid) -> 
         layers[number][own.places] = value
         if own.name or own.part.declared:
             kept = own.part.number is not None and (value == own.part.value or value == own.part.number)
-            name = own.name or f"Segment_{own.part.number if kept else value}"
+            name = own.name or default_name((own.part.number if kept else None) or value)
             segments.append(Segment(number, value, name, own.part.color, own.part.terminology))
     channels = [layer.reshape(grid.shape[::-1]) for layer in layers]
     return Content(grid, channels, tuple(segments), label.header.from_slicer or len(layers) > 1)

@@ -11,7 +11,7 @@ from slicer_dataset_doctor.measure.marked_voxels import marked_voxels
 from slicer_dataset_doctor.model.alignment import Alignment
 from slicer_dataset_doctor.model.errors import DatasetDoctorError, UnreadableError
 from slicer_dataset_doctor.model.facts import CaseFacts, FileFacts
-from slicer_dataset_doctor.model.finding import Action, Finding
+from slicer_dataset_doctor.model.finding import Action, Finding, Marked
 
 from . import views
 from .highlight import IMAGE_OUTLINE, LABEL_OUTLINE, Highlight
@@ -23,6 +23,7 @@ from .workspace import Workspace
 
 _LABEL_FILES_AT_ONCE = 8  # a case may have a file for each of a hundred structures
 _VOXELS_ACROSS = 96  # at most, for a small spot: one voxel is then several pixels wide
+_ORGAN_VOXELS = 1000
 _GRID_ACTIONS = (Action.PLACE, Action.RESAMPLE, Action.SET_GRID)
 
 
@@ -126,7 +127,9 @@ class Viewer:
             mask[finding.voxel[::-1]] = True
         self.spots = Spots.of(mask, grid)
         if self.spots:
-            self._highlight.paint(mask, grid)
+            # To judge a whole organ, one has to see the scan under it.
+            organ = finding.mark and finding.mark.what is Marked.PARTS and self.spots.counts[0] > _ORGAN_VOXELS
+            self._highlight.paint(mask, grid, solid=not organ)
 
 
 def _is_about_grids(finding: Finding, file: FileFacts) -> bool:

@@ -1,0 +1,69 @@
+"""Keeps the values of segments through editing.
+
+Slicer gives a segment a new value whenever it moves it between layers. For a segment without a name the value is its
+class, so drawing on it could turn it into another organ.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+
+from slicer_dataset_doctor.measure.runs import Runs
+from slicer_dataset_doctor.model.header import Segment
+from slicer_dataset_doctor.model.labels import default_number
+
+from .content import Content
+
+_NEGATIVE = "Segment_0_"  # Slicer's own Segment_-1 would pass for a name
+
+
+def default_name(value: int) -> str:
+    return f"Segment_{value}" if value > 0 else f"{_NEGATIVE}{-value}"
+
+
+def with_segments(content: Content) -> Content:
+    """A plain label map gets a segment for each value. In Slicer's own files a value without one stays hidden."""
+    if content.from_slicer and content.segments:
+        return content
+    declared = {(segment.layer, segment.value) for segment in content.segments}
+    others = (
+        Segment(layer, int(value), default_name(int(value)))
+        for layer, voxels in enumerate(content.channels)
+        for value in np.unique(Runs.of(voxels).values)
+        if (layer, value) not in declared
+    )
+    return replace(content, segments=(*content.segments, *others))
+
+
+def values_by_name(segments: tuple[Segment, ...]) -> dict[str, int]:
+    """What each is known by in a check: its value or, where layers share values, the N of Segment_N."""
+    names = Counter(segment.name for segment in segments)
+    distinct = len({segment.value for segment in segments}) == len(segments)
+    values = {
+        own.name: own.value if distinct else default_number(own.name) or (None if own.layer else own.value)
+        for own in segments
+    }
+    return {name: value for name, value in values.items() if value and names[name] == 1}
+
+
+def with_values(content: Content, known: dict[str, int], *, plain: bool) -> Content:
+    """In a `plain` label map, Segment_N is value N."""
+    wanted = [known.get(own.name) or (default_number(own.name) if plain else None) for own in content.segments]
+    if all(value in (None, own.value) for value, own in zip(wanted, content.segments)):
+        return content
+    free = count(max(abs(value or 0) for value in (*wanted, *(own.value for own in content.segments))) + 1)
+    values: dict[int, int] = {}
+    for number in sorted(range(len(wanted)), key=lambda number: wanted[number] is None):
+        value = wanted[number] or content.segments[number].value or 1
+        values[number] = next(free) if value in values.values() else value
+    dtype = np.result_type(content.channels[0], *map(np.min_scalar_type, values.values()))
+    channels = [voxels.astype(dtype) for voxels in content.channels]
+    for number, own in enumerate(content.segments):
+        if values[number] != own.value:
+            channels[own.layer][content.channels[own.layer] == own.value] = values[number]
+    segments = tuple(replace(own, value=values[number]) for number, own in enumerate(content.segments))
+    return replace(content, channels=channels, segments=segments)
