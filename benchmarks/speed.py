@@ -8,6 +8,7 @@ FOLDER keeps the generated data (about 2.5 GB) between runs. Use a quiet machine
 from __future__ import annotations
 
 import argparse
+import compileall
 import os
 import shutil
 import subprocess
@@ -21,6 +22,8 @@ from statistics import median
 
 import psutil
 import speed_data
+
+import slicer_dataset_doctor
 
 DOCTOR = (sys.executable, "-m", "slicer_dataset_doctor")
 REFERENCE = (sys.executable, str(Path(__file__).with_name("speed_references.py")))
@@ -129,6 +132,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     work = arguments.folder.resolve()
+    compileall.compile_dir(Path(slicer_dataset_doctor.__file__).parent, quiet=1)  # as pip does when it installs
     rows = [row for name in arguments.only.split(",") for row in parts[name](work)]
     # Round by round, so that a slow spell of the machine falls on every row alike. The first warms the disk cache.
     for repeat in range(arguments.repeats + 1):

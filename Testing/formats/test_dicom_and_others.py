@@ -2,7 +2,6 @@ import nibabel as nib
 import numpy as np
 import pydicom
 import pytest
-import SimpleITK as sitk
 
 from builders import AFFINE, LPS, found, load, load_json, only, organs, pairs, save, scan, snapshot
 from slicer_dataset_doctor import check, clean
@@ -69,12 +68,9 @@ def test_a_series_is_one_image_and_no_tag_leaves_it(src, out):
 
 def test_compressed_slices(src):
     for file in save_series(src, scan()).iterdir():
-        writer = sitk.ImageFileWriter()
-        writer.KeepOriginalImageUIDOn()
-        writer.UseCompressionOn()
-        writer.SetCompressor("JPEG")
-        writer.SetFileName(str(file))
-        writer.Execute(sitk.ReadImage(str(file)))
+        tags = pydicom.dcmread(file)
+        tags.compress(pydicom.uid.RLELossless)
+        tags.save_as(file)
     assert pydicom.dcmread(file).file_meta.TransferSyntaxUID.is_compressed
     with open_volume(src) as volume:
         assert (scan() == volume.load()[0].T).all()

@@ -2,6 +2,8 @@ import nibabel as nib
 import nrrd
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from builders import AFFINE, LPS, load, nrrd_header, save, save_nifti, scan
 from slicer_dataset_doctor.formats.reading import open_volume
@@ -42,6 +44,13 @@ def test_channels_first_or_last(tmp_path, axis):
     channels, header = read(tmp_path / "a.nrrd")
     assert [(channel == scan(n)).all() for n, channel in enumerate(channels)] == [True, True]
     assert header.grid.affine == pytest.approx(AFFINE)
+
+
+@given(st.tuples(*[st.sampled_from([0, np.pi, np.pi / 2]) | st.floats(-3.2, 3.2)] * 3), st.sampled_from([1, -1]))
+def test_a_qform_is_read_as_nibabel_reads_it(tmp_path_factory, angles, handedness):
+    affine = nib.affines.from_matvec(nib.eulerangles.euler2mat(*angles) * [0.5, 2, 3 * handedness], [1, 2, 3])
+    path = save_nifti(tmp_path_factory.mktemp("qform") / "a.nii", scan(shape=(2, 2, 2)), affine, sform_code=0)
+    assert read(path)[1].grid.affine == pytest.approx(nib.load(path).get_qform(), abs=1e-6)
 
 
 def test_nifti_2_and_scaling(tmp_path):

@@ -12,7 +12,8 @@ from ..model.alignment import ROUNDING_WITHIN
 from ..model.errors import DatasetDoctorError, TooLargeError, UnreadableError
 from ..model.grid import LPS_TO_RAS, Array, Grid, Index, as_index
 from ..model.header import Header, Quirk
-from . import limits
+from . import limits, nifti_fields
+from .nifti_fields import COLOUR_COMPONENTS, RECORD_TYPES, UNSUPPORTED_TYPES, VOXEL_TYPES, Fields
 from .nifti_names import segments_in
 from .streams import GZIP_MAGIC, Inflated, Stream, read_up_to, skip
 from .volume import OpenFiles, Storage, check_axes
@@ -20,25 +21,23 @@ from .volume import OpenFiles, Storage, check_axes
 ENDINGS = (".nii.gz", ".nii", ".hdr")
 NAME = "NIfTI"
 
-_HEADER_SIZES = {struct.pack(order + "i", size): size for order in "<>" for size in (348, 540)}
+_WRITTEN = RECORD_TYPES[struct.pack("<i", 348)][0]
 _ONE_FILE = (b"n+1", b"n+2")
 _MILLIMETRES_PER_UNIT = {1: 1000.0, 3: 0.001}
 # A quaternion in float32 pins a turn of nearly 180 degrees, as in any slightly oblique scan, no better.
 _QUATERNION_PRECISION = 2e-3
-_STAMPED = (
-    *("qform_code", "sform_code", "quatern_b", "quatern_c", "quatern_d"),
-    *("qoffset_x", "qoffset_y", "qoffset_z", "srow_x", "srow_y", "srow_z"),
-)
+_STAMPED = ("qform_code", "sform_code", "quatern", "qoffset", "srow")
+_MILLIMETRES = 2
 
 
 def recognises(start: bytes) -> bool:
-    return start[:4] in _HEADER_SIZES
+    return start[:4] in RECORD_TYPES
 
 
 def read(files: OpenFiles) -> tuple[Header, Storage]:
     gzipped = files.main.peek(2) == GZIP_MAGIC
     stream: Stream = Inflated(files.main, "gzip") if gzipped else files.main
-    fields = _read_fields(stream)
+    fields, order = _read_fields(stream)
     paired = files.path.name.lower().endswith(".hdr") and fields["magic"].item() not in _ONE_FILE
     extensions = b"" if paired else _read_extensions(fields, stream)
     rank = int(fields["dim"][0])
@@ -46,7 +45,7 @@ def read(files: OpenFiles) -> tuple[Header, Storage]:
         raise UnreadableError(f"Its header is damaged: it claims {rank} dimensions.")
     axes = tuple(int(n) for n in fields["dim"][1 : rank + 1])
     check_axes(axes)
-    dtype, components = _voxel_type(fields)
+    dtype, components = _voxel_type(int(fields["datatype"]), order)
     shape = _spatial_shape(axes)
     grid, qform, quirks = _geometry(fields, shape)
     scale = _scale(fields)
@@ -55,7 +54,7 @@ def read(files: OpenFiles) -> tuple[Header, Storage]:
     standard = (
         gzipped
         and named_gzipped
-        and (fields.sizeof_hdr, rank, channels, fields.endianness) == (348, 3, 1, "<")
+        and (fields.itemsize, rank, channels, order) == (348, 3, 1, "<")
         and not (scale or quirks or qform or (dtype.kind in "iu" and dtype.itemsize == 8))
         and fields["qform_code"] > 0
         and fields["sform_code"] > 0
@@ -67,7 +66,7 @@ def read(files: OpenFiles) -> tuple[Header, Storage]:
         channels=channels,
         qform=qform,
         quirks=quirks,
-        segments=segments_in(extensions, fields.endianness),
+        segments=segments_in(extensions, order),
         misnamed=None if gzipped == named_gzipped else f"{'gzipped' if gzipped else 'uncompressed'} NIfTI",
         standard_format="nii.gz" if standard else None,
         stamp=_stamp_of(fields) if standard else None,
@@ -78,54 +77,59 @@ def read(files: OpenFiles) -> tuple[Header, Storage]:
 def stamp(grid: Grid) -> str:
     from nibabel import Nifti1Header
 
-    fields = Nifti1Header()
-    fields.set_qform(grid.affine, code=1)
-    fields.set_sform(grid.affine, code=1)
-    return _stamp_of(fields)
+    header = Nifti1Header(endianness="<")
+    header.set_qform(grid.affine, code=1)
+    header.set_sform(grid.affine, code=1)
+    return _stamp_of(np.frombuffer(header.binaryblock, _WRITTEN)[0])
 
 
 def header_bytes(voxels: Array, geometry: str) -> bytes:
-    from nibabel import Nifti1Header
-
     if max(voxels.shape) > 32767:
         raise DatasetDoctorError("NIfTI cannot hold an axis of more than 32,767 voxels; use --file-format nrrd.")
-    fields = Nifti1Header(endianness="<")
-    fields.set_data_shape(voxels.shape[::-1])
-    fields.set_data_dtype(voxels.dtype)
-    fields.set_xyzt_units("mm")
-    fields.set_slope_inter(1, 0)
-    fields["vox_offset"] = 352
+    block = bytearray(_WRITTEN.itemsize + 4)
+    fields = np.frombuffer(block, _WRITTEN, count=1)[0]
     numbers = [float(word) for word in geometry.split()]
-    fields["pixdim"][:4] = [numbers.pop(0) for _ in range(4)]
-    for name in _STAMPED:
-        fields[name] = np.reshape([numbers.pop(0) for _ in range(fields[name].size)], fields[name].shape)
-    return bytes(fields.binaryblock) + bytes(4)
+    settings = {
+        "sizeof_hdr": _WRITTEN.itemsize,
+        "dim": (3, *voxels.shape[::-1], 1, 1, 1, 1),
+        "datatype": next(code for code, name in VOXEL_TYPES.items() if name == voxels.dtype.str[1:]),
+        "bitpix": 8 * voxels.itemsize,
+        "pixdim": [*(numbers.pop(0) for _ in range(4)), 1, 1, 1, 1],
+        **{
+            name: np.reshape([numbers.pop(0) for _ in range(fields[name].size)], fields[name].shape)
+            for name in _STAMPED
+        },
+        "vox_offset": len(block),
+        "scl_slope": 1,
+        "xyzt_units": _MILLIMETRES,
+        "magic": b"n+1",
+    }
+    for name, value in settings.items():
+        fields[name] = value
+    return bytes(block)
 
 
-def _stamp_of(fields: Any) -> str:
+def _stamp_of(fields: Fields) -> str:
     numbers = np.hstack([fields["pixdim"][:4], *(fields[name] for name in _STAMPED)])
     return " ".join(repr(float(number) + 0.0) for number in numbers)
 
 
-def _read_fields(stream: Stream) -> Any:
-    from nibabel import Nifti1Header, Nifti2Header
-
+def _read_fields(stream: Stream) -> tuple[Fields, str]:
+    """And their byte order."""
     start = read_up_to(stream, 4)
-    size = _HEADER_SIZES.get(start)
-    if size is None:
+    if start not in RECORD_TYPES:
         raise UnreadableError("It is gzipped, but what it holds is not NIfTI.")
-    block = start + read_up_to(stream, size - 4)
-    if len(block) < size:
+    record, order = RECORD_TYPES[start]
+    block = bytearray(start + read_up_to(stream, record.itemsize - 4))
+    if len(block) < record.itemsize:
         raise UnreadableError("It is truncated: it ends inside its header.")
-    order = "<" if start == struct.pack("<i", size) else ">"
-    # Unchecked, or nibabel would repair the faults that are to be found.
-    fields = (Nifti1Header if size == 348 else Nifti2Header)(block, endianness=order, check=False)
+    fields = np.frombuffer(block, record)[0]
     if fields["magic"].item() not in (*_ONE_FILE, b"ni1", b"ni2"):  # Analyze keeps other things in these fields
         fields["qform_code"] = fields["sform_code"] = fields["xyzt_units"] = 0
-    return fields
+    return fields, order
 
 
-def _paired_voxels(fields: Any, files: OpenFiles) -> Stream:
+def _paired_voxels(fields: Fields, files: OpenFiles) -> Stream:
     name = files.path.name[:-3] + ("IMG" if files.path.name.endswith("HDR") else "img")
     gzipped = files.path.with_name(f"{name}.gz").exists() and not files.path.with_name(name).exists()
     file = files.open_detached(f"{name}.gz" if gzipped else name)
@@ -134,27 +138,25 @@ def _paired_voxels(fields: Any, files: OpenFiles) -> Stream:
     return stream
 
 
-def _read_extensions(fields: Any, stream: Stream) -> bytes:
+def _read_extensions(fields: Fields, stream: Stream) -> bytes:
     if fields["magic"].item() not in _ONE_FILE:
         raise UnreadableError("Its header is damaged, or is the .hdr of a pair under another name.")
-    offset = float(fields["vox_offset"]) or fields.sizeof_hdr + 4
-    if not isfinite(offset) or offset < fields.sizeof_hdr + 4 or offset != int(offset):
+    offset = float(fields["vox_offset"]) or fields.itemsize + 4
+    if not isfinite(offset) or offset < fields.itemsize + 4 or offset != int(offset):
         raise UnreadableError(f"Its header is damaged: it says that the voxels start at byte {offset:g}.")
     if offset > limits.HEADER_BYTES:
         raise TooLargeError(f"Its header is longer than {limits.HEADER_BYTES >> 20} MB.")
-    return read_up_to(stream, int(offset) - fields.sizeof_hdr)
+    return read_up_to(stream, int(offset) - fields.itemsize)
 
 
-def _voxel_type(fields: Any) -> tuple[np.dtype[Any], int]:
-    try:
-        dtype = fields.get_data_dtype()
-    except KeyError:
-        raise UnreadableError(f"Its header is damaged: {fields['datatype']} is no voxel type.") from None
-    if dtype.names:
-        return np.dtype("u1"), len(dtype.names)
-    if dtype.kind not in "iuf" or dtype.itemsize > 8:
-        raise UnreadableError(f"Its voxels are of type {fields.get_value_label('datatype')}, which is not supported.")
-    return dtype, 1
+def _voxel_type(code: int, order: str) -> tuple[np.dtype[Any], int]:
+    if code in COLOUR_COMPONENTS:
+        return np.dtype("u1"), COLOUR_COMPONENTS[code]
+    if code in UNSUPPORTED_TYPES:
+        raise UnreadableError(f"Its voxels are of type {UNSUPPORTED_TYPES[code]}, which is not supported.")
+    if code not in VOXEL_TYPES:
+        raise UnreadableError(f"Its header is damaged: {code} is no voxel type.")
+    return np.dtype(order + VOXEL_TYPES[code]), 1
 
 
 def _spatial_shape(axes: tuple[int, ...]) -> Index:
@@ -163,7 +165,7 @@ def _spatial_shape(axes: tuple[int, ...]) -> Index:
     return as_index((*axes, 1, 1)[:3])
 
 
-def _scale(fields: Any) -> tuple[float, float] | None:
+def _scale(fields: Fields) -> tuple[float, float] | None:
     slope, intercept = float(fields["scl_slope"]), float(fields["scl_inter"])
     if slope == 0 or not isfinite(slope) or (slope, intercept) == (1, 0):
         return None
@@ -172,15 +174,15 @@ def _scale(fields: Any) -> tuple[float, float] | None:
     return slope, intercept
 
 
-def _geometry(fields: Any, shape: Index) -> tuple[Grid, Grid | None, tuple[Quirk, ...]]:
+def _geometry(fields: Fields, shape: Index) -> tuple[Grid, Grid | None, tuple[Quirk, ...]]:
     """The grid, the qform if it contradicts that, and whatever else readers trip over."""
     unit = _MILLIMETRES_PER_UNIT.get(int(fields["xyzt_units"]) & 7, 1.0)
     quirks = [] if unit == 1 else [Quirk.NOT_MILLIMETRES]
     pixdim = np.where(np.arange(3) < fields["dim"][0], fields["pixdim"][1:4], 1).astype(float)
     with np.errstate(all="ignore"):
-        affines = [fields.get_sform()] if fields["sform_code"] > 0 else []
+        affines = [nifti_fields.sform(fields)] if fields["sform_code"] > 0 else []
         if fields["qform_code"] > 0:
-            affines.append(_qform(fields, pixdim))
+            affines.append(nifti_fields.qform(fields, np.abs(pixdim)))
         if not affines:
             affines.append(LPS_TO_RAS @ np.diag([*np.abs(pixdim), 1]))
             quirks.append(Quirk.NO_POSITION)
@@ -195,15 +197,6 @@ def _geometry(fields: Any, shape: Index) -> tuple[Grid, Grid | None, tuple[Quirk
     if len(usable) < len(forms) or not pixdim_agrees:
         quirks.append(Quirk.BROKEN_FORM)
     return grid, other if conflict else None, tuple(quirks)
-
-
-def _qform(fields: Any, pixdim: Array) -> Array:
-    readable = fields.copy()
-    readable["pixdim"][:4] = [-1 if fields["pixdim"][0] < 0 else 1, *np.abs(pixdim)]
-    try:
-        return readable.get_qform()
-    except ValueError:  # the quaternion is longer than 1
-        return np.full((4, 4), np.nan)
 
 
 def _conflict(sform: Grid, qform: Grid) -> bool:

@@ -93,7 +93,7 @@ class Inflated:
                     return b""
                 self._decompressor = self._start()
             elif self._decompressor.needs_input:
-                data = self._source.read(_PIECE)
+                data = self._source.read(min(max(size, 1 << 14), 4 * _PIECE))  # enough for one whole answer
             try:
                 inflated: bytes = self._decompressor.decompress(data, min(size, 4 * _PIECE))
             except (igzip_lib.IsalError, OSError) as error:  # type: ignore[misc]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from .runs import Runs, voxel_at
 
 _SMALL = 0.1  # of the largest piece
 _MOST_ISLANDS = 60  # more is a structure that is made of specks
-_NEIGHBOUR_ROWS = ((1, 0), (-1, 1), (0, 1), (1, 1))  # steps in j and k; the other four are their opposites
+_NEIGHBOUR_ROWS = [step for step in product((-1, 0, 1), repeat=2) if any(step)]  # in j and k
 
 
 def piece_numbers(runs: Runs) -> Array:
@@ -21,20 +22,31 @@ def piece_numbers(runs: Runs) -> Array:
     i, j, _ = runs.first_voxels()
     starts, stops = runs.starts, runs.stops
     low, high = starts - (i > 0), stops + (i + runs.lengths < width)
-    leader = np.arange(len(runs))
-    for dj, dk in _NEIGHBOUR_ROWS:
+
+    def neighbours(own: Array, dj: int, dk: int) -> tuple[Array, Array]:
+        own = own[(j[own] + dj >= 0) & (j[own] + dj < height)]
         step = (dk * height + dj) * width
-        first = np.searchsorted(stops, low + step, side="right")
-        count = np.where((j + dj >= 0) & (j + dj < height), np.searchsorted(starts, high + step) - first, 0)
-        own = np.repeat(np.arange(len(runs)), count)
-        other = np.arange(len(own)) + np.repeat(first - (np.cumsum(count) - count), count)
-        leader = _joined(leader, own, other)
+        first = np.searchsorted(stops, low[own] + step, side="right")
+        count = np.searchsorted(starts, high[own] + step) - first
+        return np.repeat(own, count), np.arange(count.sum()) + np.repeat(first - (np.cumsum(count) - count), count)
+
+    # A few cheap links join nearly all of an organ: each run to one in the row before, and some across slices.
+    every = np.arange(len(runs))
+    before = np.searchsorted(stops, low - width, side="right")
+    leader = _flattened(np.where((j > 0) & (starts[before] < high - width), before, every))
+    leader = _joined(leader, *neighbours(every[::16], 0, 1))
+    # Only the runs outside the largest piece then need to look all round.
+    rest = np.flatnonzero(leader != np.bincount(leader, minlength=1).argmax())
+    if len(rest):
+        leader = _joined(leader, *map(np.concatenate, zip(*(neighbours(rest, *step) for step in _NEIGHBOUR_ROWS))))
     return leader
 
 
 def find_islands(runs: Runs) -> tuple[int, tuple[Island, ...], Runs]:
     """How many pieces one structure has, the small ones, and the rest of it."""
     numbers = piece_numbers(runs)
+    if not numbers.any():
+        return 1, (), runs
     sizes = np.bincount(numbers, runs.lengths)
     pieces = np.flatnonzero(sizes)
     small = pieces[sizes[pieces] <= _SMALL * sizes.max()]
@@ -60,8 +72,13 @@ def _joined(leader: Array, first: Array, second: Array) -> Array:
             return leader
         first, second = first[apart], second[apart]
         leader[np.maximum(first, second)] = np.minimum(first, second)
-        while ((above := leader[leader]) != leader).any():
-            leader = above
+        leader = _flattened(leader)
+
+
+def _flattened(leader: Array) -> Array:
+    while ((above := leader[leader]) != leader).any():
+        leader = above
+    return leader
 
 
 def islands_at(runs: Runs, seeds: Sequence[Index]) -> Runs:
