@@ -49,7 +49,8 @@ def running(processes):
 
 
 @pytest.mark.parametrize(
-    ("trouble", "words"), [("crash", "crashed (SIGSEGV)"), ("hang", "did not finish"), ("killed once", None)]
+    ("trouble", "words"),
+    [("crash", "crashed (SIGSEGV)"), ("flaw", "KeyError"), ("hang", "did not finish"), ("killed once", None)],
 )
 def test_a_reader_that_takes_its_process_down_costs_one_file(src, monkeypatch, trouble, words):
     if trouble == "hang":

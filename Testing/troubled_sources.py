@@ -18,6 +18,8 @@ class Troubled(Folder):
         marker = Path(self.root).parent / "killed"
         if path == self.path and self.trouble == "crash":
             ctypes.string_at(0)
+        if path == self.path and self.trouble == "flaw":
+            raise KeyError("size")
         if path == self.path and self.trouble == "hang":
             time.sleep(600)
         if path == self.path and self.trouble == "killed once" and not marker.exists():

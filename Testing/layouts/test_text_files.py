@@ -28,6 +28,7 @@ savings = pytest.mark.parametrize("saved", SAVINGS.values(), ids=SAVINGS)
         '["background", "liver", "Läsion"]',
         '[{"name": "liver", "id": 1}, {"name": "Läsion", "id": 2}]',
         "1,liver\n2,Läsion\n",
+        "1E+00,liver\n2.00E+00,Läsion\n",
         "liver;1\n\n;\nLäsion;2,0\n",
         "My classes, 2026\n\nNAME;Value\nliver;1\nLäsion;2\n",
         'sep=|\nid|label\n"1"|" liver "\n2|Läsion',
@@ -68,6 +69,7 @@ def test_typed_labels(typed):
     ("text", "words"),
     [
         ("value,name\n1,liver\ntwo,spleen\n", "line 3"),
+        ("value,name\n#REF!,liver\n2,spleen\n", "line 2"),
         ('{"liver": 1.5}', "not a whole number"),
         ('{"liver": 1, "background": 2}', "background is 0"),
         ("1,liver\n2,liver", "two values"),

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from ..formats.text import read_text, whole_number
+from ..formats.text import read_typed_text, whole_number
 from ..model.errors import DatasetDoctorError
 from . import option_values
 from .options import CHECKING, CLEANING, READING, Values, read_options
@@ -26,7 +26,7 @@ def read_settings(folder: Path) -> Values:
     if not path.exists():
         return {}
     try:
-        document = tomllib.loads(read_text(path))
+        document = tomllib.loads(read_typed_text(path))
     except (ValueError, RecursionError) as error:
         raise DatasetDoctorError(f"{path}: it is not valid TOML: {error}.") from error
     given = {key.strip().lower().lstrip("-").replace("-", "_"): value for key, value in document.items()}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import reprlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -84,7 +85,7 @@ def _is_named(item: object) -> bool:
 def _value(written: object, source: str) -> int:
     value = whole_number(written)
     if value is None:
-        raise DatasetDoctorError(f"{source}: the label value {str(written)[:40]!r} is not a whole number.")
+        raise DatasetDoctorError(f"{source}: the label value {reprlib.repr(written)} is not a whole number.")
     return value
 
 
@@ -114,7 +115,7 @@ def _entries_from_lines(text: str) -> list[_Entry]:
 
 
 def _entries_from_rows(text: str, path: Path) -> list[_Entry]:
-    rows = [(line, row) for line, row in parse_rows(text, path) if not row[0].startswith("#")]
+    rows = parse_rows(text, path)
     start, value_column, name_column, color_columns = _columns([row for _, row in rows])
     entries = []
     for line, row in rows[start:]:

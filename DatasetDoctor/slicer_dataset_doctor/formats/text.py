@@ -7,6 +7,8 @@ import csv
 import io
 import json
 import re
+import unicodedata
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,7 +21,8 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_STRING = r'"(?:[^"\\]|\\.)*"'
+_COMMENT = re.compile(r"#(?!N/A|NV$|[A-Z/0]+[!?]|#+$)")  # but not a spreadsheet's error, such as #REF!
+_STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"?'  # an unclosed one runs to the end, which keeps matching linear
 _STRING_OR_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
 
 
@@ -70,6 +73,9 @@ def parse_json(text: str, path: Path) -> Json:
                 raise DatasetDoctorError(f'{path}: the key "{key}" occurs twice in one object, with different values.')
         return merged
 
+    brackets = re.findall(r"[][{}]", re.sub(_STRING, "", text))
+    if max(accumulate(1 if bracket in "[{" else -1 for bracket in brackets), default=0) > limits.NESTING:
+        raise DatasetDoctorError(f"{path}: it is nested more than {limits.NESTING} levels deep.")
     if not text.strip():
         raise DatasetDoctorError(f"{path}: it is empty.")
     try:
@@ -82,11 +88,14 @@ def parse_json(text: str, path: Path) -> Json:
         raise DatasetDoctorError(
             f"{path}: it is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}.{hint}"
         ) from error
-    except RecursionError:
-        raise DatasetDoctorError(f"{path}: it is nested more than {limits.NESTING} levels deep.") from None
     except ValueError as error:
         raise DatasetDoctorError(f"{path}: it holds a number with thousands of digits.") from error
     return Json(value, tuple(faults))
+
+
+def read_typed_text(path: Path) -> str:
+    """For TOML and YAML, where a no-break space pasted from a web page is a syntax error."""
+    return read_text(path).replace("\xa0", " ")
 
 
 def read_json(path: Path) -> Json:
@@ -94,25 +103,28 @@ def read_json(path: Path) -> Json:
 
 
 def parse_rows(text: str, path: Path) -> list[tuple[int, list[str]]]:
-    """The rows of a spreadsheet's text export that hold anything, each with its line number."""
+    """The rows of a spreadsheet's text export that hold data, each with its line number."""
     if stated := re.match(r'"?sep=(.)"?\n', text):
         delimiter, text = stated[1], text[stated.end() - 1 :]
     else:
-        lines = re.sub(_STRING, "", text[:100_000]).split("\n")
+        lines = re.sub(r'"[^"\n]*"', "", text[:100_000]).split("\n")
         delimiter = max("\t;,|", key=lambda mark: sum(mark in line for line in lines))
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     try:
         rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
     except csv.Error as error:
         raise DatasetDoctorError(f"{path}: line {reader.line_num} cannot be read as a table ({error}).") from error
-    return [(line, row) for line, row in rows if any(row)]
+    return [(line, row) for line, row in rows if any(row) and not _COMMENT.match(row[0])]
 
 
 def whole_number(value: object) -> int | None:
     """An integer from 3, 3.0, "3", "3.0" or "3,0"."""
     if isinstance(value, str):
-        match = re.fullmatch(r"([+-]?[0-9]{1,18})([.,]0{0,2}|\.0+)?", value.strip().replace("\u2212", "-"))
-        return int(match[1]) if match else None
+        text = unicodedata.normalize("NFKC", value).strip().replace("\u2212", "-")
+        if match := re.fullmatch(r"([+-]?[0-9]{1,18})(,0{0,2}|\.0*)?", text):
+            return int(match[1])
+        scientific = re.fullmatch(r"[+-]?[0-9]([.,][0-9]+)?[eE][+-][0-9]{2}", text)  # as spreadsheets write it
+        return whole_number(float(text.replace(",", "."))) if scientific else None
     if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e18:
         return None
     return int(value) if value == int(value) else None

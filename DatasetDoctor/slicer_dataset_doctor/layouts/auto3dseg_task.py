@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..formats.label_tables import table_from_json
-from ..formats.text import lookup, read_json, read_text
+from ..formats.text import lookup, read_json, read_typed_text
 from ..formats.volume import normalised
 from ..model.dataset import Dataset
 from ..model.errors import DatasetDoctorError
@@ -26,7 +26,7 @@ def _read(path: Path) -> Any:
 
     try:
         # Every value as text, so that a class called "no" stays a name.
-        return yaml.load(read_text(path), Loader=yaml.BaseLoader)
+        return yaml.load(read_typed_text(path), Loader=yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         place = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""

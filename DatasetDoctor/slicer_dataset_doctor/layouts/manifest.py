@@ -56,7 +56,7 @@ class _Table:
 
 
 def _table(path: Path) -> _Table:
-    rows = [(line, row) for line, row in parse_rows(read_text(path), path) if not row[0].startswith("#")]
+    rows = parse_rows(read_text(path), path)
     known = {head for heads in _HEADS.values() for head in heads} | IMAGE_WORDS | LABEL_WORDS | MODALITY_WORDS
     first_data = next(
         (n for n, (_, row) in enumerate(rows) if sum(map(bool, row)) > 1 and any(map(ending_of, row))), len(rows)

@@ -90,6 +90,7 @@ def _next_of(finished: queue.SimpleQueue[Future[Any]]) -> Future[Any]:
 
 def _outcome(future: Future[Any]) -> Any:
     error = future.exception()
-    if type(error).__name__ == "KilledWorker":  # Dask has given up on a task that outlived several workers
-        return WorkerLostError("crashed")
-    return error if isinstance(error, WorkerLostError) else future.result()
+    if error is None or isinstance(error, DatasetDoctorError | OSError | ImportError):
+        return future.result()
+    # Anything else, from a flaw in a reader to Dask giving up on a task, costs that task and not the run.
+    return error if isinstance(error, WorkerLostError) else WorkerLostError(f"failed ({error!r:.200})")

@@ -13,7 +13,7 @@ _AIR = (-3500, -800)  # Hounsfield units, the padding outside the field of view 
 
 
 def modality_named(name: str) -> str:
-    if name.strip().lower() in ("ct", "cta", "cect", "cbct"):
+    if name.strip(" .").lower() in ("ct", "cta", "cect", "cbct"):
         return "ct"
     return "mr" if _MR_NAMES.match(name.strip()) else "other"
 
