@@ -2,12 +2,14 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 # Seeded and quick by default. HYPOTHESIS_PROFILE=thorough draws fresh examples for minutes.
 _common = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", derandomize=True, max_examples=40, **_common)
-settings.register_profile("thorough", max_examples=int(os.environ.get("HYPOTHESIS_EXAMPLES", 2000)), **_common)
+settings.register_profile(
+    "thorough", phases=[Phase.generate], max_examples=int(os.environ.get("HYPOTHESIS_EXAMPLES", 2000)), **_common
+)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 pytest.register_assert_rewrite("builders")
