@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from ..formats.reading import Source, narrowed
 from ..formats.stored import write_json
@@ -47,7 +49,7 @@ def write_dataset(
         progress("Writing", len(written), len(jobs))
     write_side_files(stage.folder, plan, cases, _channel_names(diagnosis, len(cases[0].paths.images)))
     if plan.to == "decathlon":
-        write_task(stage.folder, stage.out, plan, diagnosis.expected.modality)
+        write_task(stage.folder, Path(stage.out.name) if plan.hidden else stage.out, plan, diagnosis.expected.modality)
     write_json(stage.folder / CHANGE_LOG, change_log(plan, facts, written))
     return {job.paths.images[0]: known for job in jobs if (known := _still_known(job, written[job.recipe.facts.id]))}
 
@@ -74,6 +76,9 @@ def _channel_names(diagnosis: Diagnosis, channels: int) -> list[str]:
     stated, modality = diagnosis.facts.dataset.modalities, diagnosis.expected.modality
     if len(stated) == channels and modality_named(stated[0]) == modality:
         return list(stated)
+    told = Counter(case.case.contrasts for case in diagnosis.facts.cases if len(case.case.contrasts) == channels)
+    if told and modality_named((usual := told.most_common(1)[0][0])[0]) == modality:
+        return [name.upper() for name in usual]
     first = _CHANNEL_NAMES.get(modality or "", "other")
     # nnU-Net normalises every channel called CT as one, which a PET beside it is not.
     return [first, *(f"channel_{number}" for number in range(1, channels))]

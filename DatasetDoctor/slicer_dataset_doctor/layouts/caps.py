@@ -8,6 +8,7 @@ from ..formats.reading import stem_of
 from ..model.dataset import Case, Dataset
 from .case_ids import unique_ids
 from .tree import Tree
+from .words import LABEL_WORDS, words_of
 
 _IMAGE = re.compile(r"subjects/(sub-[^/]+)/(ses-[^/]+)/.+")
 
@@ -17,6 +18,8 @@ def recognise(tree: Tree) -> Dataset | None:
     if not images:
         return None
     masks = [path for path in tree.volumes if path.startswith("masks/")]
+    if not masks and any(LABEL_WORDS.intersection(words_of(stem_of(match[0]))) for match in images):
+        return None  # each subject has labels of its own
     # Each scan is there cropped and whole. Only the kind that has masks is trained on.
     masked = {match.groups() for match in images if _masks_for(match[0], masks)}
     images = [match for match in images if match.groups() not in masked or _masks_for(match[0], masks)]

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..formats.reading import ending_of, stem_of
 from ..formats.text import Json, folded_key, whole_number
-from ..model.dataset import Datalist, Dataset, FormFault, KeyFault, Listing, Split
+from ..model.dataset import Datalist, Dataset, FormFault, KeyFault, Listing, PassedOver, Split
 from ..model.errors import DatasetDoctorError
 from ..model.wording import did_you_mean
 from .entries import Entry, cases_from, data_folder, exists, tidy_path
@@ -25,6 +25,7 @@ _SECTIONS = {
     **dict.fromkeys(("testing", "test"), Split.TEST),
 }
 _SYNONYMS = {"image": IMAGE_WORDS, "label": LABEL_WORDS, "fold": frozenset(("folds",))}
+_UNDER_OTHER_KEY = 'listed under a key other than "training", "validation" and "testing"'
 
 
 def sections_of(document: Any) -> dict[str, str]:
@@ -67,6 +68,7 @@ def from_datalist(path: Path, parsed: Json, data_root: Path | None) -> Dataset:
     key_faults += [replace(fault, case=id) for id, faults in zip(ids, entry_faults) for fault in faults]
     listed = [entry.listing.split for entry in entries]
     name = relative(path, root)
+    unread = tuple(dict.fromkeys(_under_other_keys(document, sections)))
     return Dataset(
         root,
         "nnU-Net v1 raw" if first_version else "Decathlon" if path.name.lower() == "dataset.json" else "datalist",
@@ -80,7 +82,14 @@ def from_datalist(path: Path, parsed: Json, data_root: Path | None) -> Dataset:
             tuple(map(FormFault, parsed.faults)),
         ),
         side_files=(name,),
+        passed_over=(PassedOver(_UNDER_OTHER_KEY, unread),) if unread else (),
     )
+
+
+def _under_other_keys(document: dict[str, Any], sections: dict[str, str]) -> list[str]:
+    lists = (items for key, items in document.items() if key not in sections and isinstance(items, list))
+    entries = (_entry(item, Listing(Split.TEST, ""))[0] for items in lists for item in items)
+    return [tidy_path(path) for entry in entries for path in entry.images + entry.labels if ending_of(path)]
 
 
 def _entry(item: Any, listing: Listing) -> tuple[Entry, list[KeyFault]]:

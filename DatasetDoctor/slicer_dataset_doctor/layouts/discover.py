@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -17,17 +18,20 @@ from ..model.errors import DatasetDoctorError
 from ..model.wording import listed
 from . import auto3dseg_task, bids, caps, folders, manifest, monai_label, nnunet, slicer_scene
 from .cleaned import notes_in, with_notes
+from .contrasts import with_contrasts
 from .datalist import from_datalist, lists_cases
 from .globs import from_globs
 from .metadata import modalities_in, table_in
+from .mispaired import with_label_owners
 from .other_files import sort_out
 from .patients import with_patients
 from .single_file import from_file
 from .tree import Tree
-from .unlisted import with_unlisted
+from .unlisted import with_leftovers, with_unlisted
 
 _FORMAT_NAMES = listed([*(format.NAME for format in FORMATS), "DICOM"], last="or")
 _MOST_LISTS = 20
+_OWN_FILES = ("dataset.json", "datalist.json", "datastore_v2.json")
 
 # The first that recognises a folder wins, so the most specific come first.
 LAYOUTS: tuple[Callable[[Tree], Dataset | None], ...] = (
@@ -64,7 +68,7 @@ def discover(path: Path, options: LayoutOptions) -> Dataset:
         dataset = from_file(path)
     else:
         dataset = _from_list(path, data_root)
-    return with_patients(dataset, options.group_by)
+    return with_patients(with_label_owners(with_contrasts(dataset)), options.group_by)
 
 
 def _from_list(path: Path, data_root: Path | None) -> Dataset:
@@ -88,6 +92,8 @@ def _from_list(path: Path, data_root: Path | None) -> Dataset:
 
 
 def _from_folder(tree: Tree, data_root: Path | None) -> Dataset:
+    if inner := _dataset_inside(tree):
+        return _from_folder(inner, data_root)
     dataset = nnunet.recognise(tree)
     if dataset and (own := tree.find("datalist.json")):
         dataset = with_notes(dataset, notes_in(read_json(own).value, own))
@@ -104,9 +110,23 @@ def _from_folder(tree: Tree, data_root: Path | None) -> Dataset:
             dataset = Dataset(tree.root, "no readable file", ())
         else:
             raise DatasetDoctorError(f"{tree.root}: it holds no volume ({_FORMAT_NAMES}) and no datalist.")
-    return (
-        replace(dataset, passed_over=dataset.passed_over + tree.unsupported) if dataset.root == tree.root else dataset
-    )
+    return with_leftovers(dataset, tree) if dataset.root == tree.root else dataset
+
+
+def _dataset_inside(tree: Tree) -> Tree | None:
+    """The one dataset in a folder such as nnUNet_raw. Read from above, its classes and splits would be lost."""
+    homes = {posixpath.dirname(path) for path in tree.files if posixpath.basename(path).lower() in _OWN_FILES}
+    homes = {home for home in homes if not home or any(path.startswith(f"{home}/") for path in tree.volumes)}
+    homes = {home for home in homes if not any(home.startswith(f"{other}/") for other in homes)}
+    if not homes or "" in homes or _own_list(tree):
+        return None
+    if len(homes) > 1:
+        raise DatasetDoctorError(
+            f"{tree.root}: it holds several datasets, each with its own list ({listed(sorted(homes), most=4)}). "
+            "Give one of them as the path, or take them as one with --images and --masks."
+        )
+    [home] = homes
+    return Tree(tree.root / home) if all(path.startswith(f"{home}/") for path in tree.volumes) else None
 
 
 def _own_list(tree: Tree) -> Path | None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from ..formats.reading import stem_of
 from ..model.dataset import Case, Listing
 from .case_ids import shared_stem, unique_ids
+from .mask_names import listed_names
 from .tree import relative
 
 
@@ -57,12 +58,13 @@ def cases_from(entries: Sequence[Entry], root: Path) -> tuple[tuple[Case, ...], 
     for key, entry in zip(keys, entries):
         members.setdefault(key, []).append(entry)
     ids = dict(zip(members, unique_ids([_id_choices(*key, own[0]) for key, own in members.items()])))
+    several = any(len(labels) > 1 for _, labels in members)
     cases = tuple(
         Case(
             ids[images, labels],
             images,
             labels,
-            mask_names=own[0].mask_names or (tuple(map(stem_of, labels)) if len(labels) > 1 else ()),
+            mask_names=own[0].mask_names or (listed_names(images, labels) if several else ()),
             listings=tuple(entry.listing for entry in own),
             group=own[0].group,
         )

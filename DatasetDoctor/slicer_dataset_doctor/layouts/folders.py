@@ -6,23 +6,28 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from os.path import commonprefix
 
 from ..formats.reading import Folder, Source
 from ..model.dataset import Case, Dataset, Listing, PassedOver
-from ..model.labels import tidy_name
 from .candidates import Candidate, with_roles
 from .case_ids import shared_stem, unique_ids
+from .mask_names import name_beside
+from .named_folders import settle_by_folder
 from .pairing import CHANNEL_SUFFIX, Bundle, pair
 from .peek import holds_a_label
 from .tree import Tree, natural_order
-from .words import IMAGE_WORDS, LABEL_WORDS, MODALITY_WORDS
+from .words import words_of
 
 _NOT_CASES = ("instances",)  # KiTS keeps each rater's drawing of each lesion there
+_PREDICTIONS = frozenset(("pred", "preds", "prediction", "predictions"))
+
+
+def is_no_case(path: str) -> bool:
+    return not set(path.split("/")[1:-1]).isdisjoint(_NOT_CASES)
 
 
 def recognise(tree: Tree) -> Dataset | None:
-    paths = [path for path in tree.volumes if not set(path.split("/")[1:-1]) & set(_NOT_CASES)]
+    paths = [path for path in tree.volumes if not is_no_case(path)]
     if not paths:
         return None
     segmentations = {path[: -len(".seg.nrrd")] for path in paths if path.lower().endswith(".seg.nrrd")}
@@ -31,10 +36,13 @@ def recognise(tree: Tree) -> Dataset | None:
     # ACDC keeps the whole cine beside its two labelled frames.
     cines = [bundle for bundle in bundles if not bundle.labels and bundle.images[0].stem.lower().endswith("_4d")]
     cines = cines if any(bundle.labels for bundle in bundles) else []
-    bundles = [bundle for bundle in bundles if bundle not in cines]
+    predicted = [b for b in bundles if not b.images and _PREDICTIONS.intersection(words_of(b.labels[0].folder))]
+    predicted = predicted if any(bundle.images and bundle.labels for bundle in bundles) else []
+    bundles = [bundle for bundle in bundles if bundle not in cines + predicted]
     unused = (
         PassedOver("an export of the .seg.nrrd beside it, and perhaps out of date", tuple(sorted(exports))),
         PassedOver("a whole time series without a label", tuple(bundle.images[0].path for bundle in cines)),
+        PassedOver("a model's output", tuple(file.path for bundle in predicted for file in bundle.labels)),
     )
     decathlon = any(path.startswith("imagesTr/") for path in paths)
     return Dataset(
@@ -63,14 +71,21 @@ def bundles_of(paths: Sequence[str], source: Source) -> list[Bundle]:
         and (file.scope not in scopes or any((file.scope, file.words[:n]) in names for n in range(len(file.words))))
     ]
     labels = {file for file in doubtful if holds_a_label(source, file.path)}
-    if not labels:
-        return bundles
-    return pair((replace(file, is_label=True) if file in labels else file for file in files), source)
+    if labels:
+        bundles = pair((replace(file, is_label=True) if file in labels else file for file in files), source)
+    settle_by_folder(bundles)
+    return bundles
 
 
 def cases_of(bundles: list[Bundle]) -> tuple[Case, ...]:
     in_scope = Counter(_first(bundle).scope for bundle in bundles)
-    ids = unique_ids([_id_choices(bundle, alone=in_scope[_first(bundle).scope] == 1) for bundle in bundles])
+    pairs = Counter(bundle.images[0].scope for bundle in bundles if bundle.images and bundle.labels)
+
+    def alone(bundle: Bundle) -> bool:
+        """A further file in a case's folder does not change the case's id."""
+        return (pairs if bundle.images and bundle.labels else in_scope)[_first(bundle).scope] == 1
+
+    ids = unique_ids([_id_choices(bundle, alone=alone(bundle)) for bundle in bundles])
     cases = []
     for id, bundle in zip(ids, bundles):
         first = _first(bundle)
@@ -79,7 +94,7 @@ def cases_of(bundles: list[Bundle]) -> tuple[Case, ...]:
                 id,
                 tuple(sorted((file.path for file in bundle.images), key=natural_order)),
                 tuple(file.path for file in bundle.labels),
-                mask_names=tuple(_mask_name(file, first) for file in bundle.labels) if bundle.masks else (),
+                mask_names=_mask_names(bundle) if bundle.masks else (),
                 listings=(Listing(first.split, first.folder),) if first.split else (),
                 group=_patient(first) if len(in_scope) > 1 and in_scope[first.scope] > 1 else None,
                 ambiguous=bundle.ambiguous,
@@ -116,14 +131,9 @@ def _id_choices(bundle: Bundle, *, alone: bool) -> list[str]:
     return [*([] if numbered else by_folder), stem, "_".join(filter(None, (split, folders, stem)))]
 
 
-def _mask_name(mask: Candidate, image: Candidate) -> str:
-    """ "liver" from "p1_liver_mask" beside "p1_ct"."""
-    own = mask.stem
-    if set(image.words) - MODALITY_WORDS and not image.structure:
-        shared = commonprefix([own, image.stem + "_"])
-        own = own[max(shared.rfind(mark) for mark in "_-. ") + 1 :]
-    pieces = own.split("_")
-    return tidy_name("_".join(piece for piece in pieces if piece.casefold() not in LABEL_WORDS | IMAGE_WORDS) or own)
+def _mask_names(bundle: Bundle) -> tuple[str, ...]:
+    image = bundle.images[0].stem if bundle.images else ""
+    return bundle.names or tuple(name_beside(file.stem, image) for file in bundle.labels)
 
 
 def _layout(bundles: list[Bundle]) -> str:

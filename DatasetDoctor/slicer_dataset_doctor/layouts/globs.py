@@ -15,6 +15,7 @@ from ..model.dataset import Dataset
 from ..model.errors import DatasetDoctorError
 from .candidates import Candidate, candidate
 from .folders import cases_of
+from .named_folders import settle_by_folder
 from .pairing import Bundle, pair
 from .tree import is_litter, natural_order, relative
 
@@ -35,6 +36,7 @@ def from_globs(root: Path, images: str | None, masks: str | None) -> Dataset:
         bundles = [Bundle(scans, labels)]
     else:
         bundles = pair(scans + labels, Folder(root), first=wildcards)
+        settle_by_folder(bundles)
     return Dataset(root, "--images and --masks", cases_of(bundles), expects_labels=bool(masks))
 
 

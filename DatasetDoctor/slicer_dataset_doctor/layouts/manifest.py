@@ -179,12 +179,7 @@ def _joined_structures(entries: list[Entry]) -> list[Entry]:
     # A column such as "class" beside one label map for each case describes the case, not a mask.
     if all(len(entry.labels) < 2 for entry in joined):
         return [replace(entry, mask_names=()) for entry in joined]
-    return [
-        entry
-        if len(entry.mask_names) == len(entry.labels)
-        else replace(entry, mask_names=tuple(stem_of(tidy_path(path)) for path in entry.labels))
-        for entry in joined
-    ]
+    return [entry if len(entry.mask_names) == len(entry.labels) else replace(entry, mask_names=()) for entry in joined]
 
 
 def with_splits(dataset: Dataset, path: Path) -> Dataset:

@@ -22,7 +22,7 @@ from .pairing import CHANNEL_SUFFIX
 from .tree import Tree
 
 _REQUIRED = ("channel_names", "labels", "numTraining", "file_ending")
-_FOLDERS = {"Tr": Split.TRAINING, "Ts": Split.TEST}
+_FOLDERS = {"Tr": Split.TRAINING, "Ts": Split.TEST, "Va": Split.VALIDATION, "Val": Split.VALIDATION}
 
 
 def recognise(tree: Tree) -> Dataset | None:
@@ -39,10 +39,10 @@ def recognise(tree: Tree) -> Dataset | None:
     if not second_version and lists_cases(document):
         return None
     cases = _listed_cases(elsewhere, tree.root, path) if isinstance(elsewhere, dict) else _folder_cases(tree)
+    training = sum(case.split is Split.TRAINING and bool(case.images) for case in cases)
     splits = tree.find("splits_final.json")
     cases, split_faults = _with_splits(cases, splits) if splits else (cases, [])
     table = table_in(document, path)
-    training = sum(case.split is not Split.TEST and bool(case.images) for case in cases)
     faults = _document_faults(parsed, table) + split_faults + ([] if elsewhere else _file_faults(document, cases))
     return Dataset(
         tree.root,
@@ -64,7 +64,11 @@ def _folder_cases(tree: Tree) -> tuple[Case, ...]:
         images, labels = (
             [path for path in tree.volumes if path.rpartition("/")[0] == role + suffix] for role in ("images", "labels")
         )
-        image_stems, label_stems = set(map(stem_of, images)), set(map(stem_of, labels))
+        # Labels that all end in _0000 were given the suffix along with their images.
+        extra = "_0000" if len(labels) > 1 and all(stem_of(path).endswith("_0000") for path in labels) else ""
+        image_stems, label_stems = set(map(stem_of, images)), {stem_of(path).removesuffix(extra) for path in labels}
+        if not image_stems.intersection(map(stem_of, labels)):
+            extra, label_stems = "", set(map(stem_of, labels))
         found: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
         for path in images:
             # "word_0001" with a label of that name is a case without a channel suffix, not a second channel.
@@ -74,7 +78,7 @@ def _folder_cases(tree: Tree) -> tuple[Case, ...]:
             )
             found[short if is_channel else stem][0].append(path)
         for path in labels:
-            found[stem_of(path)][1].append(path)
+            found[stem_of(path).removesuffix(extra)][1].append(path)
         for id, (own_images, own_labels) in found.items():
             ambiguous = len(own_labels) > 1 or len(set(map(stem_of, own_images))) < len(own_images)
             listings = (Listing(split, f"images{suffix}"),)
@@ -82,7 +86,10 @@ def _folder_cases(tree: Tree) -> tuple[Case, ...]:
     # The same name in both folders keeps its id among the training cases.
     trained = {case.id for case in cases if case.split is Split.TRAINING}
     ids = unique_ids(
-        [[f"{case.id}_test" if case.split is Split.TEST and case.id in trained else case.id] for case in cases]
+        [
+            [f"{case.id}_{case.split.value}" if case.split is not Split.TRAINING and case.id in trained else case.id]
+            for case in cases
+        ]
     )
     return tuple(replace(case, id=id) for case, id in zip(cases, ids))
 
@@ -158,7 +165,9 @@ def _file_faults(document: dict[str, Any], cases: tuple[Case, ...]) -> list[Form
         if case.id not in bare and not stem_of(case.images[-1]).endswith(f"_{len(case.images) - 1:04}")
     ]
     other = [case.id for case in sound if ending and any(ending_of(path) != ending for path in case.files)]
+    suffixed = [case.id for case in sound if case.labels and stem_of(case.labels[0]) == f"{case.id}_0000"]
     kinds = (
+        (suffixed, "have the channel suffix _0000 on their labels too", True),
         (bare, "lack the channel suffix _0000", True),
         (other, "do not all have the stated file_ending", True),
         (gapped, "skip a channel number", False),

@@ -28,6 +28,7 @@ class Bundle:
     labels: list[Candidate] = field(default_factory=list)
     channels: bool = False  # several images are channels, not rivals
     masks: bool = False  # each label is one structure, named after its file
+    names: tuple[str, ...] = ()  # of those structures, where their folders give them instead
 
     @property
     def ambiguous(self) -> bool:

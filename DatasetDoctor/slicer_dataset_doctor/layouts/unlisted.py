@@ -5,8 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..formats.reading import ending_of
-from ..model.dataset import Case, Dataset, Listing, Split
+from ..model.dataset import Case, Dataset, Listing, PassedOver, Split
 from .case_ids import with_unique_ids
+from .folders import is_no_case
+from .tree import Tree
 
 
 def with_unlisted(listed_cases: Dataset, in_folder: Dataset) -> Dataset:
@@ -36,6 +38,18 @@ def with_unlisted(listed_cases: Dataset, in_folder: Dataset) -> Dataset:
         cases=unique,
         datalist=replace(listed_cases.datalist, unlisted=tuple(unique[index].id for index in unlisted)),
     )
+
+
+def with_leftovers(dataset: Dataset, tree: Tree) -> Dataset:
+    """Name every file that might hold data and belongs to no case, so that none is skipped in silence."""
+    known = {path for case in dataset.cases for path in case.files}
+    known.update(path for files in dataset.passed_over for path in files.paths)
+    # MONAI Label and KiTS put these there themselves.
+    left = tuple(
+        path for path in tree.volumes if not (path in known or path.startswith("labels/original/") or is_no_case(path))
+    )
+    unused = (PassedOver("part of no case in this layout", left),) if left else ()
+    return replace(dataset, passed_over=dataset.passed_over + unused + tree.unsupported)
 
 
 def _same_names(case: Case) -> bool:

@@ -14,8 +14,20 @@ LABEL_WORDS = frozenset(
 )
 IMAGE_WORDS = frozenset("image images img imgs im imaging volume volumes vol scan scans dicom dcm".split())
 MODALITY_WORDS = frozenset(
-    "ct cta mr mri pt pet suv t1 t1w t1n t1c t1ce t1gd t2 t2w t2f t2star flair pd pdw adc dwi hbv swi".split()
+    "ct cta ctres mr mri pt pet suv t1 t1w t1n t1c t1ce t1gd cet1 t2 t2w t2f hrt2 t2star flair pd pdw adc dwi hbv "
+    "swi".split()
 )
+# Other spellings of one contrast, as between the releases of BraTS.
+SAME_CONTRAST = {
+    **dict.fromkeys(("t1w", "t1n"), "t1"),
+    **dict.fromkeys(("t1c", "t1gd", "cet1"), "t1ce"),
+    **dict.fromkeys(("t2w", "hrt2"), "t2"),
+    "t2f": "flair",
+    "pdw": "pd",
+    "mri": "mr",
+    "ctres": "ct",
+    **dict.fromkeys(("pt", "suv"), "pet"),
+}
 SPLIT_WORDS = {
     **dict.fromkeys(("tr", "train", "training"), Split.TRAINING),
     **dict.fromkeys(("va", "val", "valid", "validation"), Split.VALIDATION),

@@ -40,6 +40,8 @@ class Case:
     likely_group: str | None = None  # the same, as guessed from the ids
     transformed: bool = False  # in its saved scene, the image and the label are under different transforms
     ambiguous: bool = False  # the files are candidates, not a pair
+    contrasts: tuple[str, ...] = ()  # each image's modality or sequence, where the names of all of them tell it
+    label_of: str | None = None  # another case, after whose image the label is named
 
     @property
     def files(self) -> tuple[str, ...]:

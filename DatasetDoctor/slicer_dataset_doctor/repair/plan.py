@@ -126,6 +126,7 @@ class Plan:
     regions: list[PlannedRegion] = field(default_factory=list)
     dataset_fixes: list[PlannedFix] = field(default_factory=list)  # follow from the above; for reading only
     settings: dict[str, Any] = field(default_factory=dict)  # the options that the source was read with
+    hidden: bool = False  # its ids, paths and names are the stand-ins of --hide-names
 
     @property
     def output_classes(self) -> list[PlannedClass]:

@@ -10,7 +10,7 @@ from typing import TypeVar
 from ..model.dataset import Case, Datalist, Dataset, KeyFault, Listing
 from ..model.expectations import Expectations
 from ..model.facts import CaseFacts, DatasetFacts, FileFacts
-from ..model.labels import BACKGROUND, ClassMap, side_of
+from ..model.labels import BACKGROUND, ClassMap, folded_name, side_of
 from .modality import modality_named
 
 KEY_VERSION = 1
@@ -31,6 +31,12 @@ class Key:
 
 def _stand_in(known: dict[str, str], name: str, pattern: str) -> str:
     return known.setdefault(name, pattern.format(len(known) + 1))
+
+
+def stand_in_of(name: str, key: Key) -> str:
+    """For a class that the user calls by its real name."""
+    alike = (hidden for real, hidden in key.classes.items() if folded_name(real) == folded_name(name))
+    return key.classes.get(name) or next(alike, name)
 
 
 def hide_paths(dataset: Dataset, key: Key) -> Dataset:
@@ -55,6 +61,7 @@ def hide_paths(dataset: Dataset, key: Key) -> Dataset:
             listings=tuple(map(_hidden_listing, real.listings)),
             group=patient(real.group),
             likely_group=patient(real.likely_group),
+            label_of=real.label_of and id(real.label_of),
         )
 
     def datalist(real: Datalist) -> Datalist:
@@ -66,6 +73,8 @@ def hide_paths(dataset: Dataset, key: Key) -> Dataset:
             tuple(map(id, real.unlisted)),
         )
 
+    for real in dataset.cases:  # numbered in their own order, whichever mentions another
+        id(real.id)
     return replace(
         dataset,
         cases=tuple(map(case, dataset.cases)),

@@ -1,0 +1,35 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ...model.expectations import Expectations
+from ...model.facts import DatasetFacts
+from ...model.finding import Finding, Severity, manual
+from ...model.wording import listed
+from ..families import scan_key
+from ..registry import rule
+
+
+@rule("label-mispaired", Severity.ERROR, waivable=True)
+def label_mispaired(dataset: DatasetFacts, expected: Expectations) -> Iterator[Finding]:
+    """A list gives an image the label that is named after another of its images.
+
+    A script that zips two sorted file lists does this to every case after a missing file. Where the
+    scans have one size, nothing else shows it. A copy of a scan may share its label.
+
+    Example: `{"image": "images/case_7.nii.gz", "label": "labels/case_8.nii.gz"}`.
+
+    Fix: correct the entry. `clean` leaves the case out; if the pair is meant, `--ignore` keeps it.
+    """
+    by_id = {case.id: case for case in dataset.cases}
+    for case in dataset.cases:
+        owner = by_id.get(case.case.label_of or "")
+        if owner and not case.swapped and scan_key(owner) != scan_key(case):
+            yield Finding(
+                f"In {listed(listing.where for listing in case.case.listings) or 'the list'}, {case.case.images[0]} "
+                f"has the label that is named after {owner.case.images[0]}.",
+                manual("Correct the entry or, if the pair is meant, give --ignore label-mispaired."),
+                "The model learns from another patient's drawing.",
+                file=case.case.labels[0],
+                cases=(case.id,),
+            )
