@@ -15,7 +15,7 @@ from slicer_dataset_doctor.rules.registry import all_rules
 
 def test_exit_status_and_json(src):
     assert run("check", pairs(src)).exit_code == 0
-    image = scan(dtype=np.float32)
+    image = scan(1, dtype=np.float32)
     image[4, 5, 6] = np.nan
     save(src / "images/case_1.nii.gz", image)
     result = run("check", src, "--format", "json")

@@ -240,3 +240,21 @@ def test_what_only_looks_wrong_is_no_error(src):
     assert report.ok
     assert len(found(report, "label-empty")[0].cases) == 5
     assert found(report, "missing-label") == found(report, "class-absent") == []
+
+
+@pytest.mark.parametrize("renumbered", [(3,), (1, 4, 6)])
+def test_one_structure_under_two_values(src, renumbered):
+    cohort(src)
+    for n in renumbered:
+        save(src / f"labels/case_{n}.nii.gz", np.array([0, 1, 2, 4], np.uint8)[patient(n)[1]])
+    finding = only(check(src), "class-split")
+    assert (finding.cases, finding.severity) == (tuple(f"case_{n}" for n in renumbered), "warning")
+    assert "Value 4" in finding.message
+    assert check(src, labels="a,b,benign,malignant").findings == ()
+
+
+def test_two_structures_that_never_meet_are_two_classes(src):
+    cohort(src)
+    for n in range(8):
+        save(src / f"labels/case_{n}.nii.gz", np.array([0, 1, 2 * (n % 2), 3 * (1 - n % 2)], np.uint8)[patient(n)[1]])
+    assert check(src).findings == ()

@@ -125,3 +125,9 @@ def test_one_patient_on_both_sides(src, out):
     assert (finding.cases, finding.severity) == (("case_0", "case_1"), "warning")
     clean(datalist, out, group_by="(case)_[01]")
     assert folds(out) == [0, 0, 0, 1, 2, 2]
+
+
+def test_a_list_with_nothing_to_train_on(src, out):
+    datalist = listed(src, training=[], validation=entries(4))
+    assert only(check(datalist), "datalist-bad-folds").kind == "no-training"
+    assert clean(datalist, out).ok

@@ -247,3 +247,32 @@ def test_a_channel_in_another_axis_order_is_brought_to_the_first(tmp_path, out):
     assert clean(src, out, to="nnunet").ok
     second, affine = load(out / "imagesTr/p1_0001.nii.gz")
     assert_same_place(scan(1) > 150, AFFINE, second > 150, affine)
+
+
+@pytest.mark.parametrize(
+    "label", [organs()[::2, ::2], organs()[::2, ::2, ::2], organs().repeat(3, 0).repeat(3, 1), organs().T]
+)
+def test_a_resized_or_transposed_array_under_the_images_header_is_no_crop(src, out, label):
+    save(src / LABEL, label)
+    finding = only(check(src), "grid-mismatch")
+    assert (finding.kind, finding.fix.grade) == ("copied-header", "manual")
+    assert clean(src, out, allow_lossy="grid-mismatch").left_out == ("case_0",)
+
+
+def test_a_crop_that_starts_at_the_first_voxel_is_still_padded(src, out):
+    save(src / LABEL, organs()[:28, :28, :14])
+    assert clean(src, out).ok
+    assert (cleaned_label(out, "case_0") == organs()).all()
+
+
+def test_a_crop_with_a_blank_header_is_not_padded_at_a_chance_place(src, out):
+    save(src / IMAGE, scan(), shifted(np.eye(4), [-10, -10, -4]))
+    save(src / LABEL, organs()[6:26, 8:26, 2:13], np.eye(4))
+    assert only(check(src), "grid-mismatch").kind == "lost-header"
+    assert clean(src, out).left_out == ("case_0",)
+
+
+def test_a_label_saved_with_its_channels_first_is_one_finding(src):
+    save(src / LABEL, np.stack([organs(1, 0), organs(0, 1)]))
+    report = check(src)
+    assert (only(report, "extra-dimension").kind, len(report.to_dict()["classes"])) == ("channels-first", 2)

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from builders import (
     ball,
@@ -14,7 +15,7 @@ from builders import (
     save_json,
     save_segmentation,
 )
-from slicer_dataset_doctor import check, clean
+from slicer_dataset_doctor import DatasetDoctorError, check, clean
 
 LARGE, SMALL = organs(1, 0), organs(0, 1)
 USUAL = [("liver", 1, LARGE), ("spleen", 2, SMALL)]
@@ -216,3 +217,35 @@ def test_more_than_255_classes(src, out):
     save(src / "a.nii.gz", np.random.default_rng(0).normal(size=label.shape))
     assert clean(src, out).ok
     assert (cleaned_label(out, "a") == label // 2).all()
+
+
+def test_classes_numbered_from_one_leave_no_background(src):
+    finding = only(check(pairs(src, label=organs() + 1)), "background-absent")
+    assert (len(finding.cases), finding.severity) == (3, "warning")
+
+
+@pytest.mark.parametrize("shift", [(0.3, 0.4, 0.5), (0.5, 0.5, 0.5)])
+@pytest.mark.parametrize("others", [1, 255, None])
+def test_the_grey_edges_of_an_interpolated_mask_are_no_classes(src, out, shift, others):
+    grey = ndimage.shift(organs(255, 0, dtype=np.float32), shift, order=1).astype(np.uint8)
+    save(pairs(src, label=organs(others, 0) if others else grey) / "labels/case_0.nii.gz", grey)
+    report = check(src)
+    blended = [finding for finding in report.errors if finding.kind == "blended"]
+    assert (len(report.to_dict()["classes"]), len(blended)) == (1, 1 if others else 3)
+    assert blended[0].count == ((grey > 0) & (grey < 255)).sum()
+    assert "case_0" in clean(src, out, dry_run=True).left_out
+    assert clean(src, out, allow_lossy="label-out-of-range").ok
+    assert (cleaned_label(out, "case_0") == (grey > 127)).all()
+
+
+def test_classes_spread_over_0_to_255_are_no_grey_edges(src):
+    label = np.zeros_like(organs())
+    label[2:30, 2:30, 2:14] = 255
+    for n in range(1, 7):
+        label[4 * n : 4 * n + 2, 8:12, 6:9] = round(n * 255 / 7)
+    only(check(pairs(src, label=label)), "label-gaps")
+
+
+def test_nnunet_takes_ignore_only_as_the_highest_value(src, out):
+    with pytest.raises(DatasetDoctorError, match="highest value"):
+        clean(pairs(src), out, to="nnunet", labels="ignore=1,liver=2")

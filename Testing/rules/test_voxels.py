@@ -114,3 +114,15 @@ def test_a_scan_in_the_labels_place_is_one_finding(src, image, label):
     save(src / IMAGE, image)
     save(src / LABEL, label)
     assert only(check(src), "image-label-swapped").cases == ("case_0",)
+
+
+def test_a_label_that_was_scaled_down_is_never_wiped(src, out):
+    save(pairs(src) / "labels/case_0.nii.gz", (organs() / 255).astype(np.float32))
+    assert only(check(src), "label-not-integer").fix.grade == "manual"
+    assert clean(src, out, allow_lossy="label-not-integer").left_out == ("case_0",)
+
+
+def test_a_mask_in_the_place_of_one_scan(src):
+    save(pairs(src) / "images/case_1.nii.gz", organs(1, 0))
+    finding = only(check(src), "image-label-swapped")
+    assert (finding.cases, finding.severity) == (("case_1",), "warning")

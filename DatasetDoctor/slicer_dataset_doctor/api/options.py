@@ -33,6 +33,7 @@ EXPECTATIONS = (
     Option("num_classes", values.integer(2, limits.SEGMENTS), "N", "The network's outputs, background included."),
     Option("patch", values.patch, "R,A,S", "The training patch in voxels, such as 96,96,64."),
     Option("spacing", values.spacing, "R,A,S", "The spacing that training resamples to, in mm."),
+    Option("stride", values.patch, "R,A,S", "What the network needs each size to be a multiple of, such as 16."),
     Option("batch_size", values.integer(1), "N", "Samples in one batch."),
     Option("window", values.window, "MIN,MAX", "The intensity window."),
     Option(

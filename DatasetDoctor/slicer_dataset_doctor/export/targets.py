@@ -44,5 +44,10 @@ def refuse_inexpressible(plan: Plan, cases: list[CaseFacts]) -> None:
         raise DatasetDoctorError(
             f"Each case has {channels} channels, and MONAI Label takes one. Use --to decathlon or --to nnunet."
         )
+    if plan.to == "nnunet" and any(entry.name == "ignore" for entry in plan.output_classes[:-1]):
+        raise DatasetDoctorError(
+            'nnU-Net keeps the name "ignore" for the highest value. Declare it last with --labels, '
+            "or rename the class in a saved plan."
+        )
     if any(region.predicted_as is None for region in plan.regions):
         raise DatasetDoctorError('"regions_class_order" in dataset.json needs one label value for each region.')

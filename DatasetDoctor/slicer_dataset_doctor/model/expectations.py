@@ -21,6 +21,7 @@ class Expectations:
     window: tuple[float, float] | None = None
     modality: str | None = None
     trainer: str | None = None
+    stride: Index | None = None  # what the network needs each size to be a multiple of
     # Worked out from the facts before the rules run.
     classes: ClassMap = field(default_factory=ClassMap)
     modality_source: str = "given"

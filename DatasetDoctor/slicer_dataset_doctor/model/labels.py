@@ -83,6 +83,7 @@ class Doubt(Enum):
 
     OTHER_VALUE = "other-value"  # the name is known, the value differs from the dataset's
     FULL_SCALE = "full-scale"  # 255 where the others have 1
+    BLENDED = "blended"  # a grey value at the edge of a mask of 255
     UNDECLARED = "undeclared"
     STRAY = "stray"
     NO_SEGMENT = "no-segment"  # a value in a .seg.nrrd that belongs to no segment

@@ -13,7 +13,8 @@ from ..model.expectations import Expectations
 from ..model.facts import CaseFacts, DatasetFacts, LabelFacts, Part
 from ..model.grid import Point
 from ..model.labels import BACKGROUND, ClassMap, Doubt, LabelClass, Match, PartKey, folded_name
-from .found_classes import FULL_SCALE, classes_by_name, classes_by_value, has_own_value, unnamed_values
+from .found_classes import classes_by_name, classes_by_value, has_own_value, unnamed_values
+from .grey_edges import FULL_SCALE, grey_edges
 from .similar_names import one_typo_apart
 
 
@@ -97,6 +98,7 @@ class _Matcher:
                     if match.doubt is None and names_used:
                         match = replace(match, doubt=self._unnamed_doubt(match, own, names_agree=names_agree))
                     matches[label.key(part)] = match
+                matches.update(self._match_greys(label))
                 for part in label.parts:
                     if part.count and label.key(part) not in matches:
                         matches[label.key(part)] = Match(None, Doubt.NO_SEGMENT)
@@ -133,13 +135,23 @@ class _Matcher:
         similar = [entry.name for entry in self.classes if one_typo_apart(name, entry.name)]
         return Match(similar[0], Doubt.SIMILAR_NAME) if len(similar) == 1 else Match(None, Doubt.UNDECLARED)
 
-    def _match_value(self, label: LabelFacts, value: int) -> Match:
+    def _match_value(self, label: LabelFacts, value: int, greys: int = 0) -> Match:
         if entry := self._by_value.get(value):
             return Match(entry.name)
-        alone = sum(part.count > 0 for part in label.parts) == 1
+        alone = sum(part.count > 0 for part in label.parts) == 1 + greys
         if value in FULL_SCALE and alone and len(self.classes) == 1:
             return Match(self.classes[0].name, Doubt.FULL_SCALE)
         return Match(None, Doubt.UNDECLARED if self._declared or self._counted else Doubt.STRAY)
+
+    def _match_greys(self, label: LabelFacts) -> dict[PartKey, Match]:
+        """The mask is cut at half its value."""
+        greys = grey_edges(label)
+        if not greys or any(part.value in self._by_value for part in greys[-2:]):
+            return {}
+        mask = max(label.parts, key=lambda part: part.value)
+        whole = self._match_value(label, mask.value, greys=len(greys))
+        cut = {label.key(part): whole.target if 2 * part.value > mask.value else None for part in greys}
+        return {label.key(mask): whole, **{key: Match(target, Doubt.BLENDED) for key, target in cut.items()}}
 
     def _unnamed_doubt(self, match: Match, named_beside: list[Match], *, names_agree: bool) -> Doubt | None:
         file_differs = any(other.doubt is Doubt.OTHER_VALUE or other.target == match.target for other in named_beside)

@@ -8,9 +8,9 @@ from statistics import median
 
 from ..model.facts import CaseFacts, LabelFacts, Part
 from ..model.labels import BACKGROUND, LabelClass, folded_name, name_for_value
+from .grey_edges import FULL_SCALE, grey_edges
 from .similar_names import one_typo_apart
 
-FULL_SCALE = (255, 65535)
 _STRAY_VOXELS = 32  # for a value beyond a gap
 _STRAY_VOXELS_NEXT_VALUE = 7  # the next free value may well be a small, rare class
 
@@ -19,6 +19,11 @@ def has_own_value(part: Part, label: LabelFacts, case: CaseFacts) -> bool:
     """Whether the stored value is meant as a class number. Each further layer or mask file starts at 1 again."""
     old_layers = label.header.channels > 1 and any(segment.value is None for segment in label.header.segments)
     return part.layer == 0 and not old_layers and not case.case.mask_names
+
+
+def holds_volumes(label: LabelFacts) -> bool:
+    """Such a file is no label map, and `extra-dimension` says so. Its values mean nothing."""
+    return label.header.channels > 1 and not label.header.from_slicer
 
 
 def unnamed_values(label: LabelFacts) -> dict[Part, int]:
@@ -82,7 +87,10 @@ def classes_by_value(cases: tuple[CaseFacts, ...], named: list[LabelClass], coun
     alone: Counter[int] = Counter()
     for case in cases:
         for label in case.label_maps:
-            values = unnamed_values(label)
+            if holds_volumes(label):
+                continue
+            greys = {part.value for part in grey_edges(label)}
+            values = {part: value for part, value in unnamed_values(label).items() if value not in greys}
             for part, value in values.items():
                 sizes[value].append(part.count)
                 alone[value] += len(values) == 1

@@ -27,6 +27,14 @@ def datalist_bad_folds(dataset: DatasetFacts, expected: Expectations) -> Iterato
     training = [
         (case, listing) for case in dataset.cases for listing in case.case.listings if listing.split is Split.TRAINING
     ]
+    if not training and any(case.case.split is Split.VALIDATION for case in dataset.cases):
+        yield Finding(
+            "It lists cases for validation, but none for training.",
+            safe(Action.RELIST, "Draw folds from the validation cases."),
+            'Training stops with "num_samples should be a positive integer".',
+            file=datalist.path,
+            kind="no-training",
+        )
     if odd := [(case, listing) for case, listing in training if listing.odd_fold is not None]:
         yield Finding(
             f"The fold is not a plain integer in {listed(listing.where for _, listing in odd)}: "

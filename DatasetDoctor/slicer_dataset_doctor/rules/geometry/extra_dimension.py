@@ -27,7 +27,9 @@ def extra_dimension(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
     stacked = []
     for case in dataset.cases:
         for file in case.files:
-            if isinstance(file, ImageFacts) and file.header.channels > 1 and file.header.dimensions > 3:
+            if any(channels_first(file, other) for other in case.files):
+                yield _channels_first(file, case.id)
+            elif isinstance(file, ImageFacts) and file.header.channels > 1 and file.header.dimensions > 3:
                 if case.channels == usual[0][0]:  # an odd one out is for channels-differ
                     stacked.append((case, file))
             elif file.header.dimensions != 3 and not file.header.from_slicer:
@@ -46,6 +48,23 @@ def extra_dimension(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
             kind="channels",
             severity=None if expected.trainer in ("monailabel", "nnunet") else Severity.INFO,
         )
+
+
+def channels_first(file: FileFacts, partner: FileFacts) -> bool:
+    """Whether it is its partner's shape behind a further axis, which readers take for a spatial one."""
+    axes = file.header.axes
+    return len(axes) == 4 and axes[1:] == partner.header.axes and file.grid.shape != partner.grid.shape
+
+
+def _channels_first(file: FileFacts, id: str) -> Finding:
+    return Finding(
+        f"It seems to be saved with its {file.header.axes[0]} channels first ({sized(file.header.axes)}).",
+        manual("Save it again with the channels last or, for a label, as one label map."),
+        "Readers take the first three axes for space, and the slices for channels.",
+        file=file.path,
+        cases=(id,),
+        kind="channels-first",
+    )
 
 
 def _odd_file(file: FileFacts, *, region: bool) -> Finding:

@@ -2,17 +2,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...model.alignment import Alignment, looks_blank
+from ...model.alignment import SAME_WITHIN, Alignment, looks_blank
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts, FileFacts, LabelFacts, Placement
 from ...model.finding import Action, Finding, Fix, Mark, Marked, Severity, lossy, manual, safe
-from ...model.grid import Grid
+from ...model.grid import Grid, Index
 from ...model.wording import commas, counted, sized
 from .. import needs
 from ..registry import rule
+from .extra_dimension import channels_first
 
 _CONSEQUENCE = "Trainers pair voxels by index, so they stop, or silently learn from a shifted label."
 _NNUNET_SPACING_TOLERANCE = 1e-5
+_NETWORK_SIZES = (64, 96, 128, 160, 192, 224, 256, 320, 384, 448, 512)
 
 
 @rule("grid-mismatch", Severity.ERROR, needs.images, needs.labels)
@@ -34,6 +36,8 @@ def grid_mismatch(case: CaseFacts, expected: Expectations) -> Iterator[Finding]:
       neighbour (lossy).
     - `lost-header`: the arrays may match but one header is blank or wrong. Resampling would destroy the
       label, so look at the overlay, then set `"apply": true` for this fix in a saved plan (manual).
+    - `copied-header`: the array was resized or transposed, and saved under the image's header. It passes
+      for a crop or a shift, but padding or resampling would misplace it (manual).
     - `elsewhere`: nothing of it lies in the image, so it is probably another case's (manual).
     """
     if not case.images or any(file.placement is Placement.UNDECIDED for file in case.files):
@@ -42,6 +46,11 @@ def grid_mismatch(case: CaseFacts, expected: Expectations) -> Iterator[Finding]:
     for file in case.files[1:]:
         kind = _kind(file, image, expected)
         if kind is None or min(file.header.dimensions, image.header.dimensions) < 3:
+            continue
+        if channels_first(file, image) or channels_first(image, file):
+            continue
+        if false := _copied_header(file, image) or _blank_header(file, image):
+            yield false
             continue
         message, fix = _describe(kind, file, image)
         outside = (
@@ -75,6 +84,53 @@ def _kind(file: FileFacts, image: FileFacts, expected: Expectations) -> Alignmen
         return Alignment.ROUNDING if matters else None
     all_outside = isinstance(file, LabelFacts) and file.outside and file.outside.count == file.foreground
     return Alignment.ELSEWHERE if all_outside and file.alignment is not Alignment.LOST_HEADER else file.alignment
+
+
+def _copied_header(file: FileFacts, image: FileFacts) -> Finding | None:
+    own, target = file.grid, image.grid
+    if file.header.from_slicer or own.shape == target.shape or own.displacement(target) > SAME_WITHIN:
+        return None
+    if sorted(own.shape) == sorted(target.shape):
+        change, fix = "transposed", manual("Save it again with its axes in the image's order.")
+    elif _looks_resized(own.shape, target.shape):
+        cure = "Save it again at the image's size. Only if the overlay fits is it a crop, to pad or cut."
+        change, fix = "resized", manual(cure, Action.PLACE)
+    else:
+        return None
+    return Finding(
+        f"It has the image's origin and spacing, but {sized(own.shape)} voxels against {sized(target.shape)}: "
+        f"it looks {change} under a copy of the image's header.",
+        fix,
+        _CONSEQUENCE,
+        file=file.path,
+        kind="copied-header",
+        about=(image.path, sized(target.shape)),
+    )
+
+
+def _blank_header(file: FileFacts, image: FileFacts) -> Finding | None:
+    """A blank header lies on the lattice of any 1 mm image with a whole-numbered origin."""
+    on_lattice = file.alignment in (Alignment.CROP, Alignment.AXIS_ORDER) and file.grid.voxels != image.grid.voxels
+    if not on_lattice or file.header.from_slicer or not looks_blank(file.grid) or not any(image.grid.origin):
+        return None
+    return Finding(
+        f"A header looks lost: it has {_summary(file.grid)}, the image {_summary(image.grid)}.",
+        manual("Export it again with its geometry. Only if the overlay fits is it a crop, to pad.", Action.PLACE),
+        _CONSEQUENCE,
+        file=file.path,
+        kind=Alignment.LOST_HEADER.value,
+        about=(image.path, sized(image.grid.shape)),
+    )
+
+
+def _looks_resized(shape: Index, target: Index) -> bool:
+    """The slices, or the whole, are halved or doubled, or the slices have a size that networks take."""
+    ratios = np.log2(np.divide(shape, target))
+    if len(set(ratios)) == 1:
+        return bool(ratios[0] == round(ratios[0]))
+    if ratios[0] != ratios[1] or not ratios[0]:
+        return False
+    return bool((ratios[0] == round(ratios[0]) and not ratios[2]) or shape[0] in _NETWORK_SIZES)
 
 
 def _drift(file: FileFacts, image: FileFacts, expected: Expectations) -> float:

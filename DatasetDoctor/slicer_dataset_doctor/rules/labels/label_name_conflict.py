@@ -34,9 +34,9 @@ def label_name_conflict(case: CaseFacts, expected: Expectations) -> Iterator[Fin
         if found := by_doubt[Doubt.OTHER_VALUE]:
             yield _other_values(label, found, classes)
         for part, match in by_doubt[Doubt.SIMILAR_NAME] + by_doubt[Doubt.REPEATED_NAME]:
-            yield _merge(label, part, match)
+            yield _merge(label, part, match, mask=bool(case.case.mask_names))
         for doubt in (Doubt.UNNAMED, Doubt.UNNAMED_UNKNOWN):
-            if by_doubt[doubt]:
+            if by_doubt[doubt] and not case.case.ambiguous:  # it may be no label of this dataset
                 yield _unnamed(label, by_doubt[doubt], known=doubt is Doubt.UNNAMED)
 
 
@@ -59,15 +59,21 @@ def _other_values(label: LabelFacts, found: list[tuple[Part, Match]], classes: C
     )
 
 
-def _merge(label: LabelFacts, part: Part, match: Match) -> Finding:
+def _merge(label: LabelFacts, part: Part, match: Match, *, mask: bool) -> Finding:
     repeated = match.doubt is Doubt.REPEATED_NAME
+    cure = f'Rename the segment, or merge it into "{match.target}".'
+    if not repeated:
+        message = f'Segment {part.title} is spelt "{match.target}" elsewhere.'
+    elif mask:
+        message = f"By its name, it is a mask of {part.title} alone, but it holds a further value, {part.value}."
+        cure = "If it is a label map, choose it with --images and --masks. Otherwise merge its values."
+    else:
+        message = f"The name {part.title} is used again, for value {part.value}."
     return Finding.at(
         label,
         part.spot,
-        f"The name {part.title} is used again, for value {part.value}."
-        if repeated
-        else f'Segment {part.title} is spelt "{match.target}" elsewhere.',
-        lossy(Action.RELABEL, f'Rename the segment, or merge it into "{match.target}".', part.count),
+        message,
+        lossy(Action.RELABEL, cure, part.count),
         mark=Mark(Marked.PARTS, (label.key(part),)),
         consequence="They may be one structure or two, and only their numbers reach the trainer.",
         kind=(Doubt.REPEATED_NAME if repeated else Doubt.SIMILAR_NAME).value,

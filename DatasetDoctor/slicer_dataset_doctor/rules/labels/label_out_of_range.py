@@ -1,11 +1,13 @@
 from collections.abc import Iterator
 
 from ...model.expectations import Expectations
-from ...model.facts import CaseFacts, Part
+from ...model.facts import CaseFacts, LabelFacts, Part, Spot
 from ...model.finding import Action, Finding, Fix, Mark, Marked, Severity, lossy, manual, safe
 from ...model.labels import ClassMap, Doubt, Match
 from ...model.wording import commas, counted, listed
 from .. import needs
+from ..class_map import doubted
+from ..found_classes import holds_volumes
 from ..registry import rule
 
 _CONSEQUENCE = 'On a GPU this stops training with "index out of bounds" or a cuDNN error.'
@@ -23,12 +25,19 @@ def label_out_of_range(case: CaseFacts, expected: Expectations) -> Iterator[Find
     Example: value 12 in one case of a dataset with the classes 0 to 3.
 
     Fix: declare the class with `--labels`, or drop its voxels (lossy). 255 in a dataset of one class
-    becomes that class, and values that are merely numbered too high are renumbered (both safe).
+    becomes that class, and values that are merely numbered too high are renumbered (both safe). A mask
+    of 255 with grey edges from interpolation is cut at half (lossy).
     """
     classes = expected.classes
     consequence = _SILENT if expected.trainer == "monailabel" else _CONSEQUENCE
+    blended = doubted(case, classes, Doubt.BLENDED)
+    for label in case.label_maps:
+        if greys := [part for own, part, _ in blended if own is label]:
+            yield _grey_edges(label, greys, consequence)
     for label, part in case.parts():
         match = classes.matches.get(label.key(part))
+        if holds_volumes(label) or (match and match.doubt is Doubt.BLENDED):
+            continue
         if match and part.voxel and (verdict := _verdict(part, match, expected)):
             reason, fix = verdict
             subject = f"Value {part.value}" if not part.declared and not part.name else f"Segment {part.title}"
@@ -42,6 +51,20 @@ def label_out_of_range(case: CaseFacts, expected: Expectations) -> Iterator[Find
                 about=(part.title,),
                 of_setting=fix.action is None,
             )
+
+
+def _grey_edges(label: LabelFacts, greys: list[Part], consequence: str) -> Finding:
+    spot = Spot(sum(part.count for part in greys), greys[0].voxel or (0, 0, 0))
+    return Finding.at(
+        label,
+        spot,
+        f"{counted(spot.count, 'voxel')} round the mask hold {len(greys):,} grey values, such as {greys[0].value} "
+        f"at {commas(spot.voxel)}. The mask looks interpolated.",
+        lossy(Action.RELABEL, "Cut the mask at half its value.", spot.count),
+        mark=Mark(Marked.PARTS, tuple(map(label.key, greys))),
+        consequence=consequence,
+        kind=Doubt.BLENDED.value,
+    )
 
 
 def _verdict(part: Part, match: Match, expected: Expectations) -> tuple[str, Fix] | None:

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts
-from ...model.finding import Action, Finding, Mark, Marked, Severity, lossy, safe
+from ...model.finding import Action, Finding, Mark, Marked, Severity, lossy, manual, safe
 from ...model.wording import commas, counted, listed
 from .. import needs
 from ..registry import rule
@@ -20,11 +20,14 @@ def label_not_integer(case: CaseFacts, expected: Expectations) -> Iterator[Findi
     Fix: a few values, each close to an integer, are rounded (safe). A soft mask is cut at 0.5, and a
     blended voxel takes the closest of the classes that are really next to it, since rounding would
     invent a 2 between 1 and 3 (lossy). Exporting again with nearest-neighbour resampling is better.
+    A label of which nothing would be left is manual.
     """
     for label in case.label_maps:
         if fractions := label.fractions:
             if fractions.near_whole:
                 fix = safe(Action.RELABEL, "Round each value to the integer next to it.", fractions.changed)
+            elif not label.foreground:
+                fix = manual("No voxel would be left. If the values were scaled, as by 1/255, undo that.")
             else:
                 fix = lossy(Action.RELABEL, "Give each blended voxel a class that is next to it.", fractions.changed)
             yield Finding.at(
@@ -32,7 +35,7 @@ def label_not_integer(case: CaseFacts, expected: Expectations) -> Iterator[Findi
                 fractions.spot,
                 f"{counted(fractions.spot.count, 'voxel holds', 'voxels hold')} fractions such as "
                 f"{listed(f'{value:.7g}' for value in fractions.examples)}, first at {commas(fractions.spot.voxel)}."
-                + ("" if fractions.near_whole else " The label looks interpolated."),
+                + ("" if fractions.near_whole or not label.foreground else " The label looks interpolated."),
                 fix,
                 mark=Mark(Marked.FRACTIONS),
                 consequence="Trainers cut the fraction off, which moves these voxels to another class.",
