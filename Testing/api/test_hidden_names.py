@@ -7,8 +7,20 @@ import nibabel as nib
 import numpy as np
 import pytest
 
-from builders import AFFINE, load_json, organs, run, save, save_json, save_nifti, save_segmentation, scan, snapshot
-from slicer_dataset_doctor import check, clean
+from builders import (
+    AFFINE,
+    cleaned_label,
+    load_json,
+    organs,
+    run,
+    save,
+    save_json,
+    save_nifti,
+    save_segmentation,
+    scan,
+    snapshot,
+)
+from slicer_dataset_doctor import DatasetDoctorError, check, clean
 
 NAME = "Zwetschge"
 
@@ -84,3 +96,33 @@ def test_like_keeps_the_stand_ins(tmp_path, out):
     add("a", 3)
     later = clean(tmp_path / "in", tmp_path / "later", hide_names=True, like=out)
     assert load_json(later.source.key_file)["cases"] == {"m": "case_001", "z": "case_002", "a": "case_003"}
+
+
+@pytest.fixture
+def overlapping(tmp_path):
+    for n in range(2):
+        save(tmp_path / f"in/p{n}.nrrd", scan(n))
+        save_segmentation(tmp_path / f"in/p{n}.seg.nrrd", [("Organ", 1, organs(1, 1)), (NAME, 1, organs(0, 1), 1)])
+    return tmp_path / "in"
+
+
+def test_priority_takes_real_names_and_a_plan_keeps_hiding(overlapping, out, tmp_path):
+    options = {"hide_names": True, "allow_lossy": "segments-overlap", "priority": "organ"}
+    clean(overlapping, out, dry_run=True, save_plan=tmp_path / "plan.json", **options)
+    result = clean(overlapping, out, plan=tmp_path / "plan.json")
+    assert (cleaned_label(out, "case_001") == organs(1, 1)).all()
+    assert_hidden(str(result), (tmp_path / "plan.json").read_text(), *snapshot(out).values())
+
+
+@pytest.mark.parametrize("first", [True, False])
+def test_like_does_not_mix_real_names_and_stand_ins(overlapping, out, tmp_path, first):
+    clean(overlapping, out, hide_names=first, allow_lossy="segments-overlap")
+    with pytest.raises(DatasetDoctorError, match="--like.*--hide-names"):
+        clean(overlapping, tmp_path / "later", hide_names=not first, like=out)
+
+
+def test_the_auto3dseg_task_holds_no_path_of_the_machine(overlapping, tmp_path):
+    out = tmp_path / NAME / "out"
+    clean(overlapping, out, hide_names=True, allow_lossy="segments-overlap", to="decathlon")
+    assert_hidden(*snapshot(out).values())
+    assert check(out / "task.yaml").ok

@@ -76,3 +76,22 @@ def test_like_keeps_the_values_of_unnamed_classes(src, tmp_path):
     ]
     with pytest.raises(DatasetDoctorError, match="not a folder that clean wrote"):
         clean(src, tmp_path / "never", like=src)
+
+
+def test_like_knows_a_case_again_whose_id_has_changed(src, out, tmp_path):
+    clean(pairs(src / "a", 6).parent, out)
+    save(src / "b/images/case_0.nii.gz", scan(9))
+    save(src / "b/labels/case_0.nii.gz", organs())
+    clean(src, tmp_path / "later", like=out, seed=5)
+    earlier, later = (load_json(folder / "datalist.json")["training"] for folder in (out, tmp_path / "later"))
+    folds = {entry["image"]: entry["fold"] for entry in later}
+    assert folds["a_case_0.nii.gz"] == earlier[0]["fold"]
+    assert [folds[entry["image"]] for entry in earlier[1:]] == [entry["fold"] for entry in earlier[1:]]
+
+
+def test_like_never_trains_on_an_earlier_test_case(src, out, tmp_path):
+    datalist = save_json(pairs(src, 4) / "list.json", {"training": entries(3), "testing": entries(4)[3:]})
+    clean(datalist, out)
+    datalist.unlink()
+    clean(src, tmp_path / "later", like=out)
+    assert load_json(tmp_path / "later/datalist.json")["testing"] == load_json(out / "datalist.json")["testing"]

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ..export.change_log import CHANGE_LOG, ids_by_checksum
 from ..export.dataset_writer import write_dataset
 from ..export.side_files import DATALIST
 from ..export.staging import Stage, refuse_unfit_output
@@ -17,7 +18,7 @@ from ..formats.text import read_json
 from ..layouts.cleaned import notes_in
 from ..layouts.discover import LayoutOptions, discover
 from ..layouts.tree import relative
-from ..model.dataset import Dataset
+from ..model.dataset import Dataset, Split
 from ..model.errors import DatasetDoctorError
 from ..model.progress import Progress
 from ..repair.choices import Choices, Earlier, apply_choices
@@ -26,6 +27,7 @@ from ..repair.plan import Plan
 from ..repair.plan_file import load_plan, source_checksums, verify_plan
 from ..reports.clean_result import CleanResult
 from ..reports.report import Report
+from ..rules.hidden_names import Key, stand_in_of
 from .examining import PathArgument, Run, as_path, explained_system_errors
 from .hiding import key_beside, load_key, save_key
 from .options import CLEANING, EXPECTATIONS, LAYOUT, READING, Values, read_options
@@ -46,14 +48,16 @@ def clean(path: PathArgument, out: PathArgument, *, progress: Progress | None = 
         if plan_file := run.values.get("plan"):
             saved = load_plan(plan_file)
             run = _with_settings_of(saved, run, options, home)
-        if run.key and "like" in run.values:
-            run = replace(run, key=load_key(key_beside(run.values["like"])))
+        if "like" in run.values:
+            run = _with_earlier_key(run, run.values["like"])
         dataset, source = run.find(path)
         folder = path if path.is_dir() else _common_folder(dataset, source)
         refuse_unfit_output(out, folder)
         _refuse_unfit_plan_file(run.values, folder, out)
         choices = choices_of(run)
         checked = run.examine(dataset, source)
+        if run.key:
+            choices = replace(choices, priority=tuple(stand_in_of(name, run.key) for name in choices.priority))
         plan = saved or new_plan(run, checked, source)
         if saved:
             facts = checked._diagnosis.facts
@@ -84,6 +88,7 @@ def carry_out(run: Run, plan: Plan, checked: Report, source: Source, out: Path) 
         )
     kept = {case.id for case in plan.cases if case.kept}
     refuse_inexpressible(plan, [case for case in diagnosis.facts.cases if case.id in kept])
+    plan.hidden = bool(run.key)
     if plan_file := run.values.get("save_plan"):
         write_json(plan_file, plan)
     dry_run = run.values.get("dry_run", False)
@@ -127,7 +132,22 @@ def _earlier(folder: Path) -> Earlier:
         raise DatasetDoctorError(f"--like: {folder} is not a folder that clean wrote.")
     cases = discover(path, LayoutOptions()).cases
     classes = tuple(sorted(notes.classes, key=lambda note: note.value))
-    return Earlier(classes, {case.id: case.fold for case in cases if case.fold is not None})
+    folds = {
+        case.id: case.fold for case in cases if case.labels and (case.fold is not None or case.split is Split.TEST)
+    }
+    return Earlier(classes, folds, ids_by_checksum(path.with_name(CHANGE_LOG)))
+
+
+def _with_earlier_key(run: Run, earlier: Path) -> Run:
+    """Real names and stand-ins never match, so every class would count as new."""
+    folder = earlier.parent if earlier.is_file() else earlier
+    notes = notes_in(read_json(folder / DATALIST).value, folder) if (folder / DATALIST).is_file() else None
+    if notes and notes.hidden and not run.key:
+        raise DatasetDoctorError(f"--like: {earlier} was written with --hide-names, so give that again.")
+    if notes and run.key and not key_beside(folder).is_file():
+        cause = f"its key {key_beside(folder).name} is gone" if notes.hidden else "it was written without --hide-names"
+        raise DatasetDoctorError(f"--like: {earlier} cannot be matched under hidden names, since {cause}.")
+    return replace(run, key=load_key(key_beside(folder))) if run.key else run
 
 
 def _settings(values: Values, home: Path) -> Values:
@@ -152,4 +172,6 @@ def _with_settings_of(plan: Plan, run: Run, given: Values, home: Path) -> Run:
         planned["data_root"] = home / planned["data_root"]
     flags = {key: value for key, value in run.values.items() if given.get(key) is not None}
     reading = {option.name: run.values[option.name] for option in READING if option.name in run.values}
-    return replace(run, values={**reading, **planned, **flags})
+    if run.key and not plan.hidden:
+        raise DatasetDoctorError(f"{name}: it was saved without --hide-names. Save a new plan with it.")
+    return replace(run, values={**reading, **planned, **flags}, key=Key() if plan.hidden else None)

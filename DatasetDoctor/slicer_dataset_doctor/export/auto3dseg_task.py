@@ -15,7 +15,7 @@ def write_task(folder: Path, out: Path, plan: Plan, modality: str | None) -> Non
 
     task = {
         "modality": "CT" if modality == "ct" else "MRI",  # all it accepts; MRI means z-scores
-        # Absolute, since Auto3DSeg takes relative paths from the working directory.
+        # Absolute unless names are hidden, since Auto3DSeg takes relative paths from the working directory.
         "dataroot": str(out),
         "datalist": str(out / DATALIST),
         "class_names": [entry.name for entry in plan.output_classes],

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 from ..formats.streams import CHECKSUM
+from ..formats.text import read_json
+from ..model.errors import DatasetDoctorError
 from ..model.facts import CaseFacts
 from ..model.version import VERSION
 from ..repair.plan import Plan, PlannedCase, PlannedFix
@@ -36,6 +39,15 @@ def change_log(plan: Plan, facts: dict[str, CaseFacts], written: dict[str, Writt
         "checksum": CHECKSUM,
         "source": plan.source,
     }
+
+
+def ids_by_checksum(log: Path) -> dict[str, str]:
+    """The id of each case in an earlier log, by the checksum of its first image in the source."""
+    try:
+        document = read_json(log).value
+        return {document["source"][case["files"][0]["sources"][0]]: str(case["id"]) for case in document["cases"]}
+    except (DatasetDoctorError, LookupError, TypeError):  # the ids alone then have to do
+        return {}
 
 
 def _fix(fix: PlannedFix) -> dict[str, Any]:

@@ -83,6 +83,7 @@ def _notes(plan: Plan, cases: list[ExportedCase]) -> ExportNotes:
             )
             for case in cases
         ],
+        plan.hidden,
     )
 
 

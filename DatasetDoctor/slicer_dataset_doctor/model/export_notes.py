@@ -33,3 +33,4 @@ class ExportNotes:
     layout: str = ""
     classes: list[ClassNote] = field(default_factory=list)
     cases: list[CaseNote] = field(default_factory=list)
+    hidden: bool = False  # written with --hide-names

@@ -22,7 +22,8 @@ class Earlier:
     """What --like keeps of an earlier output."""
 
     classes: tuple[ClassNote, ...]
-    folds: dict[str, int]
+    folds: dict[str, int | None]  # None for a labelled test case
+    scans: dict[str, str]  # the id that each source image had, by its checksum
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def apply_choices(plan: Plan, choices: Choices, facts: DatasetFacts) -> None:
             fix.apply |= fix.grade is Grade.LOSSY and fix.rule in choices.allow_lossy
     if choices.like:
         _keep_values(plan, choices.like.classes)
-        _keep_folds(plan, choices.like.folds)
+        _keep_folds(plan, choices.like)
     winners = [_class_named(name, plan).key for name in choices.priority]
     plan.priority = list(dict.fromkeys([*winners, *plan.priority, *(entry.key for entry in plan.classes)]))
     assign_folds(plan, facts, choices.folds, choices.seed or 0)
@@ -95,8 +96,12 @@ def _same_value_and_one_unnamed(entry: PlannedClass, note: ClassNote) -> bool:
     return unnamed and entry.source_value == note.source_value
 
 
-def _keep_folds(plan: Plan, folds: dict[str, int]) -> None:
+def _keep_folds(plan: Plan, earlier: Earlier) -> None:
     """New cases are drawn into the earlier folds, whatever the source says of them."""
     for case in plan.cases:
         if case.split in (Split.TRAINING, Split.VALIDATION):
-            case.split, case.fold = Split.TRAINING, folds.get(case.id)
+            # An id can change as cases are added: "p1" becomes "site_a_p1" once another site has a p1.
+            checksum = plan.source.get(case.images[0]) if case.images else None
+            id = earlier.scans.get(checksum or "", case.id)
+            case.fold = earlier.folds.get(id)
+            case.split = Split.TEST if case.fold is None and id in earlier.folds else Split.TRAINING
