@@ -45,7 +45,7 @@ class Stage:
     def finished(self, job: CaseJob) -> WrittenCase | None:
         """What an earlier run wrote for this very job, if it is all still there."""
         with suppress(OSError, ValueError, UnreadableError, msgspec.ValidationError):
-            written = msgspec.convert(json.loads(self._entry(job).read_bytes()), WrittenCase)
+            written = msgspec.convert(json.loads(self._entry(job).read_bytes()), WrittenCase, str_keys=True)
             if tuple(file.path for file in written.files) == job.paths.all and all(
                 file_checksum(self.folder / file.path) == file.checksum for file in written.files
             ):
