@@ -23,7 +23,7 @@ def read_by(monkeypatch):
     attempt = Workers.attempt
 
     def spy(self, work, items, *more):
-        read.extend(task.case.id for task in items)
+        read.extend(sorted(task.case.id for task in items))
         return attempt(self, work, items, *more)
 
     def run(*arguments, **options):

@@ -2,30 +2,33 @@
 
 from __future__ import annotations
 
+import gc
 import io
+import os
 import sys
+from importlib import import_module
 from typing import Any
 
 import click
 
+from ..measure.local_pool import start_a_worker
 from ..model.errors import DatasetDoctorError
 from ..model.version import VERSION
-from ..reports.as_text import printable
-from .check import check
-from .clean import clean
-from .demo import demo
-from .explain import explain
-from .handoff import handoff
-from .set_up_training import set_up_training
-from .train_check import train_check
 
+_COMMANDS = ("demo", "check", "clean", "train-check", "handoff", "explain", "set-up-training")
 _COULD_NOT_RUN = 2
 _INTERRUPTED = 130
 
 
 class _Commands(click.Group):
+    """Imports only the subcommand that runs."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        name = cmd_name.replace("-", "_")
+        return getattr(import_module(f".{name}", __name__), name) if cmd_name in _COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
         for stream in (sys.stdout, sys.stderr):
@@ -34,6 +37,8 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except DatasetDoctorError as error:
+            from ..reports.as_text import printable
+
             click.echo(f"datasetdoctor: {printable(str(error))}", err=True)
             ctx.exit(_COULD_NOT_RUN)
         except KeyboardInterrupt:
@@ -44,7 +49,6 @@ class _Commands(click.Group):
 @click.group(
     "datasetdoctor",
     cls=_Commands,
-    commands=[demo, check, clean, train_check, handoff, explain, set_up_training],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(VERSION)
@@ -53,3 +57,15 @@ def main() -> None:
 
     Exit status: 0 no errors, 1 errors found, 2 could not run.
     """
+
+
+def run() -> None:
+    """The command as a process of its own. Start-up is a good part of a check, so it is trimmed here."""
+    if sys.argv[1:2] in (["check"], ["clean"]):
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, on the workers' processors
+        start_a_worker()
+    gc.set_threshold(100_000)  # imports and facts make many objects, and few cycles
+    try:
+        main(windows_expand_args=False)  # a glob is for --images to read
+    finally:
+        gc.freeze()  # spares a last collection

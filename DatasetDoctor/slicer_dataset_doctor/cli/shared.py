@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -43,12 +44,15 @@ def with_options(options: tuple[Option, ...]) -> Callable[[_Command], _Command]:
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """A bar on standard error, once the work has taken a moment."""
-    from tqdm import tqdm
-
     bars: list[Any] = []
     live = sys.stderr.isatty()
+    quiet_until = time.monotonic() + (0.5 if live else 5)
 
     def show(stage: str, done: int, total: int) -> None:
+        if time.monotonic() < quiet_until:
+            return
+        from tqdm import tqdm
+
         if bars and (bars[0].desc != stage or done < bars[0].n):
             bars.pop().close()
         if not bars:
@@ -56,9 +60,9 @@ def progress_bar() -> Iterator[Progress]:
                 tqdm(
                     desc=stage,
                     total=total,
-                    bar_format="{desc} {bar} {n_fmt}/{total_fmt} [{elapsed}<{remaining}]",
+                    bar_format="{desc} {bar} {n_fmt}/{total_fmt}, {remaining} left",
                     leave=False,
-                    delay=0.5 if live else 2,
+                    initial=done,
                     mininterval=0.1 if live else 5,
                 )
             )

@@ -35,6 +35,7 @@ def measure_dataset(
         for case in dataset.cases
         if case.id not in measured
     ]
+    tasks.sort(key=lambda task: -_size(source, task.case))  # so that no worker starts on a large case at the end
     try:
         for facts in _measured(tasks, source, workers):
             measured[facts.id] = facts
@@ -83,9 +84,13 @@ def _failure(path: str, error: WorkerLostError) -> FailedFile:
 def _patience(source: Source, case: Case) -> float:
     with suppress(KeyError, ValueError):
         return float(os.environ["DATASETDOCTOR_PATIENCE"])
+    return _PATIENCE + (_size(source, case) >> 20)
+
+
+def _size(source: Source, case: Case) -> int:
     size = 0
     for file in filter(None, map(source.file, case.files)):
         with suppress(OSError, ValueError):
             # A detached header or a DICOM slice is small, and says nothing of the data behind it.
             size += file.stat().st_size if file.suffix.lower() in (".gz", ".nii", ".nrrd", ".mha") else 500 << 20
-    return _PATIENCE + (size >> 20)
+    return size

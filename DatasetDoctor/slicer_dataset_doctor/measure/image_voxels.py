@@ -17,6 +17,7 @@ from .probes import Probes, Structure
 
 _SAMPLE_SIZE = 50_000
 _MASK_VALUES = 128
+_BLOCK = 1 << 16  # voxels; their float32 copy stays in the processor's cache
 FLOAT32_MAX = float(np.finfo(np.float32).max)  # beyond it, training sees inf
 
 
@@ -45,12 +46,12 @@ class _Channel:
     def add(self, slab: Slab) -> None:
         flat = slab.voxels.reshape(-1)
         # As float32, which is what training sees: a scan saved in another type is the same scan.
-        with np.errstate(over="ignore", invalid="ignore"):
-            seen = np.ascontiguousarray(flat, np.float32)
-        self.digest.update(seen.data)
-        self._samples.append(seen[-slab.first_slice * self._slice % self._stride :: self._stride].copy())
+        for start in range(0, flat.size, _BLOCK):
+            self.digest.update(np.ascontiguousarray(flat[start : start + _BLOCK], np.float32).data)
+        self._samples.append(flat[-slab.first_slice * self._slice % self._stride :: self._stride].astype(np.float32))
         low, high = float(flat.min()), float(flat.max())
         if not -FLOAT32_MAX <= low <= high <= FLOAT32_MAX:
+            seen = flat.astype(np.float32, copy=False)
             finite = np.isfinite(seen)
             k, j, i = np.unravel_index(finite.argmin(), slab.voxels.shape)
             spot = Spot(flat.size - int(finite.sum()), as_index((i, j, k + slab.first_slice)))
@@ -76,10 +77,11 @@ def read_image(volume: Volume, structures: Sequence[Structure] = ()) -> tuple[Im
     probes = Probes(volume.header.grid, structures)
     count = volume.header.channels
     channels = [_Channel(volume.header.grid, max(1000, _SAMPLE_SIZE // count)) for _ in range(count)]
-    for slab in volume.slabs():
-        channels[slab.channel].add(slab)
-        if slab.channel == 0:
-            probes.add(slab)
+    with np.errstate(over="ignore", invalid="ignore"):  # what float32 cannot hold is counted as infinite
+        for slab in volume.slabs():
+            channels[slab.channel].add(slab)
+            if slab.channel == 0:
+                probes.add(slab)
     samples = [channel.sample() for channel in channels]
     thumbnail, fits = probes.results(samples[0])
     return ImageVoxels(

@@ -13,7 +13,10 @@ from .runs import Runs, voxel_at
 
 _SMALL = 0.1  # of the largest piece
 _MOST_ISLANDS = 60  # more is a structure that is made of specks
-_NEIGHBOUR_ROWS = [step for step in product((-1, 0, 1), repeat=2) if any(step)]  # in j and k
+_ALL_ROUND = np.array([step for step in product((-1, 0, 1), repeat=2) if any(step)])  # rows, as steps in j and k
+_NEXT_SLICE = np.array([(0, 1)])
+_TRIES = 8  # for each chain, to find the next slice
+_BATCH = 50_000  # runs, which bounds the memory
 
 
 def piece_numbers(runs: Runs) -> Array:
@@ -23,23 +26,32 @@ def piece_numbers(runs: Runs) -> Array:
     starts, stops = runs.starts, runs.stops
     low, high = starts - (i > 0), stops + (i + runs.lengths < width)
 
-    def neighbours(own: Array, dj: int, dk: int) -> tuple[Array, Array]:
-        own = own[(j[own] + dj >= 0) & (j[own] + dj < height)]
-        step = (dk * height + dj) * width
-        first = np.searchsorted(stops, low[own] + step, side="right")
-        count = np.searchsorted(starts, high[own] + step) - first
-        return np.repeat(own, count), np.arange(count.sum()) + np.repeat(first - (np.cumsum(count) - count), count)
-
-    # A few cheap links join nearly all of an organ: each run to one in the row before, and some across slices.
+    # Each run joins one in the row before. That leaves a few chains in each slice, and only they need joining.
     every = np.arange(len(runs))
-    before = np.searchsorted(stops, low - width, side="right")
-    leader = _flattened(np.where((j > 0) & (starts[before] < high - width), before, every))
-    leader = _joined(leader, *neighbours(every[::16], 0, 1))
-    # Only the runs outside the largest piece then need to look all round.
-    rest = np.flatnonzero(leader != np.bincount(leader, minlength=1).argmax())
-    if len(rest):
-        leader = _joined(leader, *map(np.concatenate, zip(*(neighbours(rest, *step) for step in _NEIGHBOUR_ROWS))))
-    return leader
+    before = stops.searchsorted(low - width, "right")
+    head = _flattened(np.where((j > 0) & (starts[before] < high - width), before, every))
+    heads = np.flatnonzero(head == every)
+    number = np.empty(len(runs), np.intp)
+    number[heads] = np.arange(len(heads))
+    chain = number[head]
+
+    def touching(own: Array, steps: Array) -> tuple[Array, Array]:
+        dj, dk = steps.T[:, :, None]
+        step, rows = (dk * height + dj) * width, j[own] + dj
+        first = stops.searchsorted((low[own] + step).ravel(), "right")
+        count = starts.searchsorted((high[own] + step).ravel()) - first
+        count[((rows < 0) | (rows >= height)).ravel()] = 0
+        other = np.arange(count.sum()) + (first - (count.cumsum() - count)).repeat(count)
+        return np.tile(chain[own], len(steps)).repeat(count), chain[other]
+
+    # A few links across slices join nearly all of an organ. Only the runs outside it then need to look all round.
+    some = every[:: max(1, len(runs) // max(1, _TRIES * len(heads)))]
+    leader = _joined(np.arange(len(heads)), *touching(some, _NEXT_SLICE))
+    if leader.any():
+        rest = np.flatnonzero((leader != np.bincount(leader[chain[some]]).argmax())[chain])
+        for batch in np.array_split(rest, 1 + len(rest) // _BATCH):
+            leader = _joined(leader, *touching(batch, _ALL_ROUND))
+    return heads[leader][chain]
 
 
 def find_islands(runs: Runs) -> tuple[int, tuple[Island, ...], Runs]:

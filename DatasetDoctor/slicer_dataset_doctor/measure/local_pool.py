@@ -8,7 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-from .worker_process import WorkerLostError, WorkerProcess
+from .worker_process import WorkerLostError, WorkerProcess, interpreter
 
 _LINGER = 5.0  # seconds; a check is often followed by a clean, which can then skip the start-up
 
@@ -42,6 +42,12 @@ class _Spares:
 
 
 _SPARES = _Spares()
+
+
+def start_a_worker() -> None:
+    """Lets the first worker load its libraries while this process loads its own."""
+    if python := interpreter():
+        _SPARES.keep([WorkerProcess(python)])
 
 
 class LocalPool(ThreadPoolExecutor):

@@ -39,17 +39,16 @@ class Probes:
 
     def add(self, slab: Slab) -> None:
         start = slab.first_slice * self._slice
-        low, high = np.searchsorted(self._positions, (start, start + slab.voxels.size))
-        with np.errstate(over="ignore"):
-            self._values[self._order[low:high]] = slab.voxels.reshape(-1)[self._positions[low:high] - start]
+        low, high = self._positions.searchsorted((start, start + slab.voxels.size))
+        self._values[self._order[low:high]] = slab.voxels.reshape(-1)[self._positions[low:high] - start]
 
     def results(self, sample: Array) -> tuple[bytes, tuple[Fit, ...]]:
         """Intensities become ranks within the sorted sample, so that no scale or offset matters."""
         if not len(sample):
             return b"", ()
-        ranks = (np.searchsorted(sample, self._values) + np.searchsorted(sample, self._values, "right")) / (
-            2 * len(sample)
-        )
+        order = np.argsort(self._values)  # searching in order is faster, the sort included
+        ordered, ranks = self._values[order], np.empty(len(order))
+        ranks[order] = (sample.searchsorted(ordered) + sample.searchsorted(ordered, "right")) / (2 * len(sample))
         thumbnail, *groups = np.split(np.where(np.isfinite(self._values), ranks, np.nan), self._ends)
         fits = (_fit(key, group) for key, group in zip(self._keys, groups))
         return np.round(np.nan_to_num(thumbnail) * 255).astype(np.uint8).tobytes(), tuple(filter(None, fits))

@@ -28,14 +28,15 @@ class Runs:
         """Encode [k, j, i] voxels, which may be some slices of a larger `shape`."""
         shape = shape or as_index(voxels.shape[::-1])
         flat = voxels.reshape(-1)
-        begins = np.empty(flat.size, bool)
-        np.not_equal(flat[1:], flat[:-1], out=begins[1:])
+        begins = np.empty(flat.size + 1, bool)
+        np.not_equal(flat[1:], flat[:-1], out=begins[1:-1])
         begins[:: shape[0]] = True
-        starts = np.flatnonzero(begins)
-        lengths = np.diff(starts, append=flat.size).astype(np.int32)
-        values = flat[starts]
-        kept = values != 0
-        return cls(shape, starts[kept] + first_slice * shape[0] * shape[1], lengths[kept], values[kept])
+        edges = np.flatnonzero(begins)
+        values = flat[edges[:-1]]
+        kept = np.flatnonzero(values != 0)
+        starts = edges[kept]
+        lengths = (edges[1:][kept] - starts).astype(np.int32)
+        return cls(shape, starts + first_slice * shape[0] * shape[1], lengths, values[kept])
 
     @classmethod
     def joined(cls, pieces: Sequence[Runs]) -> Runs:
@@ -71,9 +72,9 @@ class Runs:
 
     @cached_property
     def _first_voxels(self) -> tuple[Array, Array, Array]:
-        rows, i = np.divmod(self.starts, self.shape[0])
-        k, j = np.divmod(rows, self.shape[1])
-        return i, j, k
+        rows = self.starts // self.shape[0]  # several times as fast as divmod
+        k = rows // self.shape[1]
+        return self.starts - rows * self.shape[0], rows - k * self.shape[1], k
 
     def box(self) -> tuple[Index, Index]:
         """The lowest and highest corner, inclusive."""

@@ -5,6 +5,7 @@ multiprocessing would re-import the caller's script, and cannot say which task k
 
 from __future__ import annotations
 
+import gc
 import os
 import pickle
 import queue
@@ -16,6 +17,7 @@ import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -106,6 +108,10 @@ def serve() -> None:
             os._exit(0)  # the parent is gone: stop at once, even in mid-task
 
     threading.Thread(target=listen, daemon=True).start()
+    gc.set_threshold(100_000)  # the imports are quicker for it
+    with suppress(ImportError):  # the first task meets it again, and reports it
+        import_module(".case", __package__)
+    gc.set_threshold(700)
     while True:
         try:
             work, item = pickle.loads(tasks.get())

@@ -90,7 +90,7 @@ class Anatomy:
     @cached_property
     def usual_place(self) -> tuple[Array, Array]:
         """Each landmark's place and scatter, once every case is moved onto the others."""
-        voxel = np.median([case.files[0].grid.spacing for case in self.cases])
+        voxel = middle(np.ravel([case.files[0].grid.spacing for case in self.cases]))
         least = np.fmax(np.append(self.radii, middle(self.radii)) / 5, voxel)[:, None]
         template = middle(self.places - self.places[:, -1:])
         for _ in range(3):

@@ -38,7 +38,7 @@ def diagnose(facts: DatasetFacts, expected: Expectations, key: Key | None = None
             findings += _run(rule, facts, expected)
     findings = _without_consequences(findings)
     findings.sort(key=lambda finding: list(Severity).index(finding.severity or Severity.ERROR))
-    return Diagnosis(facts, expected, tuple(_with_ids(findings, facts)), tuple(not_checked))
+    return Diagnosis(facts, expected, tuple(with_ids(findings, facts)), tuple(not_checked))
 
 
 def _run(rule: Rule, facts: DatasetFacts, expected: Expectations) -> list[Finding]:
@@ -65,7 +65,7 @@ def _without_consequences(findings: list[Finding]) -> list[Finding]:
     return [finding for finding in findings if not follows(finding)]
 
 
-def _with_ids(findings: list[Finding], facts: DatasetFacts) -> Iterator[Finding]:
+def with_ids(findings: list[Finding], facts: DatasetFacts) -> Iterator[Finding]:
     """Ids come from the fault and its data, not from the wording, so they outlast other changes."""
     by_id = {case.id: case for case in facts.cases}
     seen: Counter[str] = Counter()

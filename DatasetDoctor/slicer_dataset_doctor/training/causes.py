@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ..model.finding import Finding, NotChecked, Severity, manual
-from ..rules.engine import Diagnosis, _with_ids
+from ..rules.engine import Diagnosis, with_ids
 from ..rules.train_check.observed import Observation, finding_for
 from .logs.reading import read_log
 
@@ -31,7 +31,7 @@ def with_observations(
     diagnosis: Diagnosis, observations: Iterable[Observation], not_checked: Iterable[NotChecked] = ()
 ) -> Diagnosis:
     seen = [_traced(observation, diagnosis.findings) for observation in observations]
-    findings = [*diagnosis.findings, *_with_ids(seen, diagnosis.facts)]
+    findings = [*diagnosis.findings, *with_ids(seen, diagnosis.facts)]
     findings.sort(key=lambda finding: list(Severity).index(finding.severity or Severity.ERROR))
     return replace(diagnosis, findings=tuple(findings), not_checked=(*diagnosis.not_checked, *not_checked))
 

@@ -19,11 +19,11 @@ pytestmark = pytest.mark.browser
 # Not for the whole session: Playwright keeps an event loop running in this thread.
 @pytest.fixture(scope="module")
 def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
+    from playwright.sync_api import sync_playwright
+
     program = shutil.which("chromium") or shutil.which("google-chrome")
-    if not program:
-        pytest.skip("Neither chromium nor google-chrome is on the PATH.")
-    with playwright.sync_playwright() as driver:
+    assert program, "Neither chromium nor google-chrome is on the PATH. See .ci/install."
+    with sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=program)
 
 

@@ -13,11 +13,10 @@ from ...model.facts import CaseFacts
 from ...model.finding import Finding, Severity
 from ...model.labels import ClassMap
 from ...rules.engine import Diagnosis
+from ...rules.robust import FEWEST_CASES, MAD_TO_SIGMA
 from .structures import classed_parts
 
-_FEWEST_CASES = 5
 _BY_CHANCE = 0.005  # that a plot of normally spread values names a case
-_MAD_TO_DEVIATION = 1.4826
 _LEAST_SPREAD = 0.07  # or, where most cases are equal, the smallest difference would stand out
 _DIRECTIONS = ("Left to right", "Front to back", "Head to foot")
 _LEVELS = {"Darkest (0.5%)": "low", "Median": "median", "Brightest (99.5%)": "high"}
@@ -121,10 +120,10 @@ def _measure(name: str, values: dict[str, float], suspects: set[str], scale: flo
     numbers = np.log(numbers) if scale is None else numbers / scale
     distances = np.abs(numbers - np.median(numbers))
     deviations = max(3.5, NormalDist().inv_cdf(1 - _BY_CHANCE / 2 / len(known)))
-    limit = deviations * max(_MAD_TO_DEVIATION * float(np.median(distances)), _LEAST_SPREAD)
+    limit = deviations * max(MAD_TO_SIGMA * float(np.median(distances)), _LEAST_SPREAD)
     far = {
         id: distance
         for id, distance in zip(known, distances.tolist())
-        if (distance > limit and len(known) >= _FEWEST_CASES) or (id in suspects and distance > 0.01)
+        if (distance > limit and len(known) >= FEWEST_CASES) or (id in suspects and distance > 0.01)
     }
     return Measure(name, values, tuple(sorted(far, key=lambda id: -far[id])))
