@@ -93,6 +93,17 @@ def test_interpolation_invents_no_class(tmp_path, out, shift):
     assert (label[15:22, 9:20, 5:12] == 2).all()
 
 
+@pytest.mark.parametrize("values", [(1, 3), (5, 20), (255, 0)])
+def test_cubic_interpolation_is_left_to_a_person_and_adds_no_class(tmp_path, out, values):
+    src = pairs(tmp_path / "blocks", 3, organs(*values))
+    save(src / "labels/case_1.nii.gz", ndimage.shift(organs(*values).astype(np.float32), (0.3, 0.2, 0), order=3))
+    result = clean(src, out, allow_lossy="label-not-integer")
+    own = [finding for finding in result.source.findings if finding.cases == ("case_1",)]
+    assert [(finding.rule, finding.fix.grade) for finding in own] == [("label-not-integer", "manual")]
+    assert list(result.left_out) == ["case_1"]
+    assert len(load_json(out / "datalist.json")["labels"]) == len({0, *values})
+
+
 def test_a_constant_image_is_left_out_unless_its_rule_is_ignored(src, out):
     save(src / IMAGE, np.full((32, 32, 16), 7, np.int16))
     assert only(check(src), "image-constant").cases == ("case_0",)

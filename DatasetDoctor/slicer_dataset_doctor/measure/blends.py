@@ -28,6 +28,8 @@ def settle_fractions(runs: Runs) -> tuple[Runs, Fractions | None]:
         return runs.with_values(whole), Fractions(spot, examples, near_whole, spot.count)
     if distinct[0] > -0.5 and distinct[-1] < 1.5:  # a soft mask of one class
         return runs.with_values(np.floor(runs.values + 0.5)), Fractions(spot, examples, False, spot.count)
+    if odd[0] < -_FLOAT_NOISE:
+        return runs.with_values(np.zeros_like(whole)), Fractions(spot, examples, False, spot.count, rings=True)
     blended = runs.dense()
     settled = _nearest_real_class(blended)
     return Runs.of(settled), Fractions(spot, examples, False, int((settled != blended).sum()))

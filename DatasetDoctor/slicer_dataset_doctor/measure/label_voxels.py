@@ -68,7 +68,8 @@ def _comparable(voxels: Array) -> Array:
 def _is_scan(runs: Runs, voxels: int) -> bool:
     if runs.count * 10 < voxels or int(runs.lengths[runs.lengths <= 2].sum()) * 2 < runs.count:
         return False
-    return len(np.unique(np.round(runs.values))) > _SCAN_VALUES
+    ripples = np.abs(runs.values) < 0.1  # cubic resampling spreads them over a label's background
+    return bool(ripples.mean() < 0.25) and len(np.unique(np.round(runs.values))) > _SCAN_VALUES
 
 
 def _digest(layers: list[Runs], shape: Index) -> str:
@@ -103,6 +104,7 @@ def _all_fractions(found: list[Fractions]) -> Fractions:
         found[0].examples,
         all(each.near_whole for each in found),
         sum(each.changed for each in found),
+        any(each.rings for each in found),
     )
 
 

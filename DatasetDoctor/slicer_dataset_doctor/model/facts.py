@@ -115,6 +115,7 @@ class Fractions:
     examples: tuple[float, ...]
     near_whole: bool  # a few values, each close to an integer of its own
     changed: int  # voxels that the repair sets, blends that landed on an integer included
+    rings: bool = False  # overshoots, as after cubic interpolation; then its classes are unknown
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,8 @@ def grid_mismatch(case: CaseFacts, expected: Expectations) -> Iterator[Finding]:
     - `lost-header`: the arrays may match but one header is blank or wrong. Resampling would destroy the
       label, so look at the overlay, then set `"apply": true` for this fix in a saved plan (manual).
     - `copied-header`: the array was resized or transposed, and saved under the image's header. It passes
-      for a crop or a shift, but padding or resampling would misplace it (manual).
+      for a crop or a shift, but padding or resampling would misplace it (manual). It is told from a crop by its
+      size: halved, doubled, or one that networks take. Any other size is taken for a crop from voxel 0,0,0.
     - `elsewhere`: nothing of it lies in the image, so it is probably another case's (manual).
     """
     if not case.images or any(file.placement is Placement.UNDECIDED for file in case.files):

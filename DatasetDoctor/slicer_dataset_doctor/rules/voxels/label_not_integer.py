@@ -20,12 +20,15 @@ def label_not_integer(case: CaseFacts, expected: Expectations) -> Iterator[Findi
     Fix: a few values, each close to an integer, are rounded (safe). A soft mask is cut at 0.5, and a
     blended voxel takes the closest of the classes that are really next to it, since rounding would
     invent a 2 between 1 and 3 (lossy). Exporting again with nearest-neighbour resampling is better.
-    A label of which nothing would be left is manual.
+    A label of which nothing would be left is manual. So is one of several classes that overshoots below 0,
+    as cubic resampling does: its classes can no longer be told from the ripples.
     """
     for label in case.label_maps:
         if fractions := label.fractions:
             if fractions.near_whole:
                 fix = safe(Action.RELABEL, "Round each value to the integer next to it.", fractions.changed)
+            elif fractions.rings:
+                fix = manual("Its edges overshoot, as after cubic resampling. Resample it by nearest neighbour.")
             elif not label.foreground:
                 fix = manual("No voxel would be left. If the values were scaled, as by 1/255, undo that.")
             else:

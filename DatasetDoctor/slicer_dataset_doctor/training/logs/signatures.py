@@ -81,7 +81,10 @@ SIGNATURES = (
         r"Sizes of tensors must match except in dimension",
         "PyTorch",
         "The network's skip connections do not line up.",
-        _cause("A size is not a multiple of the network's stride. Pad with DivisiblePadd, or change the patch."),
+        _cause(
+            "A size is not a multiple of the network's stride. Pad with DivisiblePadd, or change the patch.",
+            "size-not-divisible",
+        ),
         _SMALL,
     ),
     _known(r"must match the size of tensor", "PyTorch", "Two arrays differ in shape.", _GRIDS, _PAIRS, _SMALL),
