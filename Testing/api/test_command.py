@@ -167,3 +167,10 @@ def test_a_script_needs_no_main_guard_and_loads_nothing_heavy(src, tmp_path):
     )
     result = subprocess.run([sys.executable, script, pairs(src)], capture_output=True, text=True, check=True)
     assert result.stdout == "True set()\n"
+
+
+def test_every_command_has_help_and_a_misspelt_one_gets_a_guess():
+    commands = [line.split()[0] for line in run("--help").stdout.partition("Commands:\n")[2].splitlines()]
+    assert [run(command, "--help").exit_code for command in commands] == [0] * 7
+    result = run("chek", "data")
+    assert (result.exit_code, 'Did you mean "check"?' in result.stderr) == (2, True)

@@ -14,6 +14,7 @@ import click
 from ..measure.local_pool import start_a_worker
 from ..model.errors import DatasetDoctorError
 from ..model.version import VERSION
+from ..model.wording import did_you_mean
 
 _COMMANDS = ("demo", "check", "clean", "train-check", "handoff", "explain", "set-up-training")
 _COULD_NOT_RUN = 2
@@ -29,6 +30,11 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         name = cmd_name.replace("-", "_")
         return getattr(import_module(f".{name}", __name__), name) if cmd_name in _COMMANDS else None
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in _COMMANDS and not ctx.resilient_parsing:
+            ctx.fail(f'There is no command "{args[0]}".{did_you_mean(args[0], _COMMANDS)}')
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         for stream in (sys.stdout, sys.stderr):

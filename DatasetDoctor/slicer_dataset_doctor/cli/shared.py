@@ -60,7 +60,7 @@ def progress_bar() -> Iterator[Progress]:
                 tqdm(
                     desc=stage,
                     total=total,
-                    bar_format="{desc} {bar} {n_fmt}/{total_fmt}, {remaining} left",
+                    bar_format="{desc} {bar} {n_fmt}/{total_fmt} [{remaining}]",
                     leave=False,
                     initial=done,
                     mininterval=0.1 if live else 5,
