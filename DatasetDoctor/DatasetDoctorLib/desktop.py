@@ -26,7 +26,7 @@ def show_error(text: str, details: str | None = None) -> None:
 
 
 def install_packages(requirements: list[str]) -> None:
-    # Base/Python/slicer/util.py
+    # Base/Python/slicer/util.py: it prints pip's output, and raises CalledProcessError if pip fails.
     slicer.util.pip_install(requirements)
 
 

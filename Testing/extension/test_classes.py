@@ -30,6 +30,13 @@ def test_it_sums_up_every_class(user):
     ]
 
 
+def test_the_names_can_be_read_in_a_narrow_panel(user):
+    table = user.find("classes")
+    table.setFixedWidth(250)
+    user.wait()
+    assert table.columnWidth(1) >= table.sizeHintForColumn(1)
+
+
 def test_merge_drop_reorder_and_rename_reach_the_copy(user, out):
     user.pick_classes("liver", "cyst")
     user.click("merge")

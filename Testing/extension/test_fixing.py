@@ -92,6 +92,7 @@ def test_a_segmentation_made_of_surfaces_is_checked_fixed_and_restored(user, sli
     label.SetSourceRepresentationToClosedSurface()
     label.RemoveBinaryLabelmapRepresentation()
     user.click("check")
+    assert user.rules() == ["label-out-of-range"]
     user.select("a", "not one of")
     user.will_answer(True)
     user.click("fix")

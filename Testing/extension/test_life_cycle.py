@@ -172,8 +172,15 @@ def test_missing_packages_are_installed_with_consent(user, window, slicer, tmp_p
     user.click("install")
     assert slicer.app.pip_calls == []
 
+    def fail(requirements):
+        slicer.app.pip_calls.append(requirements)
+        assert not user.find("install").isEnabled()
+        raise subprocess.CalledProcessError(1, "pip")
+
     user.will_answer(True, True)
-    user.click("install")
+    with monkeypatch.context() as patch:
+        patch.setattr(slicer.util, "pip_install", fail)
+        user.click("install")
     [asked] = slicer.app.pip_calls
     assert asked[0] == "not-there>=2" and f"numpy=={np.__version__}" in asked
     assert "could not be installed" in user.dialogs[-1]

@@ -85,6 +85,7 @@ def test_desktop_calls_are_kept_together():
     [
         "qt.QLabel().text()",
         "qt.QLabel().isVisible()",
+        "qt.QLabel().fontMetrics()",
         "qt.QLabel(text='a')",
         "qt.QLabel().own_attribute = 1",
         "qt.QLabel().setText(ROOT)",

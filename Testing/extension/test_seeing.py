@@ -119,6 +119,15 @@ def test_highlights_alter_nothing_are_not_saved_and_leave_nothing(user, window, 
     assert not len(look.pixels_of(window.slices[0], look.MAGENTA)[0])
 
 
+def test_the_cases_of_a_folder_leave_nothing_in_the_scene(user, look):
+    user.click("demo")
+    before = look.node_ids()
+    user.select("case_02")
+    user.select("case_04")
+    user.click("scene")
+    assert look.node_ids() == before
+
+
 def test_the_filter(user):
     user.click("demo")
     user.type("filter", "CASE_04 overlap")

@@ -83,7 +83,7 @@ def test_a_python_that_is_not_there_is_named(user, src, tmp_path):
     user.type("trainingPython", tmp_path / "python")
     user.will_answer(True)
     user.click("trainCheck")
-    assert f"{tmp_path / 'python'} is not a program" in user.dialogs[0]
+    assert f"{tmp_path / 'python'} is not a program" in user.dialogs[0] and "--" not in user.dialogs[0]
 
 
 def test_setting_up_asks_first_with_the_size_and_reports_a_failed_download(user, tmp_path, monkeypatch):
@@ -118,6 +118,13 @@ def test_hand_off_serves_until_it_is_cancelled(user, src, out):
     user.click("handoffCancel")
     user.wait(lambda: not any(map(command_of, started)))
     assert user.text("handoffHeadline") == "The server has stopped."
+
+
+def test_a_folder_that_was_not_exported_is_sent_to_the_export(user, src):
+    choose_folder(user, pairs(src, 1))
+    user.will_answer(True)
+    user.click("handoff")
+    assert user.dialogs[0].endswith("First export it for MONAI Label.")
 
 
 def test_nothing_is_sent_to_a_server_without_consent(user, src, out):

@@ -50,6 +50,8 @@ def test_slicers_own_files(user, window, look, real_data, out):
     look.load_segmentation(folder / "SegmentationOverlapping.seg.nrrd", name="overlapping")
     user.click("check")
     assert "ambiguous-pairing" in user.rules()
+    user.select("CTChest4", "Several files")
+    assert '"Use as" in step 1' in user.text("cure")
 
     user.choose(user.find("pairs").cellWidget(1, 1), "Leave out")
     user.click("check")

@@ -100,7 +100,8 @@ def install(home, select_module):
     QtCore.QSettings.setPath(QtCore.QSettings.IniFormat, QtCore.QSettings.UserScope, str(home))
     launcher = home / "bin" / "PythonSlicer"
     launcher.parent.mkdir()
-    launcher.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n')
+    # Without bytecode, compiling the package is most of what a small job takes.
+    launcher.write_text(f'#!/bin/sh\nunset PYTHONDONTWRITEBYTECODE\nexec {shlex.quote(sys.executable)} "$@"\n')
     launcher.chmod(0o755)
     os.environ["PATH"] += f"{os.pathsep}{launcher.parent}"
 
@@ -114,6 +115,10 @@ def _start_scene(application, scene, home):
     application.SetHomeDirectory(str(home))
     application.SetShareDirectory(".")
     (home / "ColorFiles").mkdir()
+    cache, transfers = slicer.vtkCacheManager(), slicer.vtkDataIOManager()  # bundles are unpacked there
+    cache.SetRemoteCacheDirectory(str(home / "cache"))
+    transfers.SetCacheManager(cache)
+    scene.SetDataIOManager(transfers)
     application.SetMRMLScene(scene)
     application.SetSliceLogics(vtk.vtkCollection())
     slicer.vtkMRMLSliceNode.AddDefaultSliceOrientationPresets(scene)

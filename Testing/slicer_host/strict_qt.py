@@ -55,6 +55,8 @@ class Strict:
         member = getattr(target, {"exec_": "exec"}.get(name, name))
         if isinstance(member, QtCore.SignalInstance):
             raise AttributeError(f'Connect by signature, as in connect("{name}(...)", slot)')
+        if name in ("fontMetrics", "fontInfo"):
+            raise ValueError(f"The type that {name}() returns is unknown to PythonQt")
         if name.startswith("is") and _is_property(target, name[2].lower() + name[3:]):
             raise AttributeError(f"Read the property instead of calling {name}()")
         return _positional(member) if callable(member) else member

@@ -129,7 +129,7 @@ class User:
 
     def edit_class(self, name, heading, text):
         table = self._reach("classes")
-        headings = [table.horizontalHeaderItem(n).text() for n in range(table.columnCount())]
+        headings = [table.horizontalHeaderItem(n).text().replace("\n", " ") for n in range(table.columnCount())]
         table.setCurrentCell([row[0] for row in self.classes()].index(name), headings.index(heading))
         QTest.keyClick(table, Qt.Key_F2)
         editor = [field for field in table.findChildren(QtWidgets.QLineEdit) if field.isVisible()][-1]

@@ -27,6 +27,7 @@ class CheckSection:
         self._runner = section.runner
         self._summarised: tuple[Report | None, dict[str, str]] | None = None
         self._safe: list[Finding] = []
+        self._chosen: tuple[str, str | None] = ("", None)  # a finding's id, and which of its cases is shown
         self._place = 0  # of the last finding shown: once it is fixed, Next goes on from there
         check = widgets.button(
             "check", _("Check"), _("Look for everything that stops or spoils training."), self._check
@@ -38,7 +39,7 @@ class CheckSection:
         self._verdict, self._skipped = widgets.label("verdict", bold=True), widgets.label("notChecked")
         self._left = widgets.label("fixesLeft")
         self._list = FindingsList(self._show)
-        self._card = FindingCard(self._step, self._fix, self._edit, self._accept)
+        self._card = FindingCard(self._step, self._show_chosen_case, self._fix, self._edit, self._accept)
         buttons = widgets.row(check, self._fix_all, self._undo, self._page)
         labels = (self._verdict, self._skipped, self._left)
         for widget in (buttons, *labels, self._list.widget, self._card.stepper, self._card.widget):
@@ -93,7 +94,8 @@ class CheckSection:
 
     def _show(self) -> None:
         finding, workspace = self._list.selected, self._session.workspace
-        case = case_of(finding, workspace) if finding and workspace else None
+        chosen = self._chosen[1] if finding and finding.id == self._chosen[0] else None
+        case = case_of(finding, workspace, chosen) if finding and workspace else None
         if workspace and case and not workspace.is_current(case):
             self._check_again()
             return
@@ -102,11 +104,16 @@ class CheckSection:
         try:
             with widgets.wait_cursor():
                 if finding and workspace:
-                    self._viewer.show(workspace, finding)
+                    self._viewer.show(workspace, finding, chosen)
                 else:
                     self._viewer.clear()
         finally:
             self._card.show(finding, self._session)
+
+    def _show_chosen_case(self) -> None:
+        if finding := self._list.selected:
+            self._chosen = finding.id, self._card.chosen_case
+            self._show()
 
     def _step(self, direction: int) -> None:
         findings, selected, spots = self._list.visible, self._list.selected, self._viewer.spots

@@ -33,7 +33,7 @@ class ChooseSection:
         self._path_row = widgets.row(
             self._path,
             widgets.button("browse", _("Folder..."), _("Choose a folder of scans and labels."), self._browse),
-            widgets.button("browseList", _("Datalist..."), _("Choose a list of the cases."), self._browse_list),
+            widgets.button("browseList", _("File..."), _("Choose a datalist or a saved scene."), self._browse_list),
         )
         layout.addWidget(self._path_row)
         self._fields: dict[str, Any] = {}
@@ -97,8 +97,8 @@ class ChooseSection:
         self._set_path(desktop.ask_folder(_("Choose the dataset's folder"), self._path.text))
 
     def _browse_list(self) -> None:
-        kinds = _("Datalists (*.json *.csv *.yaml *.yml);;All files (*)")
-        self._set_path(desktop.ask_file(_("Choose a datalist"), kinds, self._path.text))
+        kinds = _("Datalists and saved scenes (*.json *.csv *.tsv *.yaml *.yml *.mrb *.mrml);;All files (*)")
+        self._set_path(desktop.ask_file(_("Choose a datalist or a saved scene"), kinds, self._path.text))
 
     def _demo(self) -> None:
         folder = desktop.temporary_folder() / "DatasetDoctor" / "demo"

@@ -30,12 +30,12 @@ class ClassesSection:
         self._panel, self._session = panel, panel.session
         section = panel.add_section("classes", _("3. Classes"))
         self._report: Report | None = None
-        headings = ["", _("Name"), _("Values now"), _("Cases"), _("Voxels"), _("New value"), _("Overlap rank")]
+        headings = ["", _("Name"), _("Values\nnow"), _("Cases"), _("Voxels"), _("New\nvalue"), _("Overlap\nrank")]
         tooltip = _("Double-click a colour, name, new value or rank to change it. Rank 1 wins where classes overlap.")
         self._grid = widgets.table("classes", tooltip, headings)
         header = self._grid.horizontalHeader()
         header.minimumSectionSize = 22
-        header.setSectionResizeMode(_NAME, qt.QHeaderView.Stretch)
+        header.stretchLastSection = True  # not the names: in a narrow panel, they would be the first to vanish
         widgets.connect(self._grid, "cellChanged(int,int)", self._cell_edited)
         widgets.connect(self._grid, "cellDoubleClicked(int,int)", self._choose_color)
         self._contiguous = widgets.button(
@@ -94,6 +94,8 @@ class ClassesSection:
                 if row.key in selected:
                     self._grid.selectRow(number)
         self._grid.resizeColumnsToContents()
+        em = widgets.line_height(self._grid)
+        self._grid.setColumnWidth(_NAME, min(max(self._grid.columnWidth(_NAME), 11 * em), 15 * em))
         widgets.fit_rows(self._grid, 8)
         self._content.visible = bool(rows)
         self._contiguous.enabled = not self._table.contiguous

@@ -21,7 +21,7 @@ _FINDINGS_SHOWN = 5
 def lossy_offer(rule: str, findings: Sequence[Finding]) -> str:
     voxels = sum(finding.fix.voxels or 0 for finding in findings if finding.fix)
     cases = len({id for finding in findings for id in finding.cases})
-    text = _('Also fix "{fault}" (changes {voxels} in {cases})')
+    text = _('Also fix "{fault}"\n(changes {voxels} in {cases})')
     return text.format(fault=rule.replace("-", " "), voxels=counted(voxels, "voxel"), cases=counted(cases, "case"))
 
 

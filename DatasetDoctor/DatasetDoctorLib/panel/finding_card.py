@@ -21,7 +21,11 @@ Slot = widgets.Slot
 
 
 class FindingCard:
-    def __init__(self, step: Callable[[int], None], fix: Slot, edit: Slot, accept: Slot) -> None:
+    def __init__(self, step: Callable[[int], None], show: Slot, fix: Slot, edit: Slot, accept: Slot) -> None:
+        self._cases: tuple[str, ...] = ()
+        self._case = widgets.combo_box("shownCase", _("The finding has several cases. Choose one to see it."), [])
+        self._case.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Fixed)
+        widgets.connect(self._case, "activated(int)", show)
         self._title = widgets.label("title", bold=True)
         self._message, self._cure, self._note = map(widgets.label, ("message", "cure", "note"))
         self._where = widgets.label("where")
@@ -32,7 +36,7 @@ class FindingCard:
         self.widget = qt.QFrame()
         self.widget.setFrameShape(qt.QFrame.StyledPanel)
         layout = qt.QVBoxLayout(self.widget)
-        for widget in (self._title, self._message, self._cure, self._note):
+        for widget in (self._title, self._message, self._cure, self._note, self._case):
             layout.addWidget(widget)
         layout.addWidget(widgets.row(self._fix, self._edit, self._accept))
         previous = widgets.button(
@@ -46,6 +50,10 @@ class FindingCard:
             shortcut.setKey(qt.QKeySequence(keys))
             widgets.connect(shortcut, "activated()", partial(step, direction))
 
+    @property
+    def chosen_case(self) -> str | None:
+        return self._cases[self._case.currentIndex] if self._cases else None
+
     def show(self, finding: Finding | None, session: Session) -> None:
         self.widget.visible = finding is not None
         self._where.text = _where(session.viewer) if finding else _("Select a finding to see it.")
@@ -55,6 +63,7 @@ class FindingCard:
         checked = workspace is not None and finding in workspace.report.findings
         fixable = workspace is not None and checked and can_fix(finding, workspace)
         note = session.accepted.notes().get(finding.id) if checked else None
+        self._offer_cases(finding.cases if workspace else (), session.viewer.case_id)
         self._title.text = wording.plain(
             f"{wording.some(finding.cases) or _('All cases')}: {wording.title(finding.rule)}"
         )
@@ -67,6 +76,14 @@ class FindingCard:
         self._edit.enabled = bool(label and (is_segmentation(label) or label.IsA("vtkMRMLLabelMapVolumeNode")))
         self._accept.enabled = checked
         self._accept.text = _("Accept...") if note is None else _("Reopen")
+
+    def _offer_cases(self, cases: tuple[str, ...], shown: str | None) -> None:
+        if cases != self._cases:
+            self._cases = cases
+            self._case.clear()
+            self._case.addItems([_("Showing {case}").format(case=wording.some([id])) for id in cases])
+        self._case.currentIndex = cases.index(shown) if shown in cases else 0
+        self._case.visible = len(cases) > 1 and shown in cases
 
 
 def _where(viewer: Viewer) -> str:

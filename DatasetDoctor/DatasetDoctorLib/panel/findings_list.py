@@ -24,7 +24,7 @@ class FindingsList:
         self._tree = widgets.named(qt.QTreeWidget(), "findings", _("Select a finding to see it in the views."))
         self._tree.setColumnCount(2)
         self._tree.headerHidden, self._tree.uniformRowHeights, self._tree.indentation = True, True, 12
-        self._tree.setFixedHeight(10 * self._tree.fontMetrics().height())
+        self._tree.setFixedHeight(10 * widgets.line_height(self._tree))
         widgets.connect(self._tree, "itemSelectionChanged()", selected)
         self.widget, layout = widgets.column()
         layout.addWidget(self._filter)

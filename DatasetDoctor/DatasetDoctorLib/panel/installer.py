@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Callable
+from contextlib import suppress
+from subprocess import CalledProcessError
 from typing import Any
 
 from slicer.i18n import tr as _
@@ -23,10 +25,18 @@ def when_installed(layout: Any, add_panel: Callable[[], None]) -> None:
     def install() -> None:
         if not desktop.confirm(_("Download and install into Slicer's Python?") + "\n\n" + "\n".join(missing)):
             return
-        desktop.install_packages(missing + packages.pinned_packages())
+        offer.enabled = False  # Slicer goes on handling clicks while pip runs
+        try:
+            with widgets.wait_cursor(), suppress(CalledProcessError):
+                desktop.install_packages(missing + packages.pinned_packages())
+        finally:
+            offer.enabled = True
         importlib.invalidate_caches()
         if left := packages.missing_packages():
-            message = _("{packages} could not be installed. Check the internet connection, and try again.")
+            message = _(
+                "{packages} could not be installed. Check the internet connection, and that you may write to "
+                "Slicer's folder. The Python console has the details."
+            )
             raise DatasetDoctorError(message.format(packages=", ".join(left)))
         offer.visible = False
         add_panel()

@@ -71,6 +71,8 @@ class SceneWatch:
         added, self._added = self._added, []
         workspace = self._session.workspace
         news = [node for node in added if node.GetScene() and not (workspace and workspace.holds(node))]
+        for node in news:
+            self._session.links.of(node)  # it notes the segments' values, before drawing can change them
         if workspace and workspace.path is None and any(map(is_data_node, news)):
             self._start_afresh()
         self._panel.changed()

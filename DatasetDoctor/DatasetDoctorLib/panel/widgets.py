@@ -118,6 +118,10 @@ def bold_font() -> Any:
     return font
 
 
+def line_height(widget: Any) -> int:
+    return int(qt.QFontMetrics(widget.font).height())  # PythonQt cannot return what fontMetrics() does
+
+
 def line_edit(name: str, placeholder: str, tooltip: str) -> Any:
     widget = named(qt.QLineEdit(), name, tooltip)
     widget.placeholderText = placeholder
@@ -153,7 +157,7 @@ def table(name: str, tooltip: str, headings: list[str]) -> Any:
     widget = named(qt.QTableWidget(0, len(headings)), name, tooltip)
     widget.setHorizontalHeaderLabels(headings)
     widget.verticalHeader().visible = False
-    widget.verticalHeader().defaultSectionSize = widget.fontMetrics().height() + 10
+    widget.verticalHeader().defaultSectionSize = line_height(widget) + 10
     widget.horizontalHeader().highlightSections = False
     widget.setSelectionBehavior(qt.QAbstractItemView.SelectRows)
     return widget

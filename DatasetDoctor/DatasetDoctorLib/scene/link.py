@@ -14,15 +14,23 @@ from typing import Any
 import numpy as np
 
 from slicer_dataset_doctor.formats.reading import Folder, Source
+from slicer_dataset_doctor.formats.volume import ArrayVolume, Volume
 from slicer_dataset_doctor.model.errors import UnreadableError
 from slicer_dataset_doctor.model.grid import Array, Grid
+from slicer_dataset_doctor.model.header import Header
 
 from ..jobs.sources import Stored
 from . import node_state
 from .comparing import compare
 from .content import Content, left_handed
 from .segment_values import values_by_name, with_segments, with_values
-from .segmentation_nodes import is_segmentation, read_segmentation, set_reference_grid, write_segmentation
+from .segmentation_nodes import (
+    declared_segments,
+    is_segmentation,
+    read_segmentation,
+    set_reference_grid,
+    write_segmentation,
+)
 from .unseen import Unseen, as_shown, restored
 from .volume_nodes import read_volume, write_volume
 
@@ -37,8 +45,29 @@ class _Memory:
     unseen: list[Unseen] = field(default_factory=list)
     further_channels: list[Array] = field(default_factory=list)
     unedited: str | None = None  # the fingerprint with which the node stands for its file
+    twin: tuple[Header, str] | None = None  # that file's header and checksum, if the node holds its very voxels
     file_state: object = None
     serial: int = field(default_factory=count(1).__next__)
+
+
+class _Twin(ArrayVolume):
+    def __init__(self, header: Header, channels: list[Array], checksum: str) -> None:
+        super().__init__(header, channels)
+        self._checksum = checksum
+
+    def checksum(self) -> str:
+        return self._checksum
+
+
+def _holds_exactly(shown: Content, header: Header) -> bool:
+    """Slicer leaves whole numbers alone."""
+    dtype = shown.channels[0].dtype
+    same_form = shown.grid.shape == header.axes and dtype.name == header.dtype
+    return same_form and dtype.kind in "iu" and len(shown.channels) == 1 and not shown.from_slicer
+
+
+def _values_in(node: Any) -> dict[str, int]:
+    return values_by_name(declared_segments(node.GetSegmentation())) if is_segmentation(node) else {}
 
 
 class Link:
@@ -46,6 +75,7 @@ class Link:
         self.node = node
         self._given: Stored | None = None
         self._memory: _Memory | None = None
+        self._first_values = _values_in(node)  # for want of a file: Slicer deletes a bundle's once they are loaded
 
     @property
     def stored(self) -> Stored | None:
@@ -88,6 +118,13 @@ class Link:
             content = restored(content, memory.unseen, memory.grid)
         return content.moved(node_state.to_world(self.node))
 
+    def open_unedited(self) -> Volume | None:
+        """The file's content without inflating it again, where the node has it. Ask for `edits` first."""
+        if self._memory is None or self._memory.twin is None:
+            return None
+        header, checksum = self._memory.twin
+        return _Twin(header, self._shown(header.grid).channels, checksum)
+
     def write(self, content: Content, *, as_stored: bool = False) -> None:
         content = content.moved(np.linalg.inv(node_state.to_world(self.node)))
         whole = is_segmentation(self.node)
@@ -107,8 +144,8 @@ class Link:
             values_by_name(shown.segments),
             [piece for n, pair in enumerate(zip(held, shown.channels)) for piece in Unseen.between(*pair, n)],
             content.channels[len(held) :],
-            node_state.fingerprint(self.node) if as_stored else None,
-            self._file_state(),
+            unedited=node_state.fingerprint(self.node) if as_stored else None,
+            file_state=self._file_state(),
         )
 
     def checkpoint(self) -> Callable[[], None]:
@@ -138,22 +175,23 @@ class Link:
         # After a scene is reopened, Slicer's flag is about the scene's copy and not about the dataset's file.
         untouched = not made_here and node_state.looks_untouched(self.node)
         if stored is None:
-            return _Memory()
+            return _Memory(values=_values_in(self.node) | self._first_values)
         try:
             with stored.source.open(stored.path) as file:
                 header = file.header
-                same, unseen = compare(
-                    self._shown(header.grid),
-                    file,
-                    untouched=untouched,
-                    hides_non_finite=made_here or ".nii" in stored.path.lower(),
-                    made_here=made_here,
-                )
+                shown = self._shown(header.grid)
+                hides = made_here or ".nii" in stored.path.lower()
+                same, unseen = compare(shown, file, untouched=untouched, hides_non_finite=hides, made_here=made_here)
+                # A dataset's file is not watched, so it may have changed by the time that it is opened again.
+                exact = same and not made_here and _holds_exactly(shown, header)
+                twin = (header, file.checksum()) if exact else None
         except (UnreadableError, OSError):
             # Slicer loads some damaged files without a word. The check must then meet the file, and say so.
             return _Memory(unedited=fingerprint if untouched else None)
         values = values_by_name(header.segments)
-        return _Memory(header.grid, header.from_slicer, values, unseen, unedited=fingerprint if same else None)
+        return _Memory(
+            header.grid, header.from_slicer, values, unseen, unedited=fingerprint if same else None, twin=twin
+        )
 
 
 class Links:
@@ -163,7 +201,9 @@ class Links:
         self._links: dict[Any, Link] = {}
 
     def of(self, node: Any) -> Link:
-        return self._links.setdefault(node, Link(node))
+        if node not in self._links:
+            self._links[node] = Link(node)
+        return self._links[node]
 
     def forget(self, node: Any) -> None:
         self._links.pop(node, None)

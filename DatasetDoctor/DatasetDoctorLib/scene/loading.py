@@ -75,6 +75,12 @@ def load(source: Source, case: CaseFacts, path: str, classes: ClassMap, links: L
     return link
 
 
+def unload(node: Any) -> None:
+    """Slicer would leave its display and storage nodes in the scene."""
+    for own in filter(None, (node, node.GetDisplayNode(), node.GetStorageNode())):
+        slicer.mrmlScene.RemoveNode(own)
+
+
 def _new_link(kind: str, name: str, source: Source, path: str, links: Links) -> Link:
     scene = slicer.mrmlScene
     node = scene.AddNewNodeByClass(kind, scene.GenerateUniqueName(name) if scene.GetFirstNodeByName(name) else name)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import slicer
+from slicer.i18n import tr as _
 
 from slicer_dataset_doctor.formats.reading import stem_of
 from slicer_dataset_doctor.layouts.case_ids import unique_ids
@@ -122,7 +123,7 @@ def scene_dataset() -> tuple[Dataset, dict[str, Any]]:
     """The dataset, and the node behind each of its paths."""
     used = [use for use in uses() if use.role != LEFT_OUT]
     if not used:
-        raise DatasetDoctorError("Nothing is loaded. Load a scan and its segmentation, or choose a folder.")
+        raise DatasetDoctorError(_("Nothing is loaded. Load a scan and its segmentation, or choose a folder."))
     names = unique_ids([[use.node.GetName() or "", f"{use.node.GetName()} ({use.role})"] for use in used])
     paths = {use.node: name for use, name in zip(used, names)}
     heads = [use for use in used if use.image is None]

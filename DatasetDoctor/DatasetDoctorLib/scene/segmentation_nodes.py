@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -53,7 +52,7 @@ def set_reference_grid(segmentation: Any, grid: Grid) -> None:
 
 def read_segmentation(node: Any, cover: Grid | None = None) -> Content:
     """As Slicer would save it: in as few layers as will do, on a box that covers its reference grid and `cover`."""
-    segmentation = _as_saved(node.GetSegmentation())
+    segmentation = _as_saved(node.GetSegmentation(), cover)
     images = [segmentation.GetLayerDataObject(n, LABELMAP) for n in range(segmentation.GetNumberOfLayers(LABELMAP))]
     layers = [
         None if (voxels := voxels_of(image)) is None else (grid_of(image, image.GetImageToWorldMatrix), voxels[..., 0])
@@ -65,7 +64,7 @@ def read_segmentation(node: Any, cover: Grid | None = None) -> Content:
         regrid(layer[1], layer[0], grid).astype(dtype, copy=False) if layer else np.zeros(grid.shape[::-1], dtype)
         for layer in layers
     ]
-    segments = tuple(_declared(segmentation))
+    segments = declared_segments(segmentation)
     if segmentation is not node.GetSegmentation():
         _let_go_of_labelmaps(segmentation)
     return Content(grid, channels, segments, from_slicer=True)
@@ -78,12 +77,14 @@ def _let_go_of_labelmaps(segmentation: Any) -> None:
             segment.AddRepresentation(LABELMAP, slicer.vtkOrientedImageData())
 
 
-def _as_saved(segmentation: Any) -> Any:
+def _as_saved(segmentation: Any, cover: Grid | None) -> Any:
     if segmentation.GetSourceRepresentationName() == LABELMAP and segmentation.GetNumberOfLayers() <= 1:
         return segmentation
     copy = slicer.vtkSegmentation()
     copy.DeepCopy(segmentation)
     if copy.GetSourceRepresentationName() != LABELMAP and copy.GetNumberOfSegments():
+        if cover and cover.usable and not reference_grid(copy):  # or Slicer makes up a grid of 250 voxels a side
+            set_reference_grid(copy, cover)
         if not copy.CreateRepresentation(LABELMAP):
             raise UnreadableError("Its surfaces cannot be turned into voxels.")
         copy.SetSourceRepresentationName(LABELMAP)
@@ -100,15 +101,17 @@ def _common_grid(layers: list[Grid], wishes: list[Grid | None]) -> Grid:
     return box_of(grids[0], corners.min(axis=1), corners.max(axis=1))
 
 
-def _declared(segmentation: Any) -> Iterator[Segment]:
-    for number, segment in enumerate(segments_of(segmentation)):
-        yield Segment(
+def declared_segments(segmentation: Any) -> tuple[Segment, ...]:
+    return tuple(
+        Segment(
             layer=max(0, segmentation.GetLayerIndex(segmentation.GetNthSegmentID(number), LABELMAP)),
             value=segment.GetLabelValue(),
             name=name_of(segment) or f"Segment_{number + 1}",
             color=as_point(segment.GetColor()),
             terminology=segment.GetTerminology() if segment.HasTerminology() else None,
         )
+        for number, segment in enumerate(segments_of(segmentation))
+    )
 
 
 def name_of(segment: Any) -> str:

@@ -27,9 +27,10 @@ _ORGAN_VOXELS = 1000
 _GRID_ACTIONS = (Action.PLACE, Action.RESAMPLE, Action.SET_GRID)
 
 
-def case_of(finding: Finding, workspace: Workspace) -> CaseFacts | None:
-    """The case that holds the finding's file, or else the first that it names."""
-    cases = [workspace.cases[id] for id in finding.cases if id in workspace.cases]
+def case_of(finding: Finding, workspace: Workspace, chosen: str | None = None) -> CaseFacts | None:
+    """Of those that the finding names, the chosen one, or the one that holds its file, or else the first."""
+    ids = [chosen] if chosen in finding.cases else finding.cases
+    cases = [workspace.cases[id] for id in ids if id in workspace.cases]
     return next((case for case in cases if finding.file in case.case.files), next(iter(cases), None))
 
 
@@ -44,6 +45,7 @@ class Viewer:
         while self._changed_visibility:
             display, visible = self._changed_visibility.pop()
             display.SetVisibility(visible)
+        self.case_id: str | None = None
         self.volume: Any = None
         self.label: Any = None
         self.segment_id: str | None = None
@@ -55,13 +57,13 @@ class Viewer:
         self.spot = 0
         self.outlined = False
 
-    def show(self, workspace: Workspace, finding: Finding) -> None:
+    def show(self, workspace: Workspace, finding: Finding, chosen: str | None = None) -> None:
         self.clear()
-        case = case_of(finding, workspace)
+        case = case_of(finding, workspace, chosen)
         workspace.unload_all_but(case.case.files if case else ())
         if case is None:
             return
-        file = case.file(finding.file) if finding.file else None
+        self.case_id, file = case.id, case.file(finding.file) if finding.file else None
         self._show_case(workspace, case, finding, file)
         if not case.files:
             return
@@ -78,7 +80,7 @@ class Viewer:
         elif self.outlined:
             views.look_at(centre, self._case_width)
         else:
-            views.look_at(finding.ras or _middle_of_label(case) or centre, self._case_width)
+            views.look_at((file and finding.ras) or _middle_of_label(case) or centre, self._case_width)
 
     def go_to(self, number: int) -> None:
         assert self.spots

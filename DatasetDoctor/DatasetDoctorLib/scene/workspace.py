@@ -5,7 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-import slicer
 from slicer.i18n import tr as _
 
 from slicer_dataset_doctor.api.examining import Run
@@ -66,7 +65,10 @@ class Workspace:
         self.cases: dict[str, CaseFacts] = {}
 
     def open(self, path: str) -> Volume:
-        return self._loaded[path].read().open() if path in self._edits else self._stored(path).open()
+        if path in self._edits:
+            return self._loaded[path].read().open()
+        link = self._loaded.get(path)
+        return (link and link.open_unedited()) or self._stored(path).open()
 
     def file(self, path: str) -> Path | None:
         return None if path in self._edits else self._stored(path).file()
@@ -167,7 +169,7 @@ class Workspace:
             node = self._loaded.pop(path).node
             self._edits.pop(path, None)
             self._links.forget(node)
-            slicer.mrmlScene.RemoveNode(node)
+            loading.unload(node)
 
     def adopt_loaded_nodes(self) -> None:
         """Those of an earlier check of this folder, or of a saved scene, with their edits."""
