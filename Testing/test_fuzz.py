@@ -14,7 +14,7 @@ from pathlib import Path
 import nibabel as nib
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from builders import AFFINE, entries, organs, pairs, save, save_segmentation
@@ -93,6 +93,8 @@ def as_file(role, ending, data):
 roles = st.sampled_from(["images", "labels"])
 
 
+@example("images", ".nrrd", [(2156, "1e400")])
+@example("images", ".nrrd", [(493, "")])
 @given(roles, st.sampled_from([".nrrd", ".seg.nrrd", ".mha"]), edits)
 def test_text_headers(role, ending, changes):
     header, mark, voxels = sample(f"a{ending}").partition(b"LOCAL\n" if ending == ".mha" else b"\n\n")
@@ -182,6 +184,7 @@ TABLES = [
 ]
 
 
+@example(rb'["\ud800"]')
 @given(
     st.builds(edited, st.sampled_from(TABLES), edits)
     | st.binary(max_size=30)

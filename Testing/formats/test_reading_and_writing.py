@@ -78,3 +78,12 @@ def test_every_reader_agrees_on_what_is_written(tmp_path, file_format, reader):
     assert (voxels == scan()).all()
     assert affine == pytest.approx(OBLIQUE, abs=1e-4)
     assert read(path)[1].standard_format == file_format
+
+
+@pytest.mark.parametrize("spelling", [b"space", b"Space ", b"space  "])
+def test_nrrd_fields_are_read_however_they_are_spaced(tmp_path, spelling):
+    save(tmp_path / "a.nrrd", scan(0))
+    (tmp_path / "b.nrrd").write_bytes((tmp_path / "a.nrrd").read_bytes().replace(b"\nspace ", b"\n" + spelling))
+    with open_volume(tmp_path / "a.nrrd") as usual, open_volume(tmp_path / "b.nrrd") as other:
+        assert other.header.grid == usual.header.grid
+        assert any(other.header.grid.origin)

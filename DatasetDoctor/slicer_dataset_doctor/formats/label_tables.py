@@ -161,7 +161,7 @@ def _table(entries: list[_Entry], source: str, *, as_listed: bool = False) -> La
     by_name: dict[str, int] = {}
     highest = max((entry.value for entry in entries), default=0)
     for value, written, color in entries if as_listed else sorted(entries, key=lambda entry: entry.value):
-        name = tidy_name(written)
+        name = tidy_name(written.encode(errors="replace").decode())  # JSON can hold half a character
         if value == 0:
             continue
         if value < 0 or not name or folded_name(name) == BACKGROUND:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from math import prod
 from typing import Any
@@ -57,9 +58,9 @@ def read(files: OpenFiles) -> tuple[Header, Storage]:
     from_slicer = slicer_segments.is_segmentation(custom)
     first = _first_spatial_axis(fields, len(axes))
     shape = as_index((*axes[first:], 1, 1)[:3])
-    affine, quirks = _geometry(fields, first, from_slicer=from_slicer)
-    if from_slicer and "space" not in fields:
-        with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"):
+        affine, quirks = _geometry(fields, first, from_slicer=from_slicer)
+        if from_slicer and "space" not in fields:
             affine[:, 3] = affine @ (*slicer_segments.extent_start(custom), 1)
     grid = Grid.of(shape, affine)
     channels = prod(axes) // prod(shape)
@@ -70,6 +71,7 @@ def read(files: OpenFiles) -> tuple[Header, Storage]:
         and not (quirks or (dtype.kind in "iu" and dtype.itemsize == 8) or dtype.byteorder == ">")
         and not fields.keys() & {"datafile", "lineskip", "byteskip"}
         and "spaceorigin" in fields
+        and np.isfinite(affine).all()
     )
     header = Header(
         grid=grid,
@@ -126,7 +128,7 @@ def _read_fields(file: StoredFile) -> tuple[Fields, dict[str, str]]:
         if separator and ": " not in key and not line.startswith("#"):
             custom[key] = value
         else:
-            lines.append(line.replace("origin: none", "origin: (nan,nan,nan)"))  # as pynrrd itself writes NaN
+            lines.append(_as_pynrrd_expects(line))
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -138,6 +140,15 @@ def _read_fields(file: StoredFile) -> tuple[Fields, dict[str, str]]:
         if name not in fields:
             raise UnreadableError(f'Its header is damaged or cut short: it has no "{name}" field.')
     return fields, custom
+
+
+def _as_pynrrd_expects(line: str) -> str:
+    """It leaves a field as text unless the name is spelt one way, and cannot read the NaN origin that it writes."""
+    name, colon, value = line.partition(":")
+    if not colon:
+        return line
+    name = re.sub(r"^space(?=.)", "space ", name.replace(" ", "").lower())
+    return f"{name}:{value}".replace("origin: none", "origin: (nan,nan,nan)")
 
 
 def _voxel_type(fields: Fields) -> np.dtype[Any]:
