@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gzip
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -129,16 +131,26 @@ def _two_positions(scan: Scan, chance: Chance) -> None:
     scan.qform = _moved(scan.affine, _direction(chance) * chance.uniform(0.5, 20))
 
 
+def _inflates(data: bytes) -> bool:
+    try:
+        return bool(gzip.decompress(data))
+    except (OSError, EOFError, zlib.error):
+        return False
+
+
 @fault("unreadable-file", breaks_training=True)
 def _damaged(scan: Scan, chance: Chance) -> None:
     """File truncated, or one bit flipped."""
 
     def damage(*paths: Path) -> None:
         path = paths[chance.integers(2)]
-        data = bytearray(path.read_bytes())
-        at = chance.integers(len(data) // 4, len(data) - 12)
-        data[at] ^= 1 << chance.integers(8)
-        path.write_bytes(data[: at if chance.integers(2) else None])
+        data = sound = path.read_bytes()
+        while _inflates(data):  # a flip can point to an equal run of zeros, and change nothing
+            data = bytearray(sound)
+            at = chance.integers(len(data) // 4, len(data) - 12)
+            data[at] ^= 1 << chance.integers(8)
+            data = data[: at if chance.integers(2) else None]
+        path.write_bytes(data)
 
     scan.damage = damage
 
