@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import socket
@@ -51,9 +52,25 @@ def cleaned(tmp_path_factory):
     return root / "cleaned"
 
 
+def unused_port():
+    """Tests that run side by side would all find the usual one free."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def cases_of_the_train_button(server, model):
+    """Slicer's request names no lists. Returns how many cases then train, and how many validate."""
+    request = json.dumps({"name": "from_slicer", "max_epochs": 1, "val_split": 0.5}).encode()
+    server.send("POST", f"/train/{model}", {"run_sync": "true"}, request, {"Content-Type": "application/json"})
+    log = server.send("GET", "/logs/", {"lines": 0}).decode().partition("from_slicer")[2]
+    return tuple(map(int, re.findall(r"Total Records for \w+: (\d+)", log)))
+
+
 @pytest.mark.parametrize("model", ["segmentation", "deepedit"])
 def test_a_cleaned_folder_trains_with_its_own_names(cleaned, model):
-    with handoff(cleaned, model=model, train=True, epochs=1, patch=16 if model == "segmentation" else None) as report:
+    patch = 16 if model == "segmentation" else None
+    with handoff(cleaned, model=model, train=True, epochs=1, patch=patch, port=unused_port()) as report:
         assert report.ok, str(report)
         server, delivery = Client(report.url), report.delivery
         assert {key: server.get("/datastore/")[key] for key in ("total", "completed")} == {"total": 5, "completed": 5}
@@ -64,6 +81,8 @@ def test_a_cleaned_folder_trains_with_its_own_names(cleaned, model):
         (process,) = trainers_under()
         assert {c.laddr.ip for c in process.net_connections() if c.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
         assert report.url in str(report)
+        if model == "segmentation":
+            assert cases_of_the_train_button(server, model) == (4, 1)
         assert "already running" in refusal("handoff", cleaned, "--model", model)
     assert is_gone(process)
     assert "empty" in delivery.train_cases
@@ -78,12 +97,12 @@ def second_server(tmp_path_factory):
     """Someone else's server, started by the command: its URL and its studies folder."""
     root = tmp_path_factory.mktemp("second")
     clean(pairs(root / "source", 2, image="images/own_{}", mask="labels/own_{}"), root / "studies", labels=LABELS)
-    command = ["handoff", root / "studies", "--model", "deepedit", "--format", "json"]
+    command = ["handoff", root / "studies", "--model", "deepedit", "--port", str(unused_port()), "--format", "json"]
     with subprocess.Popen(
         [sys.executable, "-m", "slicer_dataset_doctor", *command],
         stdout=subprocess.PIPE,
         text=True,
-        env={**os.environ, "PYTHONPATH": str(PACKAGES)},
+        env={**os.environ, "PYTHONPATH": os.pathsep.join([str(PACKAGES), os.environ["PYTHONPATH"]])},
     ) as process:
         try:
             lines = []

@@ -50,12 +50,6 @@ def test_a_sound_dataset_trains_in_another_interpreter(src, tmp_path):
     assert "torch" not in sys.modules
 
 
-def test_monai_label_pads_a_small_case(src):
-    report = train_check(pairs(src), trainer="monailabel", patch=(32, 32, 24), batch_size=2, device="cpu")
-    assert report.ok
-    assert report.trial.batch_shape == [2, 1, 32, 32, 24]
-
-
 def test_two_channels_train_with_workers_that_start_as_on_windows(src, tmp_path):
     listed = [{**entry, "image": [entry["image"], f"t2/{n}.nrrd"]} for n, entry in enumerate(entries(2))]
     for n in range(2):
@@ -87,7 +81,9 @@ def test_max_cases_takes_the_riskiest_first_and_says_what_it_left(src):
     save(pairs(src, 5) / "labels/case_3.nii.gz", organs(1, 9))
     save(src / "images/case_4.nii.gz", scan(4, (32, 32, 40)))
     save(src / "labels/case_4.nii.gz", organs(shape=(32, 32, 40)))
-    report = train_check(src, max_cases=2, num_classes=3, device="cpu", find_batch_size=True)
+    settings = {"trainer": "monailabel", "patch": (40, 16, 16), "num_classes": 3}
+    report = train_check(src, max_cases=2, device="cpu", find_batch_size=True, **settings)
+    assert report.trial.batch_shape == [1, 1, 40, 16, 16]  # padded, as MONAI Label does
     assert report.trial.cases_tried == ("case_3", "case_4")
     reasons = {entry.rule: entry.reason for entry in report.not_checked}
     assert "2 of 5" in reasons["train-load-failed"]

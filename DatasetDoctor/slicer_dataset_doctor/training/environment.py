@@ -9,6 +9,7 @@ from pathlib import Path
 from ..formats.stored import write_json
 from ..model.errors import DatasetDoctorError
 from ..model.progress import Progress
+from . import slicer_python
 from .interpreter import READY_MARK, environment_for, own_python, python_in
 from .process import Background
 
@@ -42,10 +43,11 @@ def build_environment(folder: Path, progress: Progress) -> Path:
             raise DatasetDoctorError(f"{folder}: it holds something else. Choose a new or empty folder.")
         if shutil.disk_usage(folder).free < GIGABYTES * 10**9:
             raise DatasetDoctorError(f"{folder}: its disk has less than the {GIGABYTES} GB that are needed.")
+    log.touch()
     (folder / READY_MARK).unlink(missing_ok=True)
     install = [python, "-m", "pip", "install", "--no-input", "--disable-pip-version-check"]
     steps = {
-        "Making the environment": [own_python(), "-m", "venv", str(folder)],
+        "Making the environment": _creation(folder),
         "Installing PyTorch": install + _TORCH,
         "Installing MONAI": install + _MONAI,
         "Installing MONAI Label": install + _MONAI_LABEL,
@@ -63,3 +65,11 @@ def build_environment(folder: Path, progress: Progress) -> Path:
             raise DatasetDoctorError(f"{stage} failed: {step.last_line()} The log is {log}.")
     write_json(folder / READY_MARK, {"version": ENVIRONMENT_VERSION})
     return Path(python)
+
+
+def _creation(folder: Path) -> list[str]:
+    """The command after which the environment has pip."""
+    if real := slicer_python.interpreter_beside(own_python()):
+        slicer_python.lay_out(real, python_in(folder))
+        return [str(python_in(folder)), "-m", "ensurepip"]
+    return [own_python(), "-m", "venv", str(folder)]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import shutil
 import sys
 from importlib.util import find_spec
@@ -13,6 +12,7 @@ from pathlib import Path
 import platformdirs
 
 from ..model.errors import DatasetDoctorError
+from . import slicer_python
 
 # Set by the panel for its worker: Slicer's launcher bends the environment to its own Python.
 STARTUP_ENVIRONMENT = "DATASETDOCTOR_STARTUP_ENVIRONMENT"
@@ -50,17 +50,9 @@ def own_python() -> str:
 def environment_for(python: str) -> dict[str, str]:
     if python == own_python() or Path(python).stem == "PythonSlicer":
         return dict(os.environ)
-    if _made_by_slicer(python):  # it needs Slicer's libraries, but not its packages
-        return {name: value for name, value in os.environ.items() if name not in ("PYTHONHOME", "PYTHONPATH")}
+    if made_by_slicer := slicer_python.environment_of(python, os.environ):
+        return made_by_slicer
     return {name: value for name, value in _before_slicer().items() if name != "PYTHONHOME"}
-
-
-def _made_by_slicer(python: str) -> bool:
-    settings, slicer_home = Path(python).parent.parent / "pyvenv.cfg", os.environ.get("SLICER_HOME")
-    if not (slicer_home and settings.is_file()):
-        return False
-    home = re.search(r"(?m)^home = (.+)$", settings.read_text(encoding="utf-8", errors="replace"))
-    return home is not None and Path(home[1]).resolve().is_relative_to(Path(slicer_home).resolve())
 
 
 def _before_slicer() -> dict[str, str]:

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from .events import first_error, tell
 from .job import Job
 from .lifeline import end_with_parent
 
 _READERS = {(".nii", ".nii.gz"): "nibabel", (".nrrd",): "nrrd", (".mha", ".mhd", ".nhdr"): "itk"}
+# MONAI imports these wherever it finds them, for parts that are not used here.
+_NOT_NEEDED = ("ignite", "matplotlib", "pandas", "skimage", "sklearn", "tensorboard", "torchvision")
 
 
 def main() -> None:
@@ -19,10 +25,11 @@ def main() -> None:
     warnings.simplefilter("ignore")
     job = Job.load(Path(sys.argv[1]))
     try:
-        import monai
-        import torch
+        with _quick_imports():
+            import monai
+            import torch
 
-        from . import batching, devices, stepping
+            from . import batching, devices, stepping
     except Exception as error:  # a broken install fails in many ways
         tell("lacks", error=first_error(error).partition(": ")[2])
         return
@@ -44,6 +51,20 @@ def main() -> None:
         tell("aborted", error=first_error(error))
         return
     tell("finished")
+
+
+@contextmanager
+def _quick_imports() -> Iterator[None]:
+    hidden: dict[str, Any] = {name: None for name in _NOT_NEEDED if name not in sys.modules}
+    sys.modules.update(hidden)
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+        for name in hidden:
+            del sys.modules[name]
 
 
 def _missing_reader(job: Job) -> str | None:

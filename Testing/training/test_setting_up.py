@@ -1,0 +1,57 @@
+"""`set-up-training`, without its downloads."""
+
+import json
+import os
+import shutil
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from builders import run
+from slicer_dataset_doctor.training import environment
+from slicer_dataset_doctor.training.interpreter import choose_interpreter
+from training.support import refusal
+
+WHERE = "import json, sys, pip; print(json.dumps([sys.base_prefix, pip.__file__, sys.path]))"
+
+
+@pytest.fixture(autouse=True)
+def _nothing_to_download(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setattr(environment, "GIGABYTES", 0)
+    monkeypatch.setattr(environment, "_PROOF", WHERE)
+    for name in ("_TORCH", "_MONAI", "_MONAI_LABEL"):
+        monkeypatch.setattr(environment, name, ["--help"])
+
+
+def test_it_is_built_from_slicers_python_without_slicers_packages(tmp_path, monkeypatch):
+    """Laid out and started as Slicer's installer and launcher do it."""
+    real, home = tmp_path / "Slicer/bin/python-real", tmp_path / "Slicer/lib/Python"
+    standard = Path(sysconfig.get_path("stdlib"))
+    library = home / standard.relative_to(sys.base_prefix)
+    (library / "site-packages").mkdir(parents=True)
+    for entry in standard.iterdir():
+        if entry.name != "site-packages":
+            (library / entry.name).symlink_to(entry)
+    real.parent.mkdir()
+    shutil.copy(Path(sys.executable).resolve(), real)
+    monkeypatch.setattr(sys, "executable", str(real))
+    monkeypatch.delitem(sys.modules, "slicer", raising=False)  # this is PythonSlicer's side
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(Path(sys.base_prefix, "lib")))
+    monkeypatch.setenv("PYTHONHOME", str(home))
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(map(str, (library, library / "site-packages", real.parent))))
+
+    assert run("set-up-training", "--yes").exit_code == 0
+    built = Path(choose_interpreter(None, "not_installed")).parents[1]
+    base, pip, searched = json.loads((built / "set-up.log").read_text())
+    assert Path(base) == home and Path(pip).is_relative_to(built)
+    assert not {str(library / "site-packages"), str(real.parent)} & set(searched)
+
+
+def test_a_folder_that_holds_something_else_is_left_alone(tmp_path):
+    (tmp_path / "notes.txt").touch()
+    assert "holds something else" in refusal("set-up-training", tmp_path, "--yes")
+    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
