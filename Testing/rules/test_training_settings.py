@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from builders import AFFINE, only, organs, pairs, save, scan
 
+from builders import AFFINE, only, organs, pairs, save, scan
 from slicer_dataset_doctor import check
 
 
