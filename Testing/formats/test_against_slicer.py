@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-from importlib.util import find_spec
 
 import pytest
 
@@ -35,7 +34,7 @@ print(json.dumps([list(segments(path)) for path in sys.argv[1:]]))
 """
 
 
-@pytest.mark.skipif(not find_spec("vtkmodules"), reason="slicer-core is not installed")
+@pytest.mark.slicer
 def test_every_segment_has_the_size_and_place_that_slicer_gives_it(real_data):
     paths = sorted(real_data.glob("slicer*/*.seg.nrrd"))
     answer = subprocess.run([sys.executable, "-c", READER, *paths], capture_output=True, text=True, check=True)
