@@ -14,6 +14,7 @@ from builders import (
     save,
     save_json,
     save_segmentation,
+    scan,
 )
 from slicer_dataset_doctor import DatasetDoctorError, check, clean
 
@@ -249,3 +250,13 @@ def test_classes_spread_over_0_to_255_are_no_grey_edges(src):
 def test_nnunet_takes_ignore_only_as_the_highest_value(src, out):
     with pytest.raises(DatasetDoctorError, match="highest value"):
         clean(pairs(src), out, to="nnunet", labels="ignore=1,liver=2")
+
+
+@pytest.mark.parametrize(("names", "warned"), [(("Segment_2", "Segment_1"), True), (("Segment_1", "Segment_3"), False)])
+def test_default_names_with_each_others_values(src, names, warned):
+    for n, (first, second) in enumerate([("Segment_1", "Segment_2")] * 2 + [names]):
+        save(src / f"p{n}.nrrd", scan(n))
+        save_segmentation(src / f"p{n}.seg.nrrd", [(first, 1, organs(1, 0)), (second, 2, organs(0, 1))])
+    report = check(src)
+    assert [(finding.rule, finding.cases) for finding in report.findings] == [("segment-order", ("p2",))] * warned
+    assert report.ok
