@@ -27,13 +27,7 @@ def piece_numbers(runs: Runs) -> Array:
     low, high = starts - (i > 0), stops + (i + runs.lengths < width)
 
     # Each run joins one in the row before. That leaves a few chains in each slice, and only they need joining.
-    every = np.arange(len(runs))
-    before = stops.searchsorted(low - width, "right")
-    head = _flattened(np.where((j > 0) & (starts[before] < high - width), before, every))
-    heads = np.flatnonzero(head == every)
-    number = np.empty(len(runs), np.intp)
-    number[heads] = np.arange(len(heads))
-    chain = number[head]
+    chain, heads = _chains(starts, stops, low - width, np.where(j > 0, high - width, 0))
 
     def touching(own: Array, steps: Array) -> tuple[Array, Array]:
         dj, dk = steps.T[:, :, None]
@@ -45,13 +39,26 @@ def piece_numbers(runs: Runs) -> Array:
         return np.tile(chain[own], len(steps)).repeat(count), chain[other]
 
     # A few links across slices join nearly all of an organ. Only the runs outside it then need to look all round.
-    some = every[:: max(1, len(runs) // max(1, _TRIES * len(heads)))]
+    some = np.arange(0, len(runs), max(1, len(runs) // max(1, _TRIES * len(heads))))
     leader = _joined(np.arange(len(heads)), *touching(some, _NEXT_SLICE))
     if leader.any():
         rest = np.flatnonzero((leader != np.bincount(leader[chain[some]]).argmax())[chain])
         for batch in np.array_split(rest, 1 + len(rest) // _BATCH):
             leader = _joined(leader, *touching(batch, _ALL_ROUND))
     return heads[leader][chain]
+
+
+def _chains(starts: Array, stops: Array, low: Array, high: Array) -> tuple[Array, Array]:
+    """Joins each run to an earlier one between its `low` and `high`. Returns its chain, and each chain's first run."""
+    # Most often that is the run just before, which needs no search.
+    opens = np.ones(len(starts), bool)
+    opens[1:] = (stops[:-1] <= low[1:]) | (starts[:-1] >= high[1:])
+    firsts, block = np.flatnonzero(opens), opens.cumsum() - 1
+    before = stops.searchsorted(low[firsts], "right")
+    blocks = np.arange(len(firsts))
+    head = _flattened(np.where(starts[before] < high[firsts], block[before], blocks))
+    is_head = head == blocks
+    return (is_head.cumsum() - 1)[head][block], firsts[is_head]
 
 
 def find_islands(runs: Runs) -> tuple[int, tuple[Island, ...], Runs]:

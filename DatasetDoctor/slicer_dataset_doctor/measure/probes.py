@@ -28,7 +28,9 @@ class Probes:
     def __init__(self, grid: Grid, structures: Sequence[Structure]) -> None:
         structures = [own for own in structures if own.runs.count >= _FEWEST_VOXELS] if grid.usable else []
         each = min(_POINTS_EACH, max(_FEWEST_VOXELS, _POINTS // max(1, len(structures))))
-        groups = [_thumbnail_positions(grid)] + [_positions(own, grid, each) for own in structures]
+        to_image = {own: own.to_voxels_of(grid)[:3] for own in {structure.grid for structure in structures}}
+        groups = [_thumbnail_positions(grid)]
+        groups += [_positions(own.runs, to_image[own.grid], grid, each) for own in structures]
         self._keys = [own.key for own in structures]
         self._ends = np.cumsum([len(group) for group in groups])[:-1]
         positions = np.concatenate(groups)
@@ -66,20 +68,20 @@ def _thumbnail_positions(grid: Grid) -> Array:
     return (steps[0][:, None, None] + steps[1][:, None] + steps[2]).ravel()
 
 
-def _positions(structure: Structure, image: Grid, count: int) -> Array:
+def _positions(runs: Runs, to_image: Array, image: Grid, count: int) -> Array:
     """Three equal groups: voxels inside, and pairs on either side of the outline. Outside the image is -1."""
-    runs = structure.runs
     ends = np.cumsum(runs.lengths, dtype=np.int64)
     count = min(count, int(ends[-1]))
     nth = ((np.arange(count) + 0.5) * (ends[-1] / count)).astype(np.int64)
     run = np.searchsorted(ends, nth, side="right")
-    i, j, k = runs.where(run).first_voxels()
+    i, j, k = (index[run] for index in runs.first_voxels())
     lengths = runs.lengths[run]
     backwards = np.arange(count) % 2 == 0
     rim = np.where(backwards, i, i + lengths - 1)
-    along = np.concatenate([i + nth - (ends[run] - lengths), rim, rim + np.where(backwards, -1, 1)])
-    points = np.stack([along, np.tile(j, 3), np.tile(k, 3), np.ones(3 * count)])
-    voxels = np.round(structure.grid.to_voxels_of(image)[:3] @ points)
+    points = np.ones((4, 3, count))
+    points[0] = i + nth - (ends[run] - lengths), rim, rim + np.where(backwards, -1, 1)
+    points[1], points[2] = j, k
+    voxels = np.rint(to_image @ points.reshape(4, -1))
     inside = ((voxels >= 0) & (voxels < np.array(image.shape)[:, None])).all(axis=0)
     return np.where(inside, voxels[0] + image.shape[0] * (voxels[1] + image.shape[1] * voxels[2]), -1).astype(np.int64)
 

@@ -54,7 +54,7 @@ class Runs:
     def stops(self) -> Array:
         return self.starts + self.lengths
 
-    @property
+    @cached_property
     def count(self) -> int:
         return int(self.lengths.sum(dtype=np.int64))
 
