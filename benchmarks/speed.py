@@ -89,6 +89,8 @@ def ct_rows(work: Path) -> list[Row]:
     nifti, nrrd, out = folder / "nifti", folder / "nrrd", work / "out"
     check, clean = (*DOCTOR, "check", nifti, "--jobs", 2), (*DOCTOR, "clean", nifti, out, "--jobs", 2)
     reversed_labels = ",".join(f"organ {value}" for value in range(41, 0, -1))
+    all_but_one = ",".join(f"organ {value}={value}" for value in range(2, 42))
+    renumber = ("--labels", all_but_one, "--allow-lossy", "label-out-of-range")
     floor = Row("floor: isal inflates every .nii.gz", (*REFERENCE, "floor", nifti))
     nrrd_floor = Row("floor: isal inflates every NRRD", (*REFERENCE, "floor", nrrd))
     return [
@@ -97,6 +99,7 @@ def ct_rows(work: Path) -> list[Row]:
         Row("second `check`", check, floor, keeps_cache=True),
         Row("`check` after one label is edited", check, floor, lambda: _rewrite(nifti / "labelsTr/ct3.nii.gz"), True),
         Row("nnU-Net `verify_dataset_integrity`", (*REFERENCE, "nnunet", nifti), floor),
+        Row("`clean`, one class dropped and the rest renumbered", (*clean, *renumber), floor),
         Row("`clean`, every image rewritten", (*clean, "--file-format", "nrrd"), floor),
         Row("a nibabel script that loads and saves every file", (*REFERENCE, "nibabel", nifti, out), floor),
         nrrd_floor,

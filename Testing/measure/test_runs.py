@@ -78,3 +78,10 @@ def test_foreground_beyond_the_image(shape, image_shape, chance, turned):
     spot = beyond(Runs.of(voxels), Grid.of(shape[::-1], affine), Grid.of(image_shape, np.eye(4)))
     assert (spot.count if spot else 0) == len(outside)
     assert spot is None or list(spot.voxel) in outside
+
+
+def test_a_large_volume_is_encoded_piece_by_piece():
+    voxels = np.zeros((9, 512, 512), np.uint8)
+    voxels[2:, 100:103, 500:], voxels[8, 0, 0] = 3, 1
+    runs = Runs.of(voxels)
+    assert (len(runs), runs.count, (runs.dense() == voxels).all()) == (22, 253, True)

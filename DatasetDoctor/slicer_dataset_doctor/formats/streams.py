@@ -17,6 +17,7 @@ from . import limits
 GZIP_MAGIC = b"\x1f\x8b"
 CHECKSUM = "xxh128"
 _PIECE = 1 << 19
+_FEED = 1 << 17  # small, since a decompressor copies what it cannot use at once
 
 _DECOMPRESSORS: dict[str, tuple[Callable[[], Any], bytes | None]] = {
     "gzip": (lambda: igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_GZIP), GZIP_MAGIC),
@@ -93,7 +94,7 @@ class Inflated:
                     return b""
                 self._decompressor = self._start()
             elif self._decompressor.needs_input:
-                data = self._source.read(min(max(size, 1 << 14), 4 * _PIECE))  # enough for one whole answer
+                data = self._source.read(min(max(size, 1 << 14), _FEED))
             try:
                 inflated: bytes = self._decompressor.decompress(data, min(size, 4 * _PIECE))
             except (igzip_lib.IsalError, OSError) as error:  # type: ignore[misc]

@@ -13,6 +13,8 @@ import numpy as np
 from ..model.facts import Spot
 from ..model.grid import Array, Index, as_index
 
+_CACHED_VOXELS = 1 << 20
+
 
 @dataclass(frozen=True)
 class Runs:
@@ -27,6 +29,11 @@ class Runs:
     def of(cls, voxels: Array, shape: Index | None = None, first_slice: int = 0) -> Runs:
         """Encode [k, j, i] voxels, which may be some slices of a larger `shape`."""
         shape = shape or as_index(voxels.shape[::-1])
+        step = max(1, _CACHED_VOXELS // (shape[0] * shape[1]))
+        if len(voxels) > step:
+            return cls.joined(
+                [cls.of(voxels[k : k + step], shape, first_slice + k) for k in range(0, len(voxels), step)]
+            )
         flat = voxels.reshape(-1)
         begins = np.empty(flat.size + 1, bool)
         np.not_equal(flat[1:], flat[:-1], out=begins[1:-1])
