@@ -225,3 +225,9 @@ def test_no_name_in_a_dataset_leads_outside_the_output(src, tmp_path, id):
     before = snapshot(tmp_path).keys()
     assert clean(src, tmp_path / "deep/er/out").written
     assert all(path.startswith("deep/er/out/") for path in snapshot(tmp_path).keys() - before)
+
+
+@pytest.mark.parametrize("labels", ["b=2,a=1", "b=2"])
+def test_a_copied_image_keeps_the_facts_that_reading_it_gives(src, out, labels):
+    result = clean(pairs(src), out, labels=labels, allow_lossy="label-out-of-range")
+    assert result.report._diagnosis.facts.cases == check(out, no_cache=True)._diagnosis.facts.cases

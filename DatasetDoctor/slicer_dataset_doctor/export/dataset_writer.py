@@ -59,7 +59,8 @@ def _still_known(job: CaseJob, written: WrittenCase) -> CaseFacts | None:
     recipe, facts = job.recipe, job.recipe.facts
     if recipe.reshapes or not all(file.copied for file in written.files if file.path != job.paths.label):
         return None
-    fits = (replace(fit, part=(job.paths.label or "", 0, recipe.values[fit.part])) for fit in facts.fits)
+    kept = ((fit, recipe.values[fit.part]) for fit in facts.fits)
+    fits = (replace(fit, part=(job.paths.label or "", 0, value)) for fit, value in kept if value)
     return replace(facts, fits=tuple(fits))
 
 

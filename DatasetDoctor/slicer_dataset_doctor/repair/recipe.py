@@ -23,7 +23,7 @@ class Recipe:
     may_resample: bool
     may_lose_voxels: bool
     erase: tuple[Mark, ...] = ()
-    reshapes: bool = False  # some structure gains, loses or moves voxels
+    reshapes: bool = False  # a structure that is kept gains, loses or moves voxels
 
 
 def recipe_for(case: PlannedCase, facts: CaseFacts, plan: Plan) -> Recipe:
@@ -37,6 +37,8 @@ def recipe_for(case: PlannedCase, facts: CaseFacts, plan: Plan) -> Recipe:
             )
     target = next((fix.grids[first.path] for fix in resampled if first.path in fix.grids), grids[first.path])
     values = plan.values
+    kept = [value for segment in case.segments if (value := values[case.class_of(segment)])]
+    merges = len(set(kept)) < len(kept)
     return Recipe(
         facts=facts,
         grids=grids,
@@ -46,7 +48,8 @@ def recipe_for(case: PlannedCase, facts: CaseFacts, plan: Plan) -> Recipe:
         names={entry.value: entry.name for entry in plan.output_classes},
         fill=plan.fill,
         erase=tuple(fix.erase for fix in case.applied if fix.erase),
-        reshapes=any(fix.grade is not Grade.SAFE for fix in case.applied),
+        reshapes=merges
+        or any(fix.grade is not Grade.SAFE and fix.rule != "label-out-of-range" for fix in case.applied),
         may_resample=bool(resampled),
         may_lose_voxels=any(
             fix.grade is Grade.LOSSY and (fix.action is not Action.RELABEL or fix.rule == "segments-overlap")

@@ -111,9 +111,9 @@ def _relabelled(source: Source, label: LabelFacts, recipe: Recipe) -> list[Runs]
             for value in (key[2] for key in mark.parts if key[:2] == (label.path, number)):
                 islands = islands_at(runs.where(runs.values == value), mark.seeds)
                 runs = runs.where(~np.isin(runs.starts, islands.starts))
-        stored, which = np.unique(runs.values, return_inverse=True)
+        stored = np.unique(runs.values)
         table = np.array([recipe.values[label.path, number, int(value)] for value in stored], np.int64)
-        relabelled.append(runs.with_values(table[which]))
+        relabelled.append(runs.with_values(table[stored.searchsorted(runs.values)]))
     return relabelled
 
 
