@@ -113,11 +113,10 @@ def test_one_case_is_smaller_than_the_patch(data, logs):
     assert "[1, 96, 96, 64] at entry 0 and [1, 96, 95, 64]" in logs["patch"]
     explanation = explain_log(logs["patch"], datalist, spacing=spacing[1])
     assert (explanation.cases, explanation.assumed) == (("case_1",), ("--patch 96,96,64", "--batch-size 2"))
-    # A patch that is thin along the other axes meets the same fault, and takes seconds to step on.
-    seen = failures(datalist, *spacing, "--patch", "16,96,16", "--batch-size", 2)
+    seen = failures(datalist, *spacing, "--patch", "96,96,64", "--batch-size", 2)
     assert list(seen) == [("train-batch-failed", "case_1")]
-    assert "[1, 16, 95, 16] at entry 1. Cause (smaller-than-patch)" in seen["train-batch-failed", "case_1"]
-    assert_trains(datalist, *spacing, "--patch", "16,95,16", "--batch-size", 2)
+    assert "[1, 96, 95, 64] at entry 1. Cause (smaller-than-patch)" in seen["train-batch-failed", "case_1"]
+    assert_trains(datalist, *spacing, "--patch", "32,95,32", "--batch-size", 2)
 
 
 def test_caps_region_boxes_differ(data, logs):

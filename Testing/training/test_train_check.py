@@ -50,6 +50,12 @@ def test_a_sound_dataset_trains_in_another_interpreter(src, tmp_path):
     assert "torch" not in sys.modules
 
 
+def test_monai_label_pads_a_small_case(src):
+    report = train_check(pairs(src), trainer="monailabel", patch=(32, 32, 24), batch_size=2, device="cpu")
+    assert report.ok
+    assert report.trial.batch_shape == [2, 1, 32, 32, 24]
+
+
 def test_two_channels_train_with_workers_that_start_as_on_windows(src, tmp_path):
     listed = [{**entry, "image": [entry["image"], f"t2/{n}.nrrd"]} for n, entry in enumerate(entries(2))]
     for n in range(2):
