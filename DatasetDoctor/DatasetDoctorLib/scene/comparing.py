@@ -39,7 +39,7 @@ def compare(
     """
     header = file.header
     placed = _on_grid_of(header, shown, untouched or made_here)
-    if placed is None or (header.channels > 1 and not header.from_slicer):
+    if placed is None or header.holds_volumes:
         trusted = untouched or (made_here and not shown.from_slicer)
         return trusted and (_read_in_many_ways(header) or header.dimensions > 3), []
     layers, same_place = placed

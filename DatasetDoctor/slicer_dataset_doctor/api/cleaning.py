@@ -20,6 +20,7 @@ from ..layouts.discover import LayoutOptions, discover
 from ..layouts.tree import relative
 from ..model.dataset import Dataset, Split
 from ..model.errors import DatasetDoctorError
+from ..model.export_notes import ExportNotes
 from ..model.progress import Progress
 from ..repair.choices import Choices, Earlier, apply_choices
 from ..repair.drafting import draft_plan
@@ -125,9 +126,13 @@ def _refuse_unfit_plan_file(values: Values, source: Path, out: Path) -> None:
         raise DatasetDoctorError(f"{file}: save the plan outside both the source and the output folder.")
 
 
+def _notes_at(datalist: Path) -> ExportNotes | None:
+    return notes_in(read_json(datalist).value, datalist) if datalist.is_file() else None
+
+
 def _earlier(folder: Path) -> Earlier:
     path = folder / DATALIST if folder.is_dir() else folder
-    notes = notes_in(read_json(path).value, path) if path.is_file() else None
+    notes = _notes_at(path)
     if notes is None:
         raise DatasetDoctorError(f"--like: {folder} is not a folder that clean wrote.")
     cases = discover(path, LayoutOptions()).cases
@@ -141,7 +146,7 @@ def _earlier(folder: Path) -> Earlier:
 def _with_earlier_key(run: Run, earlier: Path) -> Run:
     """Real names and stand-ins never match, so every class would count as new."""
     folder = earlier.parent if earlier.is_file() else earlier
-    notes = notes_in(read_json(folder / DATALIST).value, folder) if (folder / DATALIST).is_file() else None
+    notes = _notes_at(folder / DATALIST)
     if notes and notes.hidden and not run.key:
         raise DatasetDoctorError(f"--like: {earlier} was written with --hide-names, so give that again.")
     if notes and run.key and not key_beside(folder).is_file():

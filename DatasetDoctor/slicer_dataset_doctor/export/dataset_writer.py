@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 from ..formats.reading import Source, narrowed
 from ..formats.stored import write_json
 from ..measure.workers import Workers
+from ..model.dataset import usual_contrasts
 from ..model.facts import CaseFacts
 from ..model.progress import Progress
 from ..repair.plan import Plan
@@ -77,8 +77,8 @@ def _channel_names(diagnosis: Diagnosis, channels: int) -> list[str]:
     stated, modality = diagnosis.facts.dataset.modalities, diagnosis.expected.modality
     if len(stated) == channels and modality_named(stated[0]) == modality:
         return list(stated)
-    told = Counter(case.case.contrasts for case in diagnosis.facts.cases if len(case.case.contrasts) == channels)
-    if told and modality_named((usual := told.most_common(1)[0][0])[0]) == modality:
+    usual = usual_contrasts(case.case for case in diagnosis.facts.cases if len(case.case.contrasts) == channels)
+    if usual and modality_named(usual[0]) == modality:
         return [name.upper() for name in usual]
     first = _CHANNEL_NAMES.get(modality or "", "other")
     # nnU-Net normalises every channel called CT as one, which a PET beside it is not.

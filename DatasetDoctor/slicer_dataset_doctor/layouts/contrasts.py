@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import replace
 
-from ..model.dataset import Case, Dataset
+from ..model.dataset import Case, Dataset, usual_contrasts
 from .words import MODALITY_WORDS, SAME_CONTRAST, words_of
 
 
 def with_contrasts(dataset: Dataset) -> Dataset:
     """Where no list fixes the order of the channels, all cases take the usual one, however they spell it."""
     cases = [replace(case, contrasts=_contrasts(case)) for case in dataset.cases]
-    orders = Counter(case.contrasts for case in cases if case.contrasts)
-    if orders and dataset.datalist is None:
-        cases = [_in_order(case, orders.most_common(1)[0][0]) for case in cases]
+    if dataset.datalist is None and (usual := usual_contrasts(cases)):
+        cases = [_in_order(case, usual) for case in cases]
     return replace(dataset, cases=tuple(cases))
 
 

@@ -38,7 +38,8 @@ def recognise(tree: Tree) -> Dataset | None:
     cines = cines if any(bundle.labels for bundle in bundles) else []
     predicted = [b for b in bundles if not b.images and _PREDICTIONS.intersection(words_of(b.labels[0].folder))]
     predicted = predicted if any(bundle.images and bundle.labels for bundle in bundles) else []
-    bundles = [bundle for bundle in bundles if bundle not in cines + predicted]
+    set_aside = set(map(id, cines + predicted))
+    bundles = [bundle for bundle in bundles if id(bundle) not in set_aside]
     unused = (
         PassedOver("an export of the .seg.nrrd beside it, and perhaps out of date", tuple(sorted(exports))),
         PassedOver("a whole time series without a label", tuple(bundle.images[0].path for bundle in cines)),

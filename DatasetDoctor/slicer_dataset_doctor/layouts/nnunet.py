@@ -64,11 +64,11 @@ def _folder_cases(tree: Tree) -> tuple[Case, ...]:
         images, labels = (
             [path for path in tree.volumes if path.rpartition("/")[0] == role + suffix] for role in ("images", "labels")
         )
+        image_stems, stems = set(map(stem_of, images)), list(map(stem_of, labels))
         # Labels that all end in _0000 were given the suffix along with their images.
-        extra = "_0000" if len(labels) > 1 and all(stem_of(path).endswith("_0000") for path in labels) else ""
-        image_stems, label_stems = set(map(stem_of, images)), {stem_of(path).removesuffix(extra) for path in labels}
-        if not image_stems.intersection(map(stem_of, labels)):
-            extra, label_stems = "", set(map(stem_of, labels))
+        suffixed = len(stems) > 1 and all(stem.endswith("_0000") for stem in stems)
+        extra = "_0000" if suffixed and image_stems.intersection(stems) else ""
+        label_stems = {stem.removesuffix(extra) for stem in stems}
         found: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
         for path in images:
             # "word_0001" with a label of that name is a case without a channel suffix, not a second channel.

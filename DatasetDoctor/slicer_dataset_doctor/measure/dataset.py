@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache, partial
 
 from ..formats.reading import Source, narrowed
 from ..model.dataset import Case, Dataset
@@ -35,7 +36,6 @@ def measure_dataset(
         for case in dataset.cases
         if case.id not in measured
     ]
-    tasks.sort(key=lambda task: -_size(source, task.case))  # so that no worker starts on a large case at the end
     try:
         for facts in _measured(tasks, source, workers):
             measured[facts.id] = facts
@@ -51,9 +51,12 @@ def measure_dataset(
 
 
 def _measured(tasks: list[CaseTask], source: Source, workers: Workers) -> Iterator[CaseFacts]:
-    def attempt(tasks: Sequence[CaseTask]) -> Iterator[tuple[int, CaseFacts | WorkerLostError]]:
-        return workers.attempt(measure_case, tasks, lambda task: _patience(source, task.case))
+    size_of = lru_cache(None)(partial(_size, source))
 
+    def attempt(tasks: Sequence[CaseTask]) -> Iterator[tuple[int, CaseFacts | WorkerLostError]]:
+        return workers.attempt(measure_case, tasks, lambda task: _patience(size_of(task.case)))
+
+    tasks = sorted(tasks, key=lambda task: -size_of(task.case))  # so that no worker starts on a large case at the end
     lost = []
     for index, result in attempt(tasks):
         if isinstance(result, WorkerLostError):
@@ -81,10 +84,10 @@ def _failure(path: str, error: WorkerLostError) -> FailedFile:
     return FailedFile(path, Failure.UNREADABLE, f"The process that read it {error}.")
 
 
-def _patience(source: Source, case: Case) -> float:
+def _patience(size: int) -> float:
     with suppress(KeyError, ValueError):
         return float(os.environ["DATASETDOCTOR_PATIENCE"])
-    return _PATIENCE + (_size(source, case) >> 20)
+    return _PATIENCE + (size >> 20)
 
 
 def _size(source: Source, case: Case) -> int:

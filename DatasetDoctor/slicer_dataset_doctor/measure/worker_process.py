@@ -110,10 +110,10 @@ def serve() -> None:
             os._exit(0)  # the parent is gone: stop at once, even in mid-task
 
     threading.Thread(target=listen, daemon=True).start()
-    gc.set_threshold(100_000)  # the imports are quicker for it
+    gc.disable()  # the imports are quicker for it
     with suppress(ImportError):  # the first task meets it again, and reports it
         import_module(".case", __package__)
-    gc.set_threshold(700)
+    gc.enable()
     while True:
         try:
             work, item = pickle.loads(tasks.get())

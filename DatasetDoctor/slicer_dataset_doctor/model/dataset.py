@@ -5,6 +5,8 @@ Paths are relative to the dataset's root and use forward slashes.
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
@@ -57,6 +59,12 @@ class Case:
     @property
     def fold(self) -> int | None:
         return next((listing.fold for listing in self.listings if listing.fold is not None), None)
+
+
+def usual_contrasts(cases: Iterable[Case]) -> tuple[str, ...]:
+    """Those of most cases, in their order. Empty if no file names tell."""
+    orders = Counter(case.contrasts for case in cases if case.contrasts)
+    return max(orders, key=orders.__getitem__, default=())
 
 
 @dataclass(frozen=True)

@@ -49,3 +49,8 @@ class Header:
     @property
     def dimensions(self) -> int:
         return len(self.axes)
+
+    @property
+    def holds_volumes(self) -> bool:
+        """Several, which are not Slicer's layers. Such a file is no label map, and its values are no classes."""
+        return self.channels > 1 and not self.from_slicer

@@ -21,11 +21,6 @@ def has_own_value(part: Part, label: LabelFacts, case: CaseFacts) -> bool:
     return part.layer == 0 and not old_layers and not case.case.mask_names
 
 
-def holds_volumes(label: LabelFacts) -> bool:
-    """Such a file is no label map, and `extra-dimension` says so. Its values mean nothing."""
-    return label.header.channels > 1 and not label.header.from_slicer
-
-
 def unnamed_values(label: LabelFacts) -> dict[Part, int]:
     """The value by which each unnamed structure is matched. Two layers may store one value."""
     slicer_file = label.header.from_slicer and bool(label.header.segments)
@@ -87,7 +82,7 @@ def classes_by_value(cases: tuple[CaseFacts, ...], named: list[LabelClass], coun
     alone: Counter[int] = Counter()
     for case in cases:
         for label in case.label_maps:
-            if holds_volumes(label):
+            if label.header.holds_volumes:
                 continue
             greys = {part.value for part in grey_edges(label)}
             values = {part: value for part, value in unnamed_values(label).items() if value not in greys}

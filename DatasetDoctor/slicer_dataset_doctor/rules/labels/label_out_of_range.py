@@ -7,7 +7,6 @@ from ...model.labels import ClassMap, Doubt, Match
 from ...model.wording import commas, counted, listed
 from .. import needs
 from ..class_map import doubted
-from ..found_classes import holds_volumes
 from ..registry import rule
 
 _CONSEQUENCE = 'On a GPU this stops training with "index out of bounds" or a cuDNN error.'
@@ -36,7 +35,7 @@ def label_out_of_range(case: CaseFacts, expected: Expectations) -> Iterator[Find
             yield _grey_edges(label, greys, consequence)
     for label, part in case.parts():
         match = classes.matches.get(label.key(part))
-        if holds_volumes(label) or (match and match.doubt is Doubt.BLENDED):
+        if label.header.holds_volumes or (match and match.doubt is Doubt.BLENDED):
             continue
         if match and part.voxel and (verdict := _verdict(part, match, expected)):
             reason, fix = verdict

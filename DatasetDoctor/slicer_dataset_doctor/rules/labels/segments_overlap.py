@@ -31,7 +31,7 @@ def segments_overlap(case: CaseFacts, expected: Expectations) -> Iterator[Findin
             and all(key in titles for key in overlap.parts)
             and len({matches[key].target if key in matches else key for key in overlap.parts} - {None}) > 1
         ]
-        if not overlaps or (file.header.channels > 1 and not file.header.from_slicer):
+        if not overlaps or file.header.holds_volumes:
             continue
         overlaps.sort(key=lambda overlap: -overlap.spot.count)
         spot = Spot(sum(overlap.spot.count for overlap in overlaps), overlaps[0].spot.voxel)

@@ -1,7 +1,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ...model.dataset import Case
+from ...model.dataset import Case, usual_contrasts
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
 from ...model.finding import Finding, Severity, manual
@@ -61,8 +61,7 @@ def channels_differ(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
 
 
 def _other_contrasts(cases: list[Case]) -> Iterator[Finding]:
-    orders = Counter(case.contrasts for case in cases if case.contrasts)
-    usual = max(orders, key=orders.__getitem__, default=())
+    usual = usual_contrasts(cases)
     for case in cases:
         if case.contrasts not in ((), usual):
             reordered = sorted(case.contrasts) == sorted(usual)
