@@ -40,7 +40,7 @@ def test_a_worker_that_is_killed_in_the_middle(client, src):
 
 
 def test_no_scheduler_at_the_address(src, monkeypatch):
-    monkeypatch.setattr("slicer_dataset_doctor.measure.cluster._CONNECT_SECONDS", 1)
+    monkeypatch.setattr("slicer_dataset_doctor.processes.cluster._CONNECT_SECONDS", 1)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         result = run(

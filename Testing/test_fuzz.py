@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 
 from builders import AFFINE, entries, organs, pairs, save, save_segmentation
 from slicer_dataset_doctor import DatasetDoctorError, check, clean
-from slicer_dataset_doctor.formats.label_tables import read_label_table
+from slicer_dataset_doctor.tables.label_tables import read_label_table
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -48,7 +48,7 @@ json_values = st.recursive(
 @pytest.fixture(autouse=True, scope="module")
 def _in_this_process():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("slicer_dataset_doctor.measure.workers.interpreter", lambda: None)
+        patch.setattr("slicer_dataset_doctor.processes.workers.interpreter", lambda: None)
         yield
 
 

@@ -15,7 +15,7 @@ import pytest
 from builders import load_json, only, organs, pairs, save, save_nifti, scan, snapshot
 from slicer_dataset_doctor import DatasetDoctorError, check, clean
 from slicer_dataset_doctor.api.examining import Run
-from slicer_dataset_doctor.measure.capacity import cgroup_limits
+from slicer_dataset_doctor.processes.capacity import cgroup_limits
 from troubled_sources import Troubled
 
 COMMAND = (sys.executable, "-m", "slicer_dataset_doctor")

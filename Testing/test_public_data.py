@@ -7,10 +7,10 @@ import pytest
 
 from builders import assert_same_place, found, load, load_json, only
 from slicer_dataset_doctor import check, clean
-from slicer_dataset_doctor.formats.label_tables import read_label_table
 from slicer_dataset_doctor.formats.reading import Folder
 from slicer_dataset_doctor.measure.case import CaseTask, measure_case
 from slicer_dataset_doctor.model.dataset import Case
+from slicer_dataset_doctor.tables.label_tables import read_label_table
 
 
 def test_every_volume_has_its_recorded_facts(real_data):
@@ -34,7 +34,7 @@ def test_every_volume_has_its_recorded_facts(real_data):
             facts = measure_case(CaseTask(Folder(real_data), Case("", images, (path,))))
             [label] = facts.labels
             assert label.foreground == int(row["foreground_voxels"]), path
-            assert {part.value for part in label.parts if part.count} == set(
+            assert {segment.value for segment in label.segments if segment.count} == set(
                 map(int, row["distinct_values"].split(","))
             ) - {0}
             assert sum(overlap.spot.count for overlap in facts.overlaps) == int(row["overlap_voxels"] or 0), path

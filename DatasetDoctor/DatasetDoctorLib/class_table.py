@@ -8,13 +8,13 @@ from pathlib import Path
 
 from slicer.i18n import tr as _
 
-from slicer_dataset_doctor.formats.label_tables import read_label_table
-from slicer_dataset_doctor.formats.stored import from_stored
-from slicer_dataset_doctor.formats.text import lookup, read_json
 from slicer_dataset_doctor.model.errors import DatasetDoctorError
 from slicer_dataset_doctor.model.grid import Point
 from slicer_dataset_doctor.model.labels import BACKGROUND, default_color, folded_name, name_for_value, tidy_name
-from slicer_dataset_doctor.repair.plan import Plan, PlannedClass
+from slicer_dataset_doctor.model.plan import Plan, PlannedClass
+from slicer_dataset_doctor.tables.label_tables import read_label_table
+from slicer_dataset_doctor.tables.stored import from_stored
+from slicer_dataset_doctor.tables.text import lookup, read_json
 
 _VERSION = 1
 

@@ -15,8 +15,8 @@ from slicer.i18n import tr as _
 from slicer_dataset_doctor.export.staging import refuse_unfit_output
 from slicer_dataset_doctor.model.errors import DatasetDoctorError
 from slicer_dataset_doctor.model.finding import Finding, Grade, Severity
+from slicer_dataset_doctor.model.plan import Plan
 from slicer_dataset_doctor.repair.drafting import draft_plan
-from slicer_dataset_doctor.repair.plan import Plan
 from slicer_dataset_doctor.reports.clean_result import CleanResult
 from slicer_dataset_doctor.rules.registry import all_rules
 

@@ -255,9 +255,9 @@ def confirm_fix(user):
 
 def test_a_new_rule_that_erases_islands(user, window, look, loaded, new_rule):
     def find(case, label):
-        mark = Mark(Marked.ISLANDS, (label.key(label.parts[0]),), ((3, 3, 3),))
+        mark = Mark(Marked.ISLANDS, (label.segments[0].key,), ((3, 3, 3),))
         fix = Fix(Grade.MANUAL, "Erase it.", Action.ERASE)
-        return label.parts[0].count > LIVER.sum() and Finding("An island.", fix, file=label.path, mark=mark)
+        return label.segments[0].count > LIVER.sum() and Finding("An island.", fix, file=label.path, mark=mark)
 
     new_rule(find)
     volume, label = loaded([("liver", 1, LIVER | DOT), ("spleen", 2, SPLEEN)])
@@ -269,10 +269,10 @@ def test_a_new_rule_that_erases_islands(user, window, look, loaded, new_rule):
 
 def test_a_new_rule_that_exchanges_classes(user, look, loaded, new_rule):
     def find(case, label):
-        parts = {part.name: part for part in label.parts}
-        remap = (label.key(parts["liver"]), "spleen"), (label.key(parts["spleen"]), "liver")
+        segments = {segment.name: segment for segment in label.segments}
+        remap = (segments["liver"].key, "spleen"), (segments["spleen"].key, "liver")
         fix = Fix(Grade.MANUAL, "Exchange them.", Action.RELABEL, remap=remap)
-        return parts["liver"].count < parts["spleen"].count and Finding("Swapped.", fix, file=label.path)
+        return segments["liver"].count < segments["spleen"].count and Finding("Swapped.", fix, file=label.path)
 
     new_rule(find)
     volume, label = loaded([("liver", 1, SPLEEN), ("spleen", 2, LIVER)])

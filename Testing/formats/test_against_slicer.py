@@ -41,5 +41,7 @@ def test_every_segment_has_the_size_and_place_that_slicer_gives_it(real_data):
     assert len(paths) == 11
     for path, segments in zip(paths, json.loads(answer.stdout.splitlines()[-1]), strict=True):
         [label] = measure_case(CaseTask(Folder(path.parent), Case("", labels=(path.name,)))).labels
-        for part, (count, centre) in zip(label.parts, segments, strict=True):
-            assert (part.count, label.grid.ras(part.centre)) == (count, pytest.approx(centre, abs=1e-3)), path.name
+        for segment, (count, centre) in zip(label.segments, segments, strict=True):
+            assert (segment.count, label.grid.ras(segment.centre)) == (count, pytest.approx(centre, abs=1e-3)), (
+                path.name
+            )

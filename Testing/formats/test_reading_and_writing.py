@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from builders import AFFINE, LPS, load, nrrd_header, save, save_nifti, scan
 from slicer_dataset_doctor.formats.reading import open_volume
-from slicer_dataset_doctor.formats.writing import stamp_for, write_volume
+from slicer_dataset_doctor.formats.writing import geometry_for, write_volume
 from slicer_dataset_doctor.model.grid import Grid
 
 OBLIQUE = nib.affines.from_matvec(nib.eulerangles.euler2mat(0.3, -0.2, 2.0) @ np.diag([0.7, -0.9, 3]), [5, -80, 200])
@@ -25,7 +25,7 @@ def test_voxels_and_geometry_are_those_that_were_saved(tmp_path, ending, dtype):
     assert voxels.dtype == dtype
     assert (voxels == scan(dtype=dtype)).all()
     assert header.grid.affine == pytest.approx(OBLIQUE, abs=1e-4)
-    assert (header.quirks, header.qform) == ((), None)
+    assert (header.faults, header.qform) == ((), None)
 
 
 @pytest.mark.parametrize("encoding", ["raw", "ascii", "gzip", "bzip2"])
@@ -73,7 +73,7 @@ def test_nrrd_spaces(tmp_path, space, signs):
 @pytest.mark.parametrize("reader", ["nibabel", "itk"])
 def test_every_reader_agrees_on_what_is_written(tmp_path, file_format, reader):
     path = tmp_path / f"a.{file_format}"
-    write_volume(path, scan().T, stamp_for(Grid.of(scan().shape, OBLIQUE), file_format), file_format)
+    write_volume(path, scan().T, geometry_for(Grid.of(scan().shape, OBLIQUE), file_format), file_format)
     voxels, affine = load(path, reader)
     assert (voxels == scan()).all()
     assert affine == pytest.approx(OBLIQUE, abs=1e-4)

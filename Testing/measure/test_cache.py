@@ -7,7 +7,7 @@ import pytest
 from builders import only, organs, pairs, save, scan, snapshot
 from slicer_dataset_doctor import check
 from slicer_dataset_doctor.measure import cache
-from slicer_dataset_doctor.measure.workers import Workers
+from slicer_dataset_doctor.processes.workers import Workers
 
 
 @pytest.fixture(autouse=True)

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes
 from scipy import ndimage
 
-from slicer_dataset_doctor.measure.islands import piece_numbers
 from slicer_dataset_doctor.measure.overlaps import Layer, find_overlaps
-from slicer_dataset_doctor.measure.parts import beyond, find_parts, structures_in
-from slicer_dataset_doctor.measure.runs import Runs
+from slicer_dataset_doctor.measure.segments import beyond, find_segments, structures_in
 from slicer_dataset_doctor.model.grid import Grid
 from slicer_dataset_doctor.model.header import Header
+from slicer_dataset_doctor.model.pieces import piece_numbers
+from slicer_dataset_doctor.model.runs import Runs
 
 shapes = array_shapes(min_dims=3, max_dims=3, max_side=9)
 chances = st.integers(0, 2**32).map(np.random.default_rng)
@@ -24,17 +24,18 @@ def label(chance, shape):
 
 
 @given(shapes, chances)
-def test_parts(shape, chance):
+def test_segments(shape, chance):
     voxels = label(chance, shape)
     runs = Runs.of(voxels)
     assert (runs.dense() == voxels).all()
-    parts = find_parts(structures_in((runs,)), Header(Grid.of(shape[::-1], np.eye(4)), "int64", shape[::-1]), None)
-    assert [part.value for part in parts] == sorted(set(voxels.ravel()) - {0})
-    for part in parts:
-        where = np.argwhere(part.value == voxels.T)
-        assert (part.count, part.box) == (len(where), (tuple(where.min(0)), tuple(where.max(0))))
-        assert voxels.T[part.voxel] == part.value
-        assert np.allclose(part.centre, where.mean(0))
+    header = Header(Grid.of(shape[::-1], np.eye(4)), "int64", shape[::-1])
+    segments = find_segments("", structures_in((runs,)), header, None)
+    assert [segment.value for segment in segments] == sorted(set(voxels.ravel()) - {0})
+    for segment in segments:
+        where = np.argwhere(segment.value == voxels.T)
+        assert (segment.count, segment.box) == (len(where), (tuple(where.min(0)), tuple(where.max(0))))
+        assert voxels.T[segment.voxel] == segment.value
+        assert np.allclose(segment.centre, where.mean(0))
 
 
 @given(shapes, chances)
@@ -61,7 +62,7 @@ def test_overlaps(shape, chance):
     assert sum(overlap.spot.count for overlap in overlaps) == ((layers > 0).sum(0) > 1).sum()
     for overlap in overlaps:
         values = np.zeros((3, 1, 1, 1), int)
-        for _, layer, value in overlap.parts:
+        for _, layer, value in overlap.segments:
             values[layer] = value
         exactly = (layers == values).all(0)
         assert (exactly.sum(), exactly.T[overlap.spot.voxel]) == (overlap.spot.count, True)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from slicer_dataset_doctor.rules.robust import middle
+from slicer_dataset_doctor.analysis.robust import middle
 
 
 @given(arrays(float, array_shapes(min_side=0), elements=st.just(np.nan) | st.floats(-1e6, 1e6)), st.integers(0, 2))

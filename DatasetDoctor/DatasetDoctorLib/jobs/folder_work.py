@@ -9,11 +9,11 @@ from typing import Any
 from slicer_dataset_doctor.api.cleaning import carry_out, choices_of
 from slicer_dataset_doctor.api.examining import Run
 from slicer_dataset_doctor.api.options import READING
-from slicer_dataset_doctor.formats.reading import Source
 from slicer_dataset_doctor.model.facts import DatasetFacts
+from slicer_dataset_doctor.model.plan import Plan
 from slicer_dataset_doctor.model.progress import Progress
+from slicer_dataset_doctor.model.volume import Source
 from slicer_dataset_doctor.repair.choices import apply_choices
-from slicer_dataset_doctor.repair.plan import Plan
 from slicer_dataset_doctor.repair.plan_file import source_checksums, verify_plan
 from slicer_dataset_doctor.reports.clean_result import CleanResult
 from slicer_dataset_doctor.reports.report import Report

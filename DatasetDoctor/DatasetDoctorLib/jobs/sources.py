@@ -7,11 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from slicer_dataset_doctor.formats.reading import Source
-from slicer_dataset_doctor.formats.volume import ArrayVolume, Volume
 from slicer_dataset_doctor.model.errors import UnreadableError
 from slicer_dataset_doctor.model.grid import Array
 from slicer_dataset_doctor.model.header import Header
+from slicer_dataset_doctor.model.volume import ArrayVolume, Source, Volume
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from functools import partial
 import qt
 from slicer.i18n import tr as _
 
-from slicer_dataset_doctor.formats.stored import write_json
-from slicer_dataset_doctor.formats.text import whole_number
 from slicer_dataset_doctor.model.errors import DatasetDoctorError
-from slicer_dataset_doctor.repair.plan import Plan
+from slicer_dataset_doctor.model.plan import Plan
 from slicer_dataset_doctor.reports.report import Report
+from slicer_dataset_doctor.tables.stored import write_json
+from slicer_dataset_doctor.tables.text import whole_number
 
 from .. import desktop
 from ..class_table import ClassTable, usage_in

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from slicer.i18n import tr as _
 
 from slicer_dataset_doctor.model.finding import Finding, Grade
+from slicer_dataset_doctor.model.plan import Plan
 from slicer_dataset_doctor.model.wording import counted
-from slicer_dataset_doctor.repair.plan import Plan
 from slicer_dataset_doctor.reports.clean_result import CleanResult
 
 from ..class_table import ClassTable, usage_in

@@ -11,14 +11,14 @@ from typing import NamedTuple
 import numpy as np
 import xxhash
 
-from slicer_dataset_doctor.formats.volume import Volume
 from slicer_dataset_doctor.measure.label_voxels import read_label
-from slicer_dataset_doctor.measure.regrid import regrid
-from slicer_dataset_doctor.measure.runs import Runs
-from slicer_dataset_doctor.model.alignment import lattice
+from slicer_dataset_doctor.model.alignment import voxel_map
 from slicer_dataset_doctor.model.grid import Array, Grid
-from slicer_dataset_doctor.model.header import Header, Segment
+from slicer_dataset_doctor.model.header import DeclaredSegment, Header
 from slicer_dataset_doctor.model.labels import default_number
+from slicer_dataset_doctor.model.regrid import regrid
+from slicer_dataset_doctor.model.runs import Runs
+from slicer_dataset_doctor.model.volume import Volume
 
 from .content import Content
 from .unseen import Unseen, as_shown
@@ -55,13 +55,13 @@ def compare(
 
 
 def _read_in_many_ways(header: Header) -> bool:
-    return bool(header.quirks or header.qform or not header.grid.usable or header.grid.skew > 1e-5)
+    return bool(header.faults or header.qform or not header.grid.usable or header.grid.skew > 1e-5)
 
 
 def _on_grid_of(header: Header, shown: Content, trusted: bool) -> tuple[list[Array], bool] | None:
     """The node's voxels in the file's order, and whether they all lie where the file puts them."""
     grid = header.grid
-    fit = lattice(shown.grid, grid) if grid.usable and shown.grid.usable else None
+    fit = voxel_map(shown.grid, grid) if grid.usable and shown.grid.usable else None
     if fit and shown.from_slicer and not _read_in_many_ways(header):
         layers = [regrid(voxels, shown.grid, grid) for voxels in shown.channels]
         return layers, list(map(np.count_nonzero, layers)) == list(map(np.count_nonzero, shown.channels))
@@ -88,7 +88,7 @@ def _compare_voxels(shown: Array, file: Volume, *, whole: bool, hides: bool) -> 
     return same, unseen
 
 
-def _outlines(segments: tuple[Segment, ...], layers: tuple[Runs, ...]) -> list[_Outline]:
+def _outlines(segments: tuple[DeclaredSegment, ...], layers: tuple[Runs, ...]) -> list[_Outline]:
     """Each segment's name, size and voxels, whatever its layer and value."""
     outlines = []
     for segment in (replace(own, value=1) if own.value is None else own for own in segments):

@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from slicer_dataset_doctor.formats.reading import Source
-from slicer_dataset_doctor.formats.volume import ArrayVolume
 from slicer_dataset_doctor.model.grid import Array, Grid
-from slicer_dataset_doctor.model.header import Header, Segment
+from slicer_dataset_doctor.model.header import DeclaredSegment, Header
+from slicer_dataset_doctor.model.volume import ArrayVolume, Source
 
 
 @dataclass(frozen=True)
@@ -19,7 +18,7 @@ class Content:
 
     grid: Grid
     channels: list[Array]  # [k, j, i]; a segmentation's layers
-    segments: tuple[Segment, ...] = ()
+    segments: tuple[DeclaredSegment, ...] = ()
     from_slicer: bool = False
 
     @classmethod

@@ -113,7 +113,7 @@ def _cases_to_fix(finding: Finding, workspace: Workspace) -> list[CaseFacts]:
     """New grids and classes may be meant for files of several cases."""
     assert finding.fix
     paths = {path for path, _grid in finding.fix.grids} | {key[0] for key, _name in finding.fix.remap}
-    holders = {path: case for case in workspace.cases.values() for path in paths.intersection(case.case.files)}
+    holders = {path: case for case in workspace.cases.values() for path in paths.intersection(case.paths)}
     cases = list({case.id: case for case in holders.values()}.values())
     return cases or list(filter(None, [case_of(finding, workspace)]))
 
@@ -129,8 +129,8 @@ def class_changes(finding: Finding, workspace: Workspace) -> list[tuple[str, str
     changes = []
     for case in _cases_to_fix(finding, workspace):
         targets = targets_of(finding, case, workspace.report._diagnosis.expected.classes)
-        marked = ((part, targets[label.key(part)]) for label, part in case.parts() if label.key(part) in targets)
-        changes += [(part.title, target.name if target else None) for part, target in marked]
+        marked = ((segment, targets[segment.key]) for label, segment in case.segments() if segment.key in targets)
+        changes += [(segment.title, target.name if target else None) for segment, target in marked]
     return changes
 
 

@@ -13,11 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from slicer_dataset_doctor.formats.reading import Folder, Source
-from slicer_dataset_doctor.formats.volume import ArrayVolume, Volume
+from slicer_dataset_doctor.formats.reading import Folder
 from slicer_dataset_doctor.model.errors import UnreadableError
 from slicer_dataset_doctor.model.grid import Array, Grid
 from slicer_dataset_doctor.model.header import Header
+from slicer_dataset_doctor.model.volume import ArrayVolume, Source, Volume
 
 from ..jobs.sources import Stored
 from . import node_state

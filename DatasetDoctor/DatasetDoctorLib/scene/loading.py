@@ -13,13 +13,13 @@ from typing import Any
 import numpy as np
 import slicer
 
-from slicer_dataset_doctor.formats.reading import Source
-from slicer_dataset_doctor.model.alignment import lattice
+from slicer_dataset_doctor.model.alignment import voxel_map
 from slicer_dataset_doctor.model.errors import DatasetDoctorError, UnreadableError
 from slicer_dataset_doctor.model.facts import CaseFacts, FileFacts, ImageFacts, LabelFacts
 from slicer_dataset_doctor.model.grid import Grid
-from slicer_dataset_doctor.model.header import Segment
+from slicer_dataset_doctor.model.header import DeclaredSegment
 from slicer_dataset_doctor.model.labels import ClassMap
+from slicer_dataset_doctor.model.volume import Source
 
 from .content import Content
 from .link import Link, Links
@@ -60,9 +60,9 @@ def load(source: Source, case: CaseFacts, path: str, classes: ClassMap, links: L
     except UnreadableError as error:
         raise DatasetDoctorError(f"{path}: {error}") from error
     if isinstance(file, LabelFacts) and not file.scan_like:
-        name = dict(zip(case.case.labels, case.case.mask_names)).get(path)
+        name = dict(zip(case.label_paths, case.entry.mask_names)).get(path)
         if name:
-            segments = tuple(Segment(part.layer, part.value, name) for part in file.parts)
+            segments = tuple(DeclaredSegment(segment.layer, segment.value, name) for segment in file.segments)
             content = replace(content, segments=segments)
         link = _new_link("vtkMRMLSegmentationNode", f"{case.id} {name or 'label'}", source, path, links)
         link.write(content, as_stored=True)
@@ -101,15 +101,15 @@ def _set_window(node: Any, image: ImageFacts) -> None:
 def _dress_label(node: Any, case: CaseFacts, label: LabelFacts, classes: ClassMap, image: Any) -> None:
     if image:
         node.SetNodeReferenceID(node.GetReferenceImageGeometryReferenceRole(), image.GetID())
-        fit = lattice(label.grid, case.images[0].grid) if label.placed and case.images[0].placed else None
+        fit = voxel_map(label.grid, case.images[0].grid) if label.placed and case.images[0].placed else None
         if fit and fit.keeps_axes:  # or the Segment Editor could not draw beyond a cropped label
             set_reference_grid(node.GetSegmentation(), case.images[0].grid)
     if not label.header.from_slicer:
-        matches = {part.value: classes.matches.get(label.key(part)) for part in label.parts}
-        for segment in segments_of(node.GetSegmentation()):
-            match = matches.get(segment.GetLabelValue())
+        matches = {segment.value: classes.matches.get(segment.key) for segment in label.segments}
+        for shown in segments_of(node.GetSegmentation()):
+            match = matches.get(shown.GetLabelValue())
             if match and (entry := classes.named(match.target)) and entry.color:
-                segment.SetColor(entry.color)
+                shown.SetColor(entry.color)
     node.GetDisplayNode().SetOpacity3D(0.3)
     node.GetDisplayNode().SetOpacity2DFill(0.3)
     if 0 < label.foreground < _QUICK_SURFACE_VOXELS:

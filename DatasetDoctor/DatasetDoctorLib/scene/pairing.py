@@ -11,7 +11,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from slicer_dataset_doctor.formats.reading import stem_of
-from slicer_dataset_doctor.layouts.case_ids import unique_ids
+from slicer_dataset_doctor.layouts.pairing.case_ids import unique_ids
 from slicer_dataset_doctor.model.alignment import Alignment, align
 from slicer_dataset_doctor.model.dataset import Case, Dataset
 from slicer_dataset_doctor.model.errors import DatasetDoctorError, UnreadableError

@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 from slicer.i18n import tr as _
 
-from slicer_dataset_doctor.formats.reading import Source
 from slicer_dataset_doctor.measure.label_voxels import read_label
-from slicer_dataset_doctor.measure.regrid import regrid
 from slicer_dataset_doctor.model.facts import CaseFacts, FileFacts, ImageFacts, LabelFacts
 from slicer_dataset_doctor.model.finding import Action, Finding, Marked
 from slicer_dataset_doctor.model.grid import Grid
 from slicer_dataset_doctor.model.labels import ClassMap
+from slicer_dataset_doctor.model.regrid import regrid
+from slicer_dataset_doctor.model.volume import Source
 from slicer_dataset_doctor.repair.recipe import Recipe
 from slicer_dataset_doctor.repair.voxels import repaired_channels
 
@@ -31,7 +31,7 @@ def changes_nodes(finding: Finding, case: CaseFacts | None, classes: ClassMap) -
     if finding.fix.grids or finding.fix.remap:
         return True
     file = case.file(finding.file) if finding.file else None
-    if action is Action.RELABEL and (finding.mark is None or finding.mark.what is Marked.PARTS):
+    if action is Action.RELABEL and (finding.mark is None or finding.mark.what is Marked.SEGMENTS):
         return bool(targets_of(finding, case, classes))
     return file is not None and (action is not Action.REWRITE or file.header.channels == 1 or file.header.from_slicer)
 
@@ -68,7 +68,7 @@ def repaired(
     elif fix.action is Action.ERASE and isinstance(file, LabelFacts) and mark:
         labels.erase(file, mark)
     elif mark and mark.what is Marked.OVERLAPS and file:
-        labels.separate(mark.parts, file.grid, priority)
+        labels.separate(mark.segments, file.grid, priority)
     else:
         labels.reassign(targets_of(finding, case, classes))
     return labels.contents()

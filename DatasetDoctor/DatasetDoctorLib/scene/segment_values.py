@@ -12,9 +12,9 @@ from itertools import count
 
 import numpy as np
 
-from slicer_dataset_doctor.measure.runs import Runs
-from slicer_dataset_doctor.model.header import Segment
+from slicer_dataset_doctor.model.header import DeclaredSegment
 from slicer_dataset_doctor.model.labels import default_number
+from slicer_dataset_doctor.model.runs import Runs
 
 from .content import Content
 
@@ -31,7 +31,7 @@ def with_segments(content: Content) -> Content:
         return content
     declared = {(segment.layer, segment.value) for segment in content.segments}
     others = (
-        Segment(layer, int(value), default_name(int(value)))
+        DeclaredSegment(layer, int(value), default_name(int(value)))
         for layer, voxels in enumerate(content.channels)
         for value in np.unique(Runs.of(voxels).values)
         if (layer, value) not in declared
@@ -39,7 +39,7 @@ def with_segments(content: Content) -> Content:
     return replace(content, segments=(*content.segments, *others))
 
 
-def values_by_name(segments: tuple[Segment, ...]) -> dict[str, int]:
+def values_by_name(segments: tuple[DeclaredSegment, ...]) -> dict[str, int]:
     """What each is known by in a check: its value or, where layers share values, the N of Segment_N."""
     names = Counter(segment.name for segment in segments)
     distinct = len({segment.value for segment in segments}) == len(segments)

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import slicer
 
-from slicer_dataset_doctor.measure.regrid import regrid
-from slicer_dataset_doctor.model.alignment import lattice
+from slicer_dataset_doctor.model.alignment import voxel_map
 from slicer_dataset_doctor.model.errors import UnreadableError
 from slicer_dataset_doctor.model.grid import Array, Grid, as_point
-from slicer_dataset_doctor.model.header import Segment
+from slicer_dataset_doctor.model.header import DeclaredSegment
 from slicer_dataset_doctor.model.labels import default_color, default_number, tidy_name
+from slicer_dataset_doctor.model.regrid import regrid
 
 from .content import Content, box_of, filled_box
 from .segment_values import default_name
@@ -96,14 +96,14 @@ def _common_grid(layers: list[Grid], wishes: list[Grid | None]) -> Grid:
     given = [grid for grid in wishes if grid and grid.usable]
     if not layers:
         return given[0] if given else Grid.of((1, 1, 1), np.eye(4))
-    grids = [grid for grid in given if (fit := lattice(grid, layers[0])) and fit.keeps_axes] + layers
+    grids = [grid for grid in given if (fit := voxel_map(grid, layers[0])) and fit.keeps_axes] + layers
     corners = np.round(np.hstack([grid.to_voxels_of(grids[0]) @ grid.corners for grid in grids])[:3])
     return box_of(grids[0], corners.min(axis=1), corners.max(axis=1))
 
 
-def declared_segments(segmentation: Any) -> tuple[Segment, ...]:
+def declared_segments(segmentation: Any) -> tuple[DeclaredSegment, ...]:
     return tuple(
-        Segment(
+        DeclaredSegment(
             layer=max(0, segmentation.GetLayerIndex(segmentation.GetNthSegmentID(number), LABELMAP)),
             value=segment.GetLabelValue(),
             name=name_of(segment) or f"Segment_{number + 1}",

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from slicer_dataset_doctor.measure.islands import piece_numbers
-from slicer_dataset_doctor.measure.runs import Runs
 from slicer_dataset_doctor.model.grid import Array, Grid, Point
+from slicer_dataset_doctor.model.pieces import piece_numbers
+from slicer_dataset_doctor.model.runs import Runs
 
 
 @dataclass(frozen=True)

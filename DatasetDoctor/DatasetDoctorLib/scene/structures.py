@@ -7,14 +7,14 @@ from itertools import count
 
 import numpy as np
 
-from slicer_dataset_doctor.formats.reading import Source
+from slicer_dataset_doctor.analysis.found_classes import unnamed_values
 from slicer_dataset_doctor.measure.label_voxels import read_label
-from slicer_dataset_doctor.measure.runs import Runs
-from slicer_dataset_doctor.model.facts import LabelFacts, Part
+from slicer_dataset_doctor.model.facts import LabelFacts, Segment
 from slicer_dataset_doctor.model.grid import Array, Grid
-from slicer_dataset_doctor.model.header import Segment
-from slicer_dataset_doctor.model.labels import PartKey
-from slicer_dataset_doctor.rules.found_classes import unnamed_values
+from slicer_dataset_doctor.model.header import DeclaredSegment
+from slicer_dataset_doctor.model.labels import SegmentKey
+from slicer_dataset_doctor.model.runs import Runs
+from slicer_dataset_doctor.model.volume import Source
 
 from .content import Content
 from .segment_values import default_name
@@ -22,23 +22,23 @@ from .segment_values import default_name
 
 @dataclass
 class Structure:
-    part: Part  # as it was
+    segment: Segment  # as it was
     name: str | None
     value: int
     places: Array  # flat indices
     claims_value: bool = False  # a named structure that has the same value gives way
 
 
-def take_apart(source: Source, label: LabelFacts) -> dict[PartKey, Structure]:
+def take_apart(source: Source, label: LabelFacts) -> dict[SegmentKey, Structure]:
     with source.open(label.path) as volume:
         layers = read_label(volume).layers
     # An unnamed segment is known by a number that need not be its value in its layer.
     meanings = unnamed_values(label)
     structures = {}
-    for part in label.parts:
-        runs = layers[min(part.layer, len(layers) - 1)]
-        places = _places(runs.where(runs.values == part.value))
-        structures[label.key(part)] = Structure(part, part.name, meanings.get(part, part.value), places)
+    for segment in label.segments:
+        runs = layers[min(segment.layer, len(layers) - 1)]
+        places = _places(runs.where(runs.values == segment.value))
+        structures[segment.key] = Structure(segment, segment.name, meanings.get(segment, segment.value), places)
     return structures
 
 
@@ -58,10 +58,10 @@ def put_together(structures: list[Structure], label: LabelFacts, grid: Grid) -> 
         if number == len(layers):
             layers.append(np.zeros(grid.voxels, dtype))
         layers[number][own.places] = value
-        if own.name or own.part.declared:
-            kept = own.part.number is not None and (value == own.part.value or value == own.part.number)
-            name = own.name or default_name((own.part.number if kept else None) or value)
-            segments.append(Segment(number, value, name, own.part.color, own.part.terminology))
+        if own.name or own.segment.declared:
+            kept = own.segment.number is not None and (value == own.segment.value or value == own.segment.number)
+            name = own.name or default_name((own.segment.number if kept else None) or value)
+            segments.append(DeclaredSegment(number, value, name, own.segment.color, own.segment.terminology))
     channels = [layer.reshape(grid.shape[::-1]) for layer in layers]
     return Content(grid, channels, tuple(segments), label.header.from_slicer or len(layers) > 1)
 
@@ -71,7 +71,7 @@ def _distinct_values(structures: list[Structure]) -> list[int]:
 
     def precedence(number: int) -> tuple[bool, ...]:
         own = structures[number]
-        return not len(own.places), own.name is not None, not own.claims_value, own.part.layer > 0
+        return not len(own.places), own.name is not None, not own.claims_value, own.segment.layer > 0
 
     values = [0] * len(structures)
     wanted = {own.value for own in structures}

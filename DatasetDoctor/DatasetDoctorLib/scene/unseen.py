@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from slicer_dataset_doctor.model.alignment import lattice
+from slicer_dataset_doctor.model.alignment import voxel_map
 from slicer_dataset_doctor.model.grid import Array, Grid
 
 from .content import Content
@@ -40,7 +40,7 @@ class Unseen:
 
 def restored(content: Content, unseen: list[Unseen], grid: Grid) -> Content:
     """With the stored values back, wherever the user has not drawn over them."""
-    fit = lattice(grid, content.grid) if unseen and grid.usable and grid.shape != content.grid.shape else None
+    fit = voxel_map(grid, content.grid) if unseen and grid.usable and grid.shape != content.grid.shape else None
     if not unseen or not (grid.shape == content.grid.shape or (fit and fit.keeps_axes)):
         return content
     channels = [voxels.astype(np.result_type(voxels, unseen[0].stored)) for voxels in content.channels]

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import slicer
 
-from slicer_dataset_doctor.measure.marked_voxels import marked_voxels
 from slicer_dataset_doctor.model.alignment import Alignment
 from slicer_dataset_doctor.model.errors import DatasetDoctorError, UnreadableError
 from slicer_dataset_doctor.model.facts import CaseFacts, FileFacts
 from slicer_dataset_doctor.model.finding import Action, Finding, Marked
+from slicer_dataset_doctor.reports.marked_voxels import marked_voxels
 
 from . import views
 from .highlight import IMAGE_OUTLINE, LABEL_OUTLINE, Highlight
@@ -31,7 +31,7 @@ def case_of(finding: Finding, workspace: Workspace, chosen: str | None = None) -
     """Of those that the finding names, the chosen one, or the one that holds its file, or else the first."""
     ids = [chosen] if chosen in finding.cases else finding.cases
     cases = [workspace.cases[id] for id in ids if id in workspace.cases]
-    return next((case for case in cases if finding.file in case.case.files), next(iter(cases), None))
+    return next((case for case in cases if finding.file in case.paths), next(iter(cases), None))
 
 
 class Viewer:
@@ -60,7 +60,7 @@ class Viewer:
     def show(self, workspace: Workspace, finding: Finding, chosen: str | None = None) -> None:
         self.clear()
         case = case_of(finding, workspace, chosen)
-        workspace.unload_all_but(case.case.files if case else ())
+        workspace.unload_all_but(case.paths if case else ())
         if case is None:
             return
         self.case_id, file = case.id, case.file(finding.file) if finding.file else None
@@ -93,7 +93,7 @@ class Viewer:
         views.look_at(centre, width)
 
     def _show_case(self, workspace: Workspace, case: CaseFacts, finding: Finding, file: FileFacts | None) -> None:
-        concerned = {finding.file, *(key[0] for key in (finding.mark.parts if finding.mark else ()))}
+        concerned = {finding.file, *(key[0] for key in (finding.mark.segments if finding.mark else ()))}
         labels = sorted(case.labels, key=lambda label: (label is not file, label.path not in concerned))
         images = sorted(case.images, key=lambda image: image is not file)[:1]
         volumes = [workspace.load(case, image.path).node for image in images]
@@ -130,7 +130,7 @@ class Viewer:
         self.spots = Spots.of(mask, grid)
         if self.spots:
             # To judge a whole organ, one has to see the scan under it.
-            organ = finding.mark and finding.mark.what is Marked.PARTS and self.spots.counts[0] > _ORGAN_VOXELS
+            organ = finding.mark and finding.mark.what is Marked.SEGMENTS and self.spots.counts[0] > _ORGAN_VOXELS
             self._highlight.paint(mask, grid, solid=not organ)
 
 
@@ -140,23 +140,23 @@ def _is_about_grids(finding: Finding, file: FileFacts) -> bool:
 
 
 def _middle_of_label(case: CaseFacts) -> tuple[float, float, float] | None:
-    parts = [(part.count, label, part.box) for label, part in case.parts() if part.box]
-    if not parts:
+    segments = [(segment.count, label, segment.box) for label, segment in case.segments() if segment.box]
+    if not segments:
         return None
-    _, label, box = max(parts, key=lambda entry: entry[0])
+    _, label, box = max(segments, key=lambda entry: entry[0])
     return shown_grid(case, label).ras(np.sum(box, axis=0) // 2)
 
 
 def _segment_id(node: Any, case: CaseFacts, finding: Finding) -> str | None:
-    keys = finding.mark.parts if finding.mark else ()
-    marked = [part for label, part in case.parts() if label.key(part) in keys and label.path == finding.file]
+    keys = finding.mark.segments if finding.mark else ()
+    marked = [segment for label, segment in case.segments() if segment.key in keys and label.path == finding.file]
     segmentation = node.GetSegmentation()
-    for part in marked:
-        for segment in segments_of(segmentation):
-            if part.name:
-                found = name_of(segment) == part.name
+    for segment in marked:
+        for shown in segments_of(segmentation):
+            if segment.name:
+                found = name_of(shown) == segment.name
             else:
-                found = name_of(segment) == part.title if part.number else segment.GetLabelValue() == part.value
+                found = name_of(shown) == segment.title if segment.number else shown.GetLabelValue() == segment.value
             if found:
-                return str(segmentation.GetSegmentIdBySegment(segment))
+                return str(segmentation.GetSegmentIdBySegment(shown))
     return None

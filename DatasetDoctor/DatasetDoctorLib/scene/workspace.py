@@ -9,12 +9,11 @@ from slicer.i18n import tr as _
 
 from slicer_dataset_doctor.api.examining import Run
 from slicer_dataset_doctor.api.options import READING, read_options
-from slicer_dataset_doctor.formats.reading import Source
-from slicer_dataset_doctor.formats.volume import Volume
 from slicer_dataset_doctor.measure.case import CaseTask, measure_case
 from slicer_dataset_doctor.model.dataset import Case, Dataset
 from slicer_dataset_doctor.model.errors import UnreadableError
 from slicer_dataset_doctor.model.facts import CaseFacts, DatasetFacts
+from slicer_dataset_doctor.model.volume import Source, Volume
 from slicer_dataset_doctor.reports.report import Report
 from slicer_dataset_doctor.rules.engine import diagnose
 
@@ -109,9 +108,9 @@ class Workspace:
         self.report = run.report(diagnose(DatasetFacts(self.dataset, tuple(cases.values())), run.expected))
 
     def is_current(self, case: CaseFacts) -> bool:
-        for path in filter(self.loaded, case.case.files):
+        for path in filter(self.loaded, case.paths):
             self._look_at(path)
-        return self._reported[case.id] == self._state(case.case)
+        return self._reported[case.id] == self._state(case.entry)
 
     def _state(self, case: Case) -> list[object]:
         links = (self._loaded.get(path) for path in case.files)

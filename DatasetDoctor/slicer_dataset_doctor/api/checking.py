@@ -7,9 +7,9 @@ from typing import Any
 
 from ..model.errors import DatasetDoctorError
 from ..model.progress import Progress
+from ..privacy.key_file import key_for_check, save_key
 from ..reports.report import Report
 from .examining import PathArgument, Run, as_path, explained_system_errors
-from .hiding import key_for_check, save_key
 from .options import CHECKING, READING
 
 

@@ -10,27 +10,28 @@ from typing import Any
 from ..export.change_log import CHANGE_LOG, ids_by_checksum
 from ..export.dataset_writer import write_dataset
 from ..export.side_files import DATALIST
-from ..export.staging import Stage, refuse_unfit_output
+from ..export.staging import StagingFolder, refuse_unfit_output
 from ..export.targets import refuse_inexpressible
-from ..formats.reading import Folder, Source
-from ..formats.stored import write_json
-from ..formats.text import read_json
-from ..layouts.cleaned import notes_in
+from ..formats.reading import Folder
 from ..layouts.discover import LayoutOptions, discover
-from ..layouts.tree import relative
+from ..layouts.inventory.tree import relative
+from ..layouts.lists.cleaned import notes_in
 from ..model.dataset import Dataset, Split
 from ..model.errors import DatasetDoctorError
 from ..model.export_notes import ExportNotes
+from ..model.plan import Plan
 from ..model.progress import Progress
+from ..model.volume import Source
+from ..privacy.key_file import key_beside, load_key, save_key
+from ..privacy.stand_ins import NameKey, stand_in_of
 from ..repair.choices import Choices, Earlier, apply_choices
 from ..repair.drafting import draft_plan
-from ..repair.plan import Plan
 from ..repair.plan_file import load_plan, source_checksums, verify_plan
 from ..reports.clean_result import CleanResult
 from ..reports.report import Report
-from ..rules.hidden_names import Key, stand_in_of
+from ..tables.stored import write_json
+from ..tables.text import read_json
 from .examining import PathArgument, Run, as_path, explained_system_errors
-from .hiding import key_beside, load_key, save_key
 from .options import CLEANING, EXPECTATIONS, LAYOUT, READING, Values, read_options
 
 
@@ -82,7 +83,7 @@ def choices_of(run: Run) -> Choices:
 def carry_out(run: Run, plan: Plan, checked: Report, source: Source, out: Path) -> CleanResult:
     """Write a plan whose choices have been applied, and check the copy."""
     diagnosis = checked._diagnosis
-    if not any(case.case.images and case.case.labels for case in diagnosis.facts.cases):
+    if not any(case.paired for case in diagnosis.facts.cases):
         raise DatasetDoctorError(
             f"{diagnosis.facts.dataset.root}: no image has a label, so there is nothing to train on. "
             "Put both in one folder, or name them with --images and --masks."
@@ -95,7 +96,7 @@ def carry_out(run: Run, plan: Plan, checked: Report, source: Source, out: Path) 
     dry_run = run.values.get("dry_run", False)
     if dry_run or not any(case.trained for case in plan.cases):
         return CleanResult(out, checked, None, plan, dry_run)
-    with Stage(out).opened() as stage:
+    with StagingFolder(out).opened() as stage:
         known = write_dataset(plan, diagnosis, source, stage, run.workers_for(source), run.progress)
         # The copy names its own classes under their new values, and has nothing left to hide.
         again = replace(run, values={**run.values, "labels": None}, key=None)
@@ -179,4 +180,4 @@ def _with_settings_of(plan: Plan, run: Run, given: Values, home: Path) -> Run:
     reading = {option.name: run.values[option.name] for option in READING if option.name in run.values}
     if run.key and not plan.hidden:
         raise DatasetDoctorError(f"{name}: it was saved without --hide-names. Save a new plan with it.")
-    return replace(run, values={**reading, **planned, **flags}, key=Key() if plan.hidden else None)
+    return replace(run, values={**reading, **planned, **flags}, key=NameKey() if plan.hidden else None)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ..export.demo import write_demo
 from ..model.errors import DatasetDoctorError
+from ..phantoms import write_demo
 from .examining import PathArgument, as_path, explained_system_errors
 
 

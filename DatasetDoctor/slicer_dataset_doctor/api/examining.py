@@ -9,20 +9,22 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ..formats.reading import Folder, Renamed, Source
+from ..formats.reading import Folder, Renamed
 from ..layouts.discover import LayoutOptions, discover
 from ..measure.cache import FactsCache
 from ..measure.dataset import measure_dataset
-from ..measure.workers import Workers
 from ..model.dataset import Dataset
+from ..model.diagnosis import Diagnosis
 from ..model.errors import DatasetDoctorError
 from ..model.expectations import Expectations
 from ..model.facts import CaseFacts
 from ..model.finding import NotChecked
 from ..model.progress import Progress, silent
+from ..model.volume import Source
+from ..privacy.stand_ins import NameKey, hide_paths
+from ..processes.workers import Workers
 from ..reports.report import Pictures, Report
-from ..rules.engine import Diagnosis, diagnose
-from ..rules.hidden_names import Key, hide_paths
+from ..rules.engine import diagnose
 from ..rules.registry import all_rules
 from .options import EXPECTATIONS, LAYOUT, Option, Values, read_options
 from .settings_file import SETTINGS_FILE, read_settings
@@ -36,7 +38,7 @@ class Run:
 
     values: Values
     progress: Progress = silent
-    key: Key | None = None  # with --hide-names; it fills as names are met
+    key: NameKey | None = None  # with --hide-names; it fills as names are met
 
     @classmethod
     def of(cls, path: Path, given: Mapping[str, Any], known: tuple[Option, ...], progress: Progress | None) -> Run:
@@ -45,7 +47,7 @@ class Run:
         if "labels" in settings and settings["labels"].source == "--labels":
             settings["labels"] = replace(settings["labels"], source=SETTINGS_FILE)
         values = {**settings, **flags}
-        return cls(values, progress or silent, Key() if values.get("hide_names") else None)
+        return cls(values, progress or silent, NameKey() if values.get("hide_names") else None)
 
     def _chosen(self, options: tuple[Option, ...]) -> Values:
         return {option.name: self.values.get(option.name) for option in options}

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..formats.text import decode
 from ..model.errors import DatasetDoctorError
 from ..model.expectations import Expectations
 from ..model.finding import Finding, Severity
@@ -14,6 +13,7 @@ from ..model.progress import Progress
 from ..model.wording import commas
 from ..reports.log_explanation import LogExplanation
 from ..reports.report import Report
+from ..tables.text import decode
 from ..training.logs.clues import cases_named, with_clues
 from ..training.logs.reading import Reading, read_log, without_free_text
 from .examining import PathArgument, Run, as_path, explained_system_errors
@@ -76,7 +76,7 @@ def _traced(log: str, reading: Reading, run: Run, path: Path) -> LogExplanation:
     others = dict.fromkeys(finding.rule for finding in report.errors if finding.rule not in rules)
     start = (reading.number or 1) - 1
     near = "\n".join(log.split("\n")[max(0, start - _LINES_AROUND) : start + _LINES_AROUND]) if reading.line else ""
-    real = {name: (source.file(name) or Path(name)).as_posix() for case in facts.cases for name in case.case.files}
+    real = {name: (source.file(name) or Path(name)).as_posix() for case in facts.cases for name in case.paths}
     return replace(
         explanation,
         report=with_key_saved(replace(report, findings=at_fault, not_checked=skipped), run),

@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from ..export.side_files import DATALIST
-from ..formats.reading import Source
-from ..formats.text import read_json
-from ..layouts.cleaned import notes_in
+from ..layouts.lists.cleaned import notes_in
 from ..model.dataset import Split
+from ..model.diagnosis import Diagnosis
 from ..model.errors import DatasetDoctorError
 from ..model.progress import Progress
+from ..model.volume import Source
 from ..reports.commands import command_line
 from ..reports.handoff_report import Delivery, HandoffReport
-from ..rules.engine import Diagnosis
 from ..rules.train_check.observed import Observation
+from ..tables.text import read_json
 from ..training import fitting
 from ..training.causes import with_observations
 from ..training.interpreter import choose_interpreter
@@ -86,7 +86,7 @@ def _serve(run: Run, diagnosis: Diagnosis, source: Source, lists: Lists) -> _Out
     server, client = start_server(python, app, studies, port, run.progress)
     try:
         listed = {id for id, _ in upload.labelled_on(client)}
-        if unseen := [c.id for c in lists.all if upload.id_on_server(c.case) not in listed]:
+        if unseen := [c.id for c in lists.all if upload.id_on_server(c.entry) not in listed]:
             raise DatasetDoctorError(f"{studies}: MONAI Label does not see the label of {unseen[0]}.")
         delivery = _delivery(client, model, lists, app=str(app), **vars(fit))
         files = {"train_ds": str(app / app_folder.TRAIN_LIST), "val_ds": str(app / app_folder.VALIDATION_LIST)}
@@ -109,9 +109,9 @@ def _upload(run: Run, diagnosis: Diagnosis, source: Source, lists: Lists) -> _Ou
         return outcome
     there = dict(upload.labelled_on(client))
     # The server's other cases train too, as they would from Slicer; this dataset's test cases never do.
-    validation = {upload.id_on_server(case.case) for case in lists.validation}
+    validation = {upload.id_on_server(case.entry) for case in lists.validation}
     ours = {upload.id_on_server(case) for case in diagnosis.facts.dataset.cases if case.labels}
-    held_out = ours - {upload.id_on_server(case.case) for case in lists.train}
+    held_out = ours - {upload.id_on_server(case.entry) for case in lists.train}
     entries = {
         "train_ds": [entry for id, entry in there.items() if id not in held_out],
         "val_ds": [entry for id, entry in there.items() if id in validation],

@@ -10,11 +10,11 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from ..formats.label_tables import read_label_table, table_from_json, table_from_words
-from ..formats.text import whole_number
 from ..model.labels import LabelTable
 from ..model.wording import did_you_mean, listed
 from ..rules.registry import rule_named
+from ..tables.label_tables import read_label_table, table_from_json, table_from_words
+from ..tables.text import whole_number
 
 _TABLE_ENDINGS = (".json", ".csv", ".tsv", ".txt", ".ctbl", ".label")
 

@@ -6,12 +6,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..formats import limits
 from ..formats.writing import FILE_FORMATS
+from ..model import limits
 from ..model.errors import DatasetDoctorError
 from ..model.expectations import MODALITIES, TRAINERS
+from ..model.plan import TARGETS
 from ..model.wording import did_you_mean
-from ..repair.plan import TARGETS
 from . import option_values as values
 
 

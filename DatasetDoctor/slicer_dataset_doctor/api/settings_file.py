@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from ..formats.text import read_typed_text, whole_number
 from ..model.errors import DatasetDoctorError
+from ..tables.text import read_typed_text, whole_number
 from . import option_values
 from .options import CHECKING, CLEANING, READING, Values, read_options
 

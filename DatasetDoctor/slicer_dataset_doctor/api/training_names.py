@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+from ..privacy.key_file import key_for_check, save_key
+from ..privacy.stand_ins import NameKey
 from ..reports.handoff_report import Delivery
 from ..reports.report import Report
-from ..rules.hidden_names import Key
 from ..rules.train_check.observed import Observation
 from ..training.logs.reading import without_free_text
 from .examining import Run
-from .hiding import key_for_check, save_key
 
 
 def with_key_saved(report: Report, run: Run) -> Report:
@@ -21,7 +21,7 @@ def with_key_saved(report: Report, run: Run) -> Report:
     return replace(report, key_file=key_file)
 
 
-def discreet(seen: Observation, key: Key | None) -> Observation:
+def discreet(seen: Observation, key: NameKey | None) -> Observation:
     """A trainer's own words may hold any name, so only the part that is recognised stays."""
     return replace(seen, detail=without_free_text(seen.detail)) if key and seen.quoted else seen
 
@@ -30,7 +30,7 @@ def discreet(seen: Observation, key: Key | None) -> Observation:
 class Names:
     """Puts the stand-ins into what was found under the real names."""
 
-    key: Key | None
+    key: NameKey | None
 
     def observation(self, seen: Observation) -> Observation:
         if self.key is None:

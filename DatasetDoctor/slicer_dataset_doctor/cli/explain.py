@@ -7,10 +7,10 @@ import click
 
 from ..api.examining import as_path
 from ..api.options import READING
-from ..formats.text import decode
 from ..model.errors import DatasetDoctorError
 from ..reports.rule_pages import rule_list, rule_page, rule_reference
 from ..rules.registry import rule_named
+from ..tables.text import decode
 from .shared import finish, mention_key, progress_bar, show_all, with_options
 
 

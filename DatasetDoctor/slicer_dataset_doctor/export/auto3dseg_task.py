@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ..repair.plan import Plan
+from ..model.plan import Plan
 from .side_files import DATALIST
 
 TASK = "task.yaml"

@@ -6,12 +6,12 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..formats.reading import Source
 from ..formats.streams import StoredFile, file_checksum
-from ..formats.writing import stamp_for, write_volume
+from ..formats.writing import geometry_for, write_volume
 from ..model.errors import UnreadableError
 from ..model.facts import FileFacts, ImageFacts, LabelFacts
 from ..model.grid import Array
+from ..model.volume import Source
 from ..repair.recipe import Recipe
 from ..repair.voxels import SourceChangedError, expected_counts, repaired_channels, repaired_label
 from .targets import CasePaths
@@ -52,8 +52,8 @@ class _CaseWriter:
         self._written = WrittenCase()
         first = job.recipe.facts.images[0]
         # All files of a case get the first image's geometry bit for bit, as that file stores it.
-        own = first.header.stamp if self._is_standard(first) and first.grid == job.recipe.target else None
-        self._stamp = own or stamp_for(job.recipe.target, job.file_format)
+        own = first.header.stored_geometry if self._is_standard(first) and first.grid == job.recipe.target else None
+        self._geometry = own or geometry_for(job.recipe.target, job.file_format)
 
     def write(self) -> WrittenCase:
         facts, paths = self._recipe.facts, iter(self._job.paths.images)
@@ -79,7 +79,7 @@ class _CaseWriter:
         )
 
     def _fits_as_it_is(self, file: FileFacts) -> bool:
-        same_grid = file.header.stamp == self._stamp and file.grid.shape == self._recipe.target.shape
+        same_grid = file.header.stored_geometry == self._geometry and file.grid.shape == self._recipe.target.shape
         return self._is_standard(file) and same_grid and self._source.file(file.path) is not None
 
     def _image_unchanged(self, image: ImageFacts) -> bool:
@@ -91,9 +91,9 @@ class _CaseWriter:
             self._fits_as_it_is(label)
             and not recipe.erase
             and not label.header.dtype.startswith("float")
-            and all(recipe.values[label.key(part)] == part.value for part in label.parts if part.count)
-            and all(recipe.names.get(segment.value or 0) == segment.name for segment in label.header.segments)
-            and all(part.declared for part in label.parts if label.header.segments)
+            and all(recipe.values[segment.key] == segment.value for segment in label.segments if segment.count)
+            and all(recipe.names.get(own.value or 0) == own.name for own in label.header.segments)
+            and all(segment.declared for segment in label.segments if label.header.segments)
         )
 
     def _destination(self, path: str) -> Path:
@@ -114,5 +114,5 @@ class _CaseWriter:
 
     def _encode(self, voxels: Array, path: str, sources: list[str]) -> None:
         destination = self._destination(path)
-        write_volume(destination, voxels, self._stamp, self._job.file_format)
+        write_volume(destination, voxels, self._geometry, self._job.file_format)
         self._written.files.append(WrittenFile(path, sources, False, file_checksum(destination)))

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from ..formats.streams import CHECKSUM
-from ..formats.text import read_json
 from ..model.errors import DatasetDoctorError
 from ..model.facts import CaseFacts
+from ..model.plan import Plan, PlannedCase, PlannedFix
 from ..model.version import VERSION
-from ..repair.plan import Plan, PlannedCase, PlannedFix
 from ..repair.voxels import fill_values
+from ..tables.text import read_json
 from .case_writer import WrittenCase
 
 CHANGE_LOG = "changes.json"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..model.labels import default_color
-from ..repair.plan import PlannedClass
+from ..model.plan import PlannedClass
 
 COLOR_TABLE = "labels.ctbl"
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..formats.stored import write_json
 from ..model.dataset import Split
 from ..model.export_notes import EXPORT_VERSION, NOTES_KEY, CaseNote, ClassNote, ExportNotes
 from ..model.labels import BACKGROUND
-from ..repair.plan import Plan, PlannedCase
+from ..model.plan import Plan, PlannedCase
+from ..tables.stored import write_json
 from .color_table import COLOR_TABLE, color_table
 from .targets import CasePaths
 

@@ -15,10 +15,10 @@ from pathlib import Path
 import msgspec
 import xxhash
 
-from ..formats.stored import write_json
 from ..formats.streams import file_checksum
 from ..model.errors import DatasetDoctorError, UnreadableError
 from ..model.version import VERSION
+from ..tables.stored import write_json
 from .case_writer import CaseJob, WrittenCase
 
 
@@ -35,7 +35,7 @@ def refuse_unfit_output(out: Path, source: Path) -> None:
         raise DatasetDoctorError(f"{out}: this folder cannot be replaced in one step. Name a new folder inside it.")
 
 
-class Stage:
+class StagingFolder:
     def __init__(self, out: Path) -> None:
         self.out = out.resolve()
         self.root = self.out.with_name(f".{self.out.name}.partial")
@@ -73,7 +73,7 @@ class Stage:
         self.folder.rename(self.out)
 
     @contextmanager
-    def opened(self) -> Iterator[Stage]:
+    def opened(self) -> Iterator[StagingFolder]:
         from filelock import FileLock, Timeout
 
         try:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ..model.dataset import Split
 from ..model.errors import DatasetDoctorError
 from ..model.facts import CaseFacts
-from ..repair.plan import Plan, PlannedCase
+from ..model.plan import Plan, PlannedCase
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ..model import limits
 from ..model.errors import TooLargeError, UnreadableError
-from . import limits
 from .streams import StoredFile
 
 ENDING = ".mrb"

@@ -14,12 +14,13 @@ from typing import Any
 import numpy as np
 import xxhash
 
+from ..model import limits
 from ..model.errors import TooLargeError, UnreadableError
 from ..model.grid import LPS_TO_RAS, Array, Grid
 from ..model.header import Header
-from . import limits
+from ..model.volume import Slab, Volume
+from .stored_volume import check_axes
 from .streams import StoredFile, file_checksum, read_up_to
-from .volume import Slab, Volume, check_axes
 
 _UNEVEN = 0.1  # of the distance between slices
 _TAGS = (

@@ -8,11 +8,11 @@ import numpy as np
 
 from ..model.errors import UnreadableError
 from ..model.grid import LPS_TO_RAS, Array, Grid, as_index
-from ..model.header import Header, Quirk
+from ..model.header import Header, HeaderFault
 from .ascii_voxels import AsciiVoxels
 from .nrrd import decode_line
+from .stored_volume import OpenFiles, Storage, check_axes
 from .streams import GZIP_MAGIC, Inflated, StoredFile, Stream, skip
-from .volume import OpenFiles, Storage, check_axes
 
 ENDINGS = (".mha", ".mhd")
 NAME = "MetaImage"
@@ -72,7 +72,7 @@ def read(files: OpenFiles) -> tuple[Header, Storage]:
         dtype=dtype.name,
         axes=axes if components == 1 or len(axes) < 3 else (components, *axes),
         channels=prod(axes[3:]) * components,
-        quirks=() if fields.keys() & {"ElementSpacing", "ElementSize"} else (Quirk.NO_SPACING,),
+        faults=() if fields.keys() & {"ElementSpacing", "ElementSize"} else (HeaderFault.NO_SPACING,),
     )
     return header, Storage(stream, dtype, interleaved=components)
 

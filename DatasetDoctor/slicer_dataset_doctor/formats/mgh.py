@@ -8,9 +8,9 @@ import numpy as np
 
 from ..model.errors import UnreadableError
 from ..model.grid import Grid, as_index
-from ..model.header import Header, Quirk
+from ..model.header import Header, HeaderFault
+from .stored_volume import OpenFiles, Storage, check_axes
 from .streams import GZIP_MAGIC, Inflated, Stream, read_up_to
-from .volume import OpenFiles, Storage, check_axes
 
 ENDINGS = (".mgz", ".mgh")
 NAME = "MGH"
@@ -43,6 +43,6 @@ def read(files: OpenFiles) -> tuple[Header, Storage]:
             affine[:3, 3] = centre - affine[:3, :3] @ np.divide(sizes, 2)
     dtype = np.dtype(_TYPES[type_code])
     header = Header(
-        Grid.of(as_index(sizes), affine), dtype.name, axes, frames, quirks=() if placed else (Quirk.NO_GEOMETRY,)
+        Grid.of(as_index(sizes), affine), dtype.name, axes, frames, faults=() if placed else (HeaderFault.NO_GEOMETRY,)
     )
     return header, Storage(stream, dtype, has_footer=True)

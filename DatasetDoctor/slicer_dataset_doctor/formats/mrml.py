@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
+from ..model import limits
 from ..model.errors import TooLargeError, UnreadableError
-from . import limits
+from ..tables.text import decode
 from .bundles import open_stored
 from .streams import read_up_to
-from .text import decode
 
 # The scene is a flat list of elements. Scanning it needs no XML parser, and so expands no entities.
 _ELEMENT = re.compile(r"<(\w+)((?:\s+[\w.:-]+=\"[^\"]*\")*)\s*/?>")

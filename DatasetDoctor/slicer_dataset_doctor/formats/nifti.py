@@ -8,15 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from ..model import limits
 from ..model.alignment import ROUNDING_WITHIN
 from ..model.errors import DatasetDoctorError, TooLargeError, UnreadableError
 from ..model.grid import LPS_TO_RAS, Array, Grid, Index, as_index
-from ..model.header import Header, Quirk
-from . import limits, nifti_fields
+from ..model.header import Header, HeaderFault
+from . import nifti_fields
 from .nifti_fields import COLOUR_COMPONENTS, RECORD_TYPES, UNSUPPORTED_TYPES, VOXEL_TYPES, Fields
 from .nifti_names import segments_in
+from .stored_volume import OpenFiles, Storage, check_axes
 from .streams import GZIP_MAGIC, Inflated, Stream, read_up_to, skip
-from .volume import OpenFiles, Storage, check_axes
 
 ENDINGS = (".nii.gz", ".nii", ".hdr")
 NAME = "NIfTI"
@@ -26,7 +27,7 @@ _ONE_FILE = (b"n+1", b"n+2")
 _MILLIMETRES_PER_UNIT = {1: 1000.0, 3: 0.001}
 # A quaternion in float32 pins a turn of nearly 180 degrees, as in any slightly oblique scan, no better.
 _QUATERNION_PRECISION = 2e-3
-_STAMPED = ("qform_code", "sform_code", "quatern", "qoffset", "srow")
+_GEOMETRY_FIELDS = ("qform_code", "sform_code", "quatern", "qoffset", "srow")
 _MILLIMETRES = 2
 
 
@@ -47,7 +48,7 @@ def read(files: OpenFiles) -> tuple[Header, Storage]:
     check_axes(axes)
     dtype, components = _voxel_type(int(fields["datatype"]), order)
     shape = _spatial_shape(axes)
-    grid, qform, quirks = _geometry(fields, shape)
+    grid, qform, faults = _geometry(fields, shape)
     scale = _scale(fields)
     channels = prod(axes) // prod(shape) * components
     named_gzipped = files.path.name.lower().endswith(".gz")
@@ -55,7 +56,7 @@ def read(files: OpenFiles) -> tuple[Header, Storage]:
         gzipped
         and named_gzipped
         and (fields.itemsize, rank, channels, order) == (348, 3, 1, "<")
-        and not (scale or quirks or qform or (dtype.kind in "iu" and dtype.itemsize == 8))
+        and not (scale or faults or qform or (dtype.kind in "iu" and dtype.itemsize == 8))
         and fields["qform_code"] > 0
         and fields["sform_code"] > 0
     )
@@ -65,22 +66,22 @@ def read(files: OpenFiles) -> tuple[Header, Storage]:
         axes=axes if components == 1 else (components, *axes),
         channels=channels,
         qform=qform,
-        quirks=quirks,
+        faults=faults,
         segments=segments_in(extensions, order),
         misnamed=None if gzipped == named_gzipped else f"{'gzipped' if gzipped else 'uncompressed'} NIfTI",
         standard_format="nii.gz" if standard else None,
-        stamp=_stamp_of(fields) if standard else None,
+        stored_geometry=_geometry_in(fields) if standard else None,
     )
     return header, Storage(_paired_voxels(fields, files) if paired else stream, dtype, components, scale)
 
 
-def stamp(grid: Grid) -> str:
+def stored_geometry(grid: Grid) -> str:
     from nibabel import Nifti1Header
 
     header = Nifti1Header(endianness="<")
     header.set_qform(grid.affine, code=1)
     header.set_sform(grid.affine, code=1)
-    return _stamp_of(np.frombuffer(header.binaryblock, _WRITTEN)[0])
+    return _geometry_in(np.frombuffer(header.binaryblock, _WRITTEN)[0])
 
 
 def header_bytes(voxels: Array, geometry: str) -> bytes:
@@ -97,7 +98,7 @@ def header_bytes(voxels: Array, geometry: str) -> bytes:
         "pixdim": [*(numbers.pop(0) for _ in range(4)), 1, 1, 1, 1],
         **{
             name: np.reshape([numbers.pop(0) for _ in range(fields[name].size)], fields[name].shape)
-            for name in _STAMPED
+            for name in _GEOMETRY_FIELDS
         },
         "vox_offset": len(block),
         "scl_slope": 1,
@@ -109,8 +110,8 @@ def header_bytes(voxels: Array, geometry: str) -> bytes:
     return bytes(block)
 
 
-def _stamp_of(fields: Fields) -> str:
-    numbers = np.hstack([fields["pixdim"][:4], *(fields[name] for name in _STAMPED)])
+def _geometry_in(fields: Fields) -> str:
+    numbers = np.hstack([fields["pixdim"][:4], *(fields[name] for name in _GEOMETRY_FIELDS)])
     return " ".join(repr(float(number) + 0.0) for number in numbers)
 
 
@@ -174,10 +175,10 @@ def _scale(fields: Fields) -> tuple[float, float] | None:
     return slope, intercept
 
 
-def _geometry(fields: Fields, shape: Index) -> tuple[Grid, Grid | None, tuple[Quirk, ...]]:
+def _geometry(fields: Fields, shape: Index) -> tuple[Grid, Grid | None, tuple[HeaderFault, ...]]:
     """The grid, the qform if it contradicts that, and whatever else readers trip over."""
     unit = _MILLIMETRES_PER_UNIT.get(int(fields["xyzt_units"]) & 7, 1.0)
-    quirks = [] if unit == 1 else [Quirk.NOT_MILLIMETRES]
+    faults = [] if unit == 1 else [HeaderFault.NOT_MILLIMETRES]
     pixdim = np.where(np.arange(3) < fields["dim"][0], fields["pixdim"][1:4], 1).astype(float)
     with np.errstate(all="ignore"):
         affines = [nifti_fields.sform(fields)] if fields["sform_code"] > 0 else []
@@ -185,18 +186,18 @@ def _geometry(fields: Fields, shape: Index) -> tuple[Grid, Grid | None, tuple[Qu
             affines.append(nifti_fields.qform(fields, np.abs(pixdim)))
         if not affines:
             affines.append(LPS_TO_RAS @ np.diag([*np.abs(pixdim), 1]))
-            quirks.append(Quirk.NO_POSITION)
+            faults.append(HeaderFault.NO_POSITION)
         forms = [Grid.of(shape, affine * unit) for affine in affines]
     usable = [form for form in forms if form.usable]
     if not usable:
-        return forms[0], None, tuple(quirks)
+        return forms[0], None, tuple(faults)
     grid, other = usable[0], usable[-1]
     conflict = _conflict(grid, other)
     # ITK takes the spacing from pixdim even where it takes the rest from the sform.
     pixdim_agrees = conflict or np.allclose(pixdim * unit, grid.spacing, rtol=1e-3)
     if len(usable) < len(forms) or not pixdim_agrees:
-        quirks.append(Quirk.BROKEN_FORM)
-    return grid, other if conflict else None, tuple(quirks)
+        faults.append(HeaderFault.BROKEN_FORM)
+    return grid, other if conflict else None, tuple(faults)
 
 
 def _conflict(sform: Grid, qform: Grid) -> bool:

@@ -8,18 +8,18 @@ import re
 import struct
 from collections.abc import Iterator
 
+from ..model import limits
 from ..model.errors import DatasetDoctorError, TooLargeError
 from ..model.grid import Point, as_point
-from ..model.header import Segment
+from ..model.header import DeclaredSegment
 from ..model.labels import tidy_name
-from . import limits
-from .label_tables import maps_value_to_name, table_from_json
-from .text import decode, lookup
+from ..tables.label_tables import maps_value_to_name, table_from_json
+from ..tables.text import decode, lookup
 
 _LABEL = re.compile(r"<Label\s([^<>]*)>\s*(?:<!\[CDATA\[(.{0,500}?)\]\]>|([^<]{0,500}))\s*</Label>", re.DOTALL)
 
 
-def segments_in(extensions: bytes, byte_order: str) -> tuple[Segment, ...]:
+def segments_in(extensions: bytes, byte_order: str) -> tuple[DeclaredSegment, ...]:
     for content in _contents(extensions, byte_order):
         text = decode(content.rstrip(b"\0"))
         by_value = {segment.value: segment for segment in _from_xml(text) or _from_json(text) if segment.name}
@@ -41,13 +41,13 @@ def _contents(extensions: bytes, byte_order: str) -> Iterator[bytes]:
         at += size
 
 
-def _from_xml(text: str) -> list[Segment]:
+def _from_xml(text: str) -> list[DeclaredSegment]:
     segments = []
     for attributes, literal, escaped in _LABEL.findall(text):
         fields = dict(re.findall(r"""\b(\w{1,20})=["']([^"']*)["']""", attributes))
         if re.fullmatch(r"[0-9]{1,9}", fields.get("Key", "")):
             segments.append(
-                Segment(0, int(fields["Key"]), tidy_name(literal or html.unescape(escaped)), _color(fields))
+                DeclaredSegment(0, int(fields["Key"]), tidy_name(literal or html.unescape(escaped)), _color(fields))
             )
     return segments
 
@@ -60,13 +60,13 @@ def _color(fields: dict[str, str]) -> Point | None:
     return color if all(0 <= share <= 1 for share in color) else None
 
 
-def _from_json(text: str) -> list[Segment]:
+def _from_json(text: str) -> list[DeclaredSegment]:
     """An extension may hold anything, so what is not plainly a label table is passed over."""
     try:
         document = json.loads(text)
         labels = lookup(document, "labels")
         if not isinstance(labels, dict):
             labels = document if isinstance(document, dict) and maps_value_to_name(document) else {}
-        return [Segment(0, entry.stored, entry.name) for entry in table_from_json(labels, "").classes]
+        return [DeclaredSegment(0, entry.stored, entry.name) for entry in table_from_json(labels, "").classes]
     except (ValueError, RecursionError, DatasetDoctorError):
         return []

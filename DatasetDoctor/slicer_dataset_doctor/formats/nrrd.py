@@ -11,11 +11,11 @@ import numpy as np
 
 from ..model.errors import UnreadableError
 from ..model.grid import LPS_TO_RAS, Array, Grid, as_index
-from ..model.header import Header, Quirk
+from ..model.header import Header, HeaderFault
 from . import slicer_segments
 from .ascii_voxels import AsciiVoxels
+from .stored_volume import OpenFiles, Storage, check_axes
 from .streams import Inflated, StoredFile, Stream, skip
-from .volume import OpenFiles, Storage, check_axes
 
 ENDINGS = (".seg.nrrd", ".seg.nhdr", ".nrrd", ".nhdr")
 NAME = "NRRD"
@@ -59,7 +59,7 @@ def read(files: OpenFiles) -> tuple[Header, Storage]:
     first = _first_spatial_axis(fields, len(axes))
     shape = as_index((*axes[first:], 1, 1)[:3])
     with np.errstate(all="ignore"):
-        affine, quirks = _geometry(fields, first, from_slicer=from_slicer)
+        affine, faults = _geometry(fields, first, from_slicer=from_slicer)
         if from_slicer and "space" not in fields:
             affine[:, 3] = affine @ (*slicer_segments.extent_start(custom), 1)
     grid = Grid.of(shape, affine)
@@ -68,7 +68,7 @@ def read(files: OpenFiles) -> tuple[Header, Storage]:
         len(axes) == 3
         and (fields["encoding"], fields.get("space")) == ("gzip", _LPS)
         and files.path.name.lower().endswith(".nrrd")
-        and not (quirks or (dtype.kind in "iu" and dtype.itemsize == 8) or dtype.byteorder == ">")
+        and not (faults or (dtype.kind in "iu" and dtype.itemsize == 8) or dtype.byteorder == ">")
         and not fields.keys() & {"datafile", "lineskip", "byteskip"}
         and "spaceorigin" in fields
         and np.isfinite(affine).all()
@@ -78,17 +78,17 @@ def read(files: OpenFiles) -> tuple[Header, Storage]:
         dtype=dtype.name,
         axes=axes,
         channels=channels,
-        quirks=quirks,
+        faults=faults,
         from_slicer=from_slicer,
         segments=slicer_segments.read_segments(custom, channels),
         standard_format="nrrd" if standard else None,
-        stamp=stamp(grid) if standard else None,
+        stored_geometry=stored_geometry(grid) if standard else None,
     )
     stream = _voxel_stream(fields, files, dtype, prod(axes))
     return header, Storage(stream, dtype, interleaved=prod(axes[:first]))
 
 
-def stamp(grid: Grid) -> str:
+def stored_geometry(grid: Grid) -> str:
     *axes, origin = (
         f"({','.join(repr(float(x) + 0.0) for x in column)})" for column in (LPS_TO_RAS @ grid.affine)[:3].T
     )
@@ -187,13 +187,13 @@ def _first_spatial_axis(fields: Fields, rank: int) -> int:
     return min(first, rank - 3)
 
 
-def _geometry(fields: Fields, first: int, *, from_slicer: bool) -> tuple[Array, tuple[Quirk, ...]]:
+def _geometry(fields: Fields, first: int, *, from_slicer: bool) -> tuple[Array, tuple[HeaderFault, ...]]:
     affine = np.eye(4)
     directions = _directions(fields)[first : first + 3]
     if not directions:
         for axis, spacing in enumerate(fields.get("spacings", ())[first : first + 3]):
             affine[axis, axis] = spacing if np.isfinite(spacing) and spacing else 1
-        return LPS_TO_RAS @ affine, (Quirk.NO_GEOMETRY,)
+        return LPS_TO_RAS @ affine, (HeaderFault.NO_GEOMETRY,)
     for axis, row in enumerate(directions):
         affine[:3, axis] = np.nan if row is None else (*row, 0, 0)[:3]
     origin = fields.get("spaceorigin", ())
@@ -203,8 +203,8 @@ def _geometry(fields: Fields, first: int, *, from_slicer: bool) -> tuple[Array, 
     unit = _MILLIMETRES_PER_UNIT.get(next(iter(fields.get("spaceunits", ())), ""), 1.0)
     signs = _SIGNS_TO_RAS.get(space.lower().removesuffix("-time").removesuffix("t"), (-1, -1, 1))
     affine[:3] *= np.array(signs)[:, None] * unit
-    quirks = {Quirk.RARE_SPACE: space not in (_LPS, _RAS), Quirk.NOT_MILLIMETRES: unit != 1}
-    return affine, tuple(quirk for quirk, present in quirks.items() if present)
+    faults = {HeaderFault.RARE_SPACE: space not in (_LPS, _RAS), HeaderFault.NOT_MILLIMETRES: unit != 1}
+    return affine, tuple(fault for fault, present in faults.items() if present)
 
 
 def _voxel_stream(fields: Fields, files: OpenFiles, dtype: np.dtype[Any], count: int) -> Stream:

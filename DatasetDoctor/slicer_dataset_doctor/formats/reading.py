@@ -11,13 +11,14 @@ from typing import Protocol
 
 from ..model.errors import UnreadableError
 from ..model.header import Header
+from ..model.volume import Source, Volume
 from ..model.wording import listed
 from . import dicom, metaimage, mgh, nifti, nrrd
 from .bundles import ENDING as BUNDLE_ENDING
 from .bundles import members, split_member
 from .mrml import read_scene
+from .stored_volume import OpenFiles, Storage, StoredVolume, normalised
 from .streams import GZIP_MAGIC
-from .volume import OpenFiles, Storage, StoredVolume, Volume, normalised
 
 
 class Format(Protocol):
@@ -44,15 +45,6 @@ def ending_of(name: str) -> str | None:
 def stem_of(path: str) -> str:
     name = path.rpartition("/")[2]
     return name.removesuffix(ending_of(name) or ".dcm")
-
-
-class Source(Protocol):
-    """Where a dataset's volumes come from: a folder, or a scene in memory."""
-
-    def open(self, path: str) -> Volume: ...
-
-    def file(self, path: str) -> Path | None:
-        """The file, or DICOM folder, that holds exactly what `open` gives, if there is one."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +91,7 @@ def open_volume(path: Path, root: Path | None = None) -> Volume:
             format = _format_of(files.main.peek(2048), path.name)
             header, storage = format.read(files)
             if not path.name.lower().endswith(format.ENDINGS):
-                header = replace(header, misnamed=format.NAME, standard_format=None, stamp=None)
+                header = replace(header, misnamed=format.NAME, standard_format=None, stored_geometry=None)
             return StoredVolume(header, storage, files)
         except BaseException:
             files.close()

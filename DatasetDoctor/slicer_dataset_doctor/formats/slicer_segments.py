@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 
+from ..model import limits
 from ..model.errors import TooLargeError, UnreadableError
 from ..model.grid import Index, Point, as_index, as_point
-from ..model.header import Segment
+from ..model.header import DeclaredSegment
 from ..model.labels import tidy_name
-from . import limits
 
 _SEGMENT_FIELD = re.compile(r"Segment([0-9]{1,9})_(\w+)")
 
@@ -26,7 +26,7 @@ def extent_start(fields: dict[str, str]) -> Index:
         raise UnreadableError("Its header is damaged: Segmentation_Extent is not six integers.") from None
 
 
-def read_segments(fields: dict[str, str], layers: int) -> tuple[Segment, ...]:
+def read_segments(fields: dict[str, str], layers: int) -> tuple[DeclaredSegment, ...]:
     by_number: dict[int, dict[str, str]] = defaultdict(dict)
     for key, text in fields.items():
         if match := _SEGMENT_FIELD.fullmatch(key):
@@ -37,7 +37,7 @@ def read_segments(fields: dict[str, str], layers: int) -> tuple[Segment, ...]:
     return tuple(_segment(number, by_number[number], shared_layer=shared_layer) for number in sorted(by_number))
 
 
-def _segment(number: int, fields: dict[str, str], *, shared_layer: bool) -> Segment:
+def _segment(number: int, fields: dict[str, str], *, shared_layer: bool) -> DeclaredSegment:
     # Before Slicer 4.11 each segment had a layer to itself, and neither field was written.
     try:
         layer = int(fields.get("Layer", 0 if shared_layer else number))
@@ -48,7 +48,7 @@ def _segment(number: int, fields: dict[str, str], *, shared_layer: bool) -> Segm
         raise UnreadableError(f"Its header is damaged: segment {number} has no valid layer or value.")
     tags = dict(tag.partition(":")[::2] for tag in fields.get("Tags", "").split("|"))
     name = re.sub(r"\\([\\n])", lambda match: " " if match[1] == "n" else "\\", fields.get("Name", ""))
-    return Segment(
+    return DeclaredSegment(
         layer=layer,
         value=value,
         name=tidy_name(name) or f"Segment_{number + 1}",

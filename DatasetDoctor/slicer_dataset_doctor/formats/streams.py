@@ -11,8 +11,8 @@ from typing import IO, Any, Protocol
 import xxhash
 from isal import igzip_lib
 
+from ..model import limits
 from ..model.errors import TooLargeError, UnreadableError
-from . import limits
 
 GZIP_MAGIC = b"\x1f\x8b"
 CHECKSUM = "xxh128"

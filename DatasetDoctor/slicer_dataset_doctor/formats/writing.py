@@ -15,20 +15,20 @@ _GZIP_WINDOW = 31
 _PIECE_VOXELS = 1 << 20
 
 
-def stamp_for(grid: Grid, file_format: str) -> str:
+def geometry_for(grid: Grid, file_format: str) -> str:
     """The geometry as the format stores it. Files with one stamp are placed alike by every reader."""
-    return nifti.stamp(grid) if file_format == "nii.gz" else nrrd.stamp(grid)
+    return nifti.stored_geometry(grid) if file_format == "nii.gz" else nrrd.stored_geometry(grid)
 
 
-def write_volume(path: Path, voxels: Array, stamp: str, file_format: str) -> None:
+def write_volume(path: Path, voxels: Array, stored_geometry: str, file_format: str) -> None:
     """Write [k, j, i] voxels. The same voxels always give the same bytes."""
     voxels = np.ascontiguousarray(voxels, voxels.dtype.newbyteorder("<"))
     compressor = isal_zlib.compressobj(2, isal_zlib.DEFLATED, _GZIP_WINDOW)
     with path.open("wb") as file:
         if file_format == "nii.gz":
-            file.write(compressor.compress(nifti.header_bytes(voxels, stamp)))
+            file.write(compressor.compress(nifti.header_bytes(voxels, stored_geometry)))
         else:
-            file.write(nrrd.header_bytes(voxels, stamp))
+            file.write(nrrd.header_bytes(voxels, stored_geometry))
         flat = voxels.reshape(-1)
         for start in range(0, flat.size, _PIECE_VOXELS):
             file.write(compressor.compress(flat[start : start + _PIECE_VOXELS].view(np.uint8).data))

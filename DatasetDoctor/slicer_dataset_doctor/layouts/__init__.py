@@ -1,1 +1,1 @@
-"""Private. From a path to its cases: one file for each layout, and what they share."""
+"""Private. From a path to its cases: one file for each layout, and `discover` to choose among them."""

@@ -6,17 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..formats.label_tables import table_from_json
-from ..formats.text import lookup, read_json, read_typed_text
-from ..formats.volume import normalised
+from ..formats.stored_volume import normalised
 from ..model.dataset import Dataset
 from ..model.errors import DatasetDoctorError
 from ..model.labels import LabelTable
 from ..model.wording import did_you_mean
-from .cleaned import notes_in, with_notes
+from ..tables.label_tables import table_from_json
+from ..tables.text import lookup, read_json, read_typed_text
 from .datalist import from_datalist
-from .entries import exists, tidy_path
-from .tree import relative
+from .inventory.tree import relative
+from .lists.cleaned import notes_in, with_notes
+from .lists.entries import exists, tidy_path
 
 ENDINGS = (".yaml", ".yml")
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from ..formats.reading import Folder, stem_of
 from ..model.alignment import EQUAL, EXACT
 from ..model.dataset import Case, Dataset, PassedOver
-from .case_ids import shared_stem, with_unique_ids
-from .peek import Grids
-from .tree import Tree
-from .words import LABEL_WORDS, MODALITY_WORDS
+from .inventory.tree import Tree
+from .pairing.case_ids import shared_stem, with_unique_ids
+from .pairing.peek import Grids
+from .pairing.words import LABEL_WORDS, MODALITY_WORDS
 
 _NATIVE_SPACES = (None, "orig", "individual", "native", "scanner")
 _TELLING = ("acq", "run", "ce", "rec", "echo", "res")

@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from ..formats.reading import ending_of, stem_of
-from ..formats.text import Json, folded_key, whole_number
 from ..model.dataset import Datalist, Dataset, FormFault, KeyFault, Listing, PassedOver, Split
 from ..model.errors import DatasetDoctorError
 from ..model.wording import did_you_mean
-from .entries import Entry, cases_from, data_folder, exists, tidy_path
-from .metadata import miscounts, modalities_in, table_in
-from .tree import relative
-from .words import IMAGE_WORDS, LABEL_WORDS
+from ..tables.text import Json, folded_key, whole_number
+from .inventory.tree import relative
+from .lists.entries import Entry, cases_from, data_folder, exists, tidy_path
+from .lists.metadata import miscounts, modalities_in, table_in
+from .pairing.words import IMAGE_WORDS, LABEL_WORDS
 
 _SECTIONS = {
     **dict.fromkeys(("training", "train"), Split.TRAINING),

@@ -11,23 +11,23 @@ from pathlib import Path
 from ..formats.bundles import ENDING as BUNDLE_ENDING
 from ..formats.dicom import is_dicom
 from ..formats.reading import FORMATS, ending_of
-from ..formats.text import read_json
-from ..formats.volume import normalised
+from ..formats.stored_volume import normalised
 from ..model.dataset import Dataset
 from ..model.errors import DatasetDoctorError
 from ..model.wording import listed
+from ..tables.text import read_json
 from . import auto3dseg_task, bids, caps, folders, manifest, monai_label, nnunet, slicer_scene
-from .cleaned import notes_in, with_notes
-from .contrasts import with_contrasts
 from .datalist import from_datalist, lists_cases
 from .globs import from_globs
-from .metadata import modalities_in, table_in
-from .mispaired import with_label_owners
-from .other_files import sort_out
-from .patients import with_patients
+from .inventory.other_files import sort_out
+from .inventory.tree import Tree
+from .inventory.unlisted import with_leftovers, with_unlisted
+from .lists.cleaned import notes_in, with_notes
+from .lists.metadata import modalities_in, table_in
+from .pairing.contrasts import with_contrasts
+from .pairing.mispaired import with_label_owners
+from .pairing.patients import with_patients
 from .single_file import from_file
-from .tree import Tree
-from .unlisted import with_leftovers, with_unlisted
 
 _FORMAT_NAMES = listed([*(format.NAME for format in FORMATS), "DICOM"], last="or")
 _MOST_LISTS = 20

@@ -13,11 +13,11 @@ from ..formats.dicom import is_dicom
 from ..formats.reading import Folder, ending_of, stem_of
 from ..model.dataset import Dataset
 from ..model.errors import DatasetDoctorError
-from .candidates import Candidate, candidate
 from .folders import cases_of
-from .named_folders import settle_by_folder
-from .pairing import Bundle, pair
-from .tree import is_litter, natural_order, relative
+from .inventory.tree import is_litter, natural_order, relative
+from .pairing.matching import CaseFiles, pair
+from .pairing.named_folders import settle_by_folder
+from .pairing.roles import Candidate, candidate
 
 
 def from_globs(root: Path, images: str | None, masks: str | None) -> Dataset:
@@ -33,11 +33,11 @@ def from_globs(root: Path, images: str | None, masks: str | None) -> Dataset:
         return _wildcard_text(root, (masks if file.is_label else images) or "", file.path)
 
     if len(scans) == 1 and len(labels) == 1:
-        bundles = [Bundle(scans, labels)]
+        matches = [CaseFiles(scans, labels)]
     else:
-        bundles = pair(scans + labels, Folder(root), first=wildcards)
-        settle_by_folder(bundles)
-    return Dataset(root, "--images and --masks", cases_of(bundles), expects_labels=bool(masks))
+        matches = pair(scans + labels, Folder(root), first=wildcards)
+        settle_by_folder(matches)
+    return Dataset(root, "--images and --masks", cases_of(matches), expects_labels=bool(masks))
 
 
 def _matches(root: Path, pattern: str, option: str, *, is_label: bool) -> list[Candidate]:

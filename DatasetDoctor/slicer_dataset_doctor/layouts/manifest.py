@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..formats.reading import ending_of, stem_of
-from ..formats.text import folded_key, parse_rows, read_text, whole_number
 from ..model.dataset import Datalist, Dataset, KeyFault, Listing, Split
 from ..model.errors import DatasetDoctorError
 from ..model.labels import tidy_name
 from ..model.wording import did_you_mean
-from .entries import Entry, cases_from, data_folder, tidy_path
-from .tree import relative
-from .words import IMAGE_WORDS, LABEL_WORDS, MODALITY_WORDS, SPLIT_WORDS, words_of
+from ..tables.text import folded_key, parse_rows, read_text, whole_number
+from .inventory.tree import relative
+from .lists.entries import Entry, cases_from, data_folder, tidy_path
+from .pairing.words import IMAGE_WORDS, LABEL_WORDS, MODALITY_WORDS, SPLIT_WORDS, words_of
 
 ENDINGS = (".csv", ".tsv", ".txt")
 _HEADS = {

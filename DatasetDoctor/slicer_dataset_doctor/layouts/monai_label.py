@@ -6,12 +6,12 @@ import posixpath
 from dataclasses import replace
 
 from ..formats.reading import Folder, ending_of
-from ..formats.text import lookup, read_json
 from ..model.dataset import Case, Dataset, Listing, Split
-from .candidates import Candidate, with_roles
+from ..tables.text import lookup, read_json
 from .folders import cases_of
-from .pairing import pair
-from .tree import Tree
+from .inventory.tree import Tree
+from .pairing.matching import pair
+from .pairing.roles import Candidate, with_roles
 
 _INDEX = "datastore_v2.json"
 

@@ -7,19 +7,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..formats.label_tables import maps_value_to_name
 from ..formats.reading import ending_of, stem_of
-from ..formats.text import Json, folded_key, lookup, read_json
 from ..model.dataset import Case, Datalist, Dataset, FormFault, KeyFault, Listing, Split
 from ..model.errors import DatasetDoctorError
 from ..model.labels import BACKGROUND, LabelTable
 from ..model.wording import counted
-from .case_ids import unique_ids
+from ..tables.label_tables import maps_value_to_name
+from ..tables.text import Json, folded_key, lookup, read_json
 from .datalist import lists_cases
-from .entries import Entry, cases_from
-from .metadata import miscounts, modalities_in, table_in
-from .pairing import CHANNEL_SUFFIX
-from .tree import Tree
+from .inventory.tree import Tree
+from .lists.entries import Entry, cases_from
+from .lists.metadata import miscounts, modalities_in, table_in
+from .pairing.case_ids import unique_ids
+from .pairing.matching import CHANNEL_SUFFIX
 
 _REQUIRED = ("channel_names", "labels", "numTraining", "file_ending")
 _FOLDERS = {"Tr": Split.TRAINING, "Ts": Split.TEST, "Va": Split.VALIDATION, "Val": Split.VALIDATION}

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from ..formats.reading import Folder, ending_of, stem_of
 from ..model.dataset import Case, Dataset
-from .candidates import with_roles
-from .case_ids import safe_id
-from .peek import holds_a_label
+from .pairing.case_ids import safe_id
+from .pairing.peek import holds_a_label
+from .pairing.roles import with_roles
 
 
 def from_file(path: Path) -> Dataset:

@@ -12,10 +12,10 @@ from ..formats.reading import Folder, stem_of
 from ..model.alignment import EQUAL, EXACT
 from ..model.dataset import Case, Dataset, PassedOver
 from ..model.errors import UnreadableError
-from .case_ids import with_unique_ids
-from .folders import bundles_of, cases_of
-from .peek import Grids
-from .tree import Tree, is_litter, relative
+from .folders import cases_of, matches_in
+from .inventory.tree import Tree, is_litter, relative
+from .pairing.case_ids import with_unique_ids
+from .pairing.peek import Grids
 
 
 def recognise(tree: Tree) -> Dataset | None:
@@ -41,7 +41,7 @@ def from_scenes(tree: Tree, scenes: list[str], volumes: tuple[str, ...] = ()) ->
             cases.setdefault(case.files, case)
     if not cases:
         return None
-    loose = cases_of(bundles_of([path for path in volumes if path not in named], Folder(tree.root)))
+    loose = cases_of(matches_in([path for path in volumes if path not in named], Folder(tree.root)))
     used = {path for case in cases.values() for path in case.files}
     # A file that lies beside a scene but is not in it is left over from an earlier save.
     folders = {posixpath.dirname(path) for path in used} - {""}

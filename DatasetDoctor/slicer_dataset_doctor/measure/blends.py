@@ -8,7 +8,7 @@ import numpy as np
 
 from ..model.facts import Fractions
 from ..model.grid import Array
-from .runs import Runs
+from ..model.runs import Runs
 
 _FLOAT_NOISE = 1e-3
 _NEAR_WHOLE = 0.1

@@ -16,11 +16,11 @@ from pathlib import Path
 import msgspec
 import xxhash
 
-from ..formats.reading import Source
 from ..model.dataset import Case
 from ..model.errors import UnreadableError
 from ..model.facts import CaseFacts
-from .code_version import code_version
+from ..model.volume import Source
+from ..processes.code_version import code_version
 
 _KEEP_SECONDS = 90 * 24 * 3600
 _SETTLED_NS = 50_000_000  # well over the kernel's clock tick, within which two changes get one time
@@ -64,11 +64,11 @@ class FactsCache:
         if (signature is None or signature != entry.signature or several_files) and not self._same_bytes(entry.facts):
             return None
         self._current[key] = entry if signature == entry.signature else replace(entry, signature=signature)
-        return replace(entry.facts, case=case)
+        return replace(entry.facts, entry=case)
 
     def put(self, facts: CaseFacts) -> None:
         if not facts.failed:  # the cause may pass, as a missing permission does
-            key = _key(facts.case)
+            key = _key(facts.entry)
             self._current[key] = _Entry(self._signatures.get(key), facts)
 
     def save(self) -> None:

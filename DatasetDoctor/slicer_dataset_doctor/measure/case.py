@@ -6,32 +6,31 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from ..formats.reading import Source
-from ..formats.volume import Volume
 from ..model.alignment import EQUAL, align
 from ..model.dataset import Case
 from ..model.errors import TooLargeError, UnreadableError
 from ..model.facts import (
+    Appearance,
     CaseFacts,
     FailedFile,
     Failure,
     FileFacts,
-    Fit,
     ImageFacts,
     LabelFacts,
     Overlap,
-    Part,
     Placement,
+    Segment,
 )
 from ..model.header import Header
+from ..model.regrid import regrid
+from ..model.runs import Runs
+from ..model.volume import Source, Volume
 from .image_voxels import ImageVoxels, read_image
 from .label_voxels import LabelVoxels, read_label, total
 from .overlaps import Layer, find_overlaps
-from .parts import Structures, beyond, find_parts, structures_in
 from .placement import place
-from .probes import Structure
-from .regrid import regrid
-from .runs import Runs
+from .sampling import SegmentVoxels
+from .segments import RunsBySegment, beyond, find_segments, structures_in
 
 _Content = TypeVar("_Content")
 
@@ -46,8 +45,8 @@ class _Read(Generic[_Content]):
 
 class _Label(NamedTuple):
     voxels: LabelVoxels
-    structures: Structures
-    parts: tuple[Part, ...]
+    structures: RunsBySegment
+    segments: tuple[Segment, ...]
 
 
 @dataclass(frozen=True)
@@ -79,18 +78,18 @@ def measure_case(task: CaseTask) -> CaseFacts:
     def label_of(volume: Volume, path: str) -> _Label:
         voxels = read_label(volume)
         structures = structures_in(voxels.layers)
-        return _Label(voxels, structures, find_parts(structures, volume.header, names.get(path)))
+        return _Label(voxels, structures, find_segments(path, structures, volume.header, names.get(path)))
 
     def image_of(volume: Volume, path: str) -> ImageVoxels:
         index = case.images.index(path)
         if task.known:
-            fits[:] = task.known.fits
+            appearances[:] = task.known.appearances
             return ImageVoxels(*(getattr(task.known.images[index], field.name) for field in fields(ImageVoxels)))
         voxels, found = read_image(volume, _structures(read_labels) if index == 0 and not case.ambiguous else ())
-        fits.extend(found)
+        appearances.extend(found)
         return voxels
 
-    fits: list[Fit] = []
+    appearances: list[Appearance] = []
     read_labels = read(case.labels, label_of)
     read_images = read(case.images, image_of)
     partners = [] if case.ambiguous else [file.header for file in read_images + read_labels]
@@ -101,12 +100,12 @@ def measure_case(task: CaseTask) -> CaseFacts:
     reference = images[0] if images and partners else None
     labels = [_label_facts(label, partners, reference) for label in read_labels]
     overlaps = _overlaps(labels, [label.content.voxels for label in read_labels], reference, case)
-    return CaseFacts(case, tuple(images), tuple(labels), overlaps, tuple(failed), tuple(fits))
+    return CaseFacts(case, tuple(images), tuple(labels), overlaps, tuple(failed), tuple(appearances))
 
 
-def _structures(labels: list[_Read[_Label]]) -> list[Structure]:
+def _structures(labels: list[_Read[_Label]]) -> list[SegmentVoxels]:
     return [
-        Structure((label.path, *key), runs, label.header.grid)
+        SegmentVoxels((label.path, *key), runs, label.header.grid)
         for label in labels
         if label.header.grid.usable
         for key, runs in label.content.structures.items()
@@ -151,7 +150,7 @@ def _label_facts(label: _Read[_Label], partners: list[Header], reference: FileFa
     return LabelFacts(
         **common,
         digest=voxels.digest,
-        parts=label.content.parts,
+        segments=label.content.segments,
         non_finite=voxels.non_finite,
         non_finite_touches=voxels.non_finite_touches,
         fractions=voxels.fractions,

@@ -8,15 +8,16 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 
-from ..formats.reading import Source, narrowed
+from ..formats.reading import narrowed
 from ..model.dataset import Case, Dataset
 from ..model.errors import DatasetDoctorError
 from ..model.facts import CaseFacts, DatasetFacts, FailedFile, Failure
 from ..model.progress import Progress
+from ..model.volume import Source
+from ..processes.worker_process import WorkerLostError
+from ..processes.workers import Workers
 from .cache import FactsCache
 from .case import CaseTask, measure_case
-from .worker_process import WorkerLostError
-from .workers import Workers
 
 _PATIENCE = 120.0  # seconds for any case, and one more for each megabyte
 

@@ -9,11 +9,11 @@ from math import gcd, inf
 import numpy as np
 import xxhash
 
-from ..formats.volume import Slab, Volume
-from ..model.facts import Fit, Intensities, Spot
+from ..model.facts import Appearance, Intensities, Spot
 from ..model.grid import Array, Grid, as_index
+from ..model.volume import Slab, Volume
 from .label_voxels import total
-from .probes import Probes, Structure
+from .sampling import SegmentVoxels, VoxelSampler
 
 _SAMPLE_SIZE = 50_000
 _MASK_VALUES = 128
@@ -73,17 +73,17 @@ class _Channel:
         return Intensities(minimum, maximum, low, median, high, broken)
 
 
-def read_image(volume: Volume, structures: Sequence[Structure] = ()) -> tuple[ImageVoxels, tuple[Fit, ...]]:
-    probes = Probes(volume.header.grid, structures)
+def read_image(volume: Volume, structures: Sequence[SegmentVoxels] = ()) -> tuple[ImageVoxels, tuple[Appearance, ...]]:
+    sampler = VoxelSampler(volume.header.grid, structures)
     count = volume.header.channels
     channels = [_Channel(volume.header.grid, max(1000, _SAMPLE_SIZE // count)) for _ in range(count)]
     with np.errstate(over="ignore", invalid="ignore"):  # what float32 cannot hold is counted as infinite
         for slab in volume.slabs():
             channels[slab.channel].add(slab)
             if slab.channel == 0:
-                probes.add(slab)
+                sampler.add(slab)
     samples = [channel.sample() for channel in channels]
-    thumbnail, fits = probes.results(samples[0])
+    thumbnail, appearances = sampler.results(samples[0])
     return ImageVoxels(
         channels=tuple(channel.intensities(sample) for channel, sample in zip(channels, samples)),
         digest=xxhash.xxh3_128_hexdigest(b"".join(channel.digest.digest() for channel in channels)),
@@ -91,7 +91,7 @@ def read_image(volume: Volume, structures: Sequence[Structure] = ()) -> tuple[Im
         nan_count=sum(channel.nan_count for channel in channels),
         mask_like=_mask_like(samples[0]),
         thumbnail=thumbnail,
-    ), fits
+    ), appearances
 
 
 def _mask_like(sample: Array) -> bool:

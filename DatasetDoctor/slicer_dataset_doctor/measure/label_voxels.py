@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import xxhash
 
-from ..formats.volume import Volume
 from ..model.facts import Fractions, Spot
 from ..model.grid import Array, Index
+from ..model.runs import Runs
+from ..model.volume import Volume
 from .blends import settle_fractions
-from .runs import Runs
 
 _LARGEST_VALUE = 2.0**62
 _SCAN_VALUES = 24  # a scan has more than this; so has many a label, but in long runs

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..model.facts import Overlap, Spot
-from .runs import Runs, voxel_at
+from ..model.runs import Runs, voxel_at
 
 
 class Layer(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 from ..model.alignment import EQUAL, EXACT, align
 from ..model.facts import Placement
 from ..model.grid import Grid
-from ..model.header import Header, Quirk
+from ..model.header import Header, HeaderFault
 
 
 def place(header: Header, partners: list[Header]) -> tuple[Grid, Placement]:
@@ -27,7 +27,7 @@ def place(header: Header, partners: list[Header]) -> tuple[Grid, Placement]:
             if len(forms) == 1:
                 return forms[0], Placement.PARTNER
         return header.grid, Placement.UNDECIDED
-    if Quirk.NO_GEOMETRY not in header.quirks:
+    if HeaderFault.NO_GEOMETRY not in header.faults:
         for anchor in anchors:
             if _agrees_where_intact(header.grid, anchor):
                 return anchor, Placement.PARTNER
@@ -35,7 +35,7 @@ def place(header: Header, partners: list[Header]) -> tuple[Grid, Placement]:
 
 
 def _is_sound(header: Header) -> bool:
-    return header.grid.usable and header.qform is None and Quirk.NO_GEOMETRY not in header.quirks
+    return header.grid.usable and header.qform is None and HeaderFault.NO_GEOMETRY not in header.faults
 
 
 def _agrees_where_intact(broken: Grid, anchor: Grid) -> bool:

@@ -1,1 +1,1 @@
-"""Private. Frozen data shared by every layer, and the geometry that goes with it. No file is opened here."""
+"""Private. The data that every layer shares, and the geometry that goes with it. No file is opened here."""

@@ -30,7 +30,7 @@ EXACT = EQUAL | {Alignment.CROP, Alignment.AXIS_ORDER}
 
 
 @dataclass(frozen=True)
-class Lattice:
+class VoxelMap:
     """A voxel-for-voxel map: target index t is `signs[t] * source[axes[t]] + offset[t]`."""
 
     axes: Index
@@ -43,7 +43,7 @@ class Lattice:
         return self.axes == (0, 1, 2) and self.signs == (1, 1, 1)
 
 
-def lattice(source: Grid, target: Grid) -> Lattice | None:
+def voxel_map(source: Grid, target: Grid) -> VoxelMap | None:
     """The map between two grids whose voxel centres coincide, if they do."""
     exact = source.to_voxels_of(target)
     whole = np.round(exact)
@@ -53,12 +53,12 @@ def lattice(source: Grid, target: Grid) -> Lattice | None:
     error = float(np.abs((exact - whole) @ source.corners).max())
     if error > ROUNDING_WITHIN:
         return None
-    return Lattice(as_index(turn.argmax(axis=1)), as_index(whole[:3, :3].sum(axis=1)), as_index(whole[:3, 3]), error)
+    return VoxelMap(as_index(turn.argmax(axis=1)), as_index(whole[:3, :3].sum(axis=1)), as_index(whole[:3, 3]), error)
 
 
 def align(source: Grid, target: Grid, *, trusted: bool = False) -> Alignment:
     """Classify the difference. A `trusted` source, such as Slicer's own file, cannot have lost its header."""
-    found = lattice(source, target)
+    found = voxel_map(source, target)
     same_shape = source.shape == target.shape
     if found and found.keeps_axes and same_shape and found.offset == (0, 0, 0):
         return Alignment.SAME if found.error <= SAME_WITHIN else Alignment.ROUNDING
@@ -93,7 +93,7 @@ def _shared_box(source: Grid, target: Grid) -> float:
     corners: Array = source.corners
     corners[:3] += np.array([[-0.5 + (n >> axis & 1) for n in range(8)] for axis in (2, 1, 0)])
     to_target = source.to_voxels_of(target)
-    if lattice(source, target):
+    if voxel_map(source, target):
         to_target = np.round(to_target)
     placed = (to_target @ corners)[:3]
     low, high = placed.min(axis=1), placed.max(axis=1)

@@ -104,7 +104,7 @@ class Datalist:
     unlisted: tuple[str, ...] = ()  # cases in the folder that the list does not name
 
 
-class Loss(Enum):
+class DataLoss(Enum):
     """Whether training data goes missing with a file."""
 
     NONE = "none"
@@ -119,7 +119,7 @@ class PassedOver:
     kind: str
     paths: tuple[str, ...]
     cure: str | None = None
-    loss: Loss = Loss.NONE
+    loss: DataLoss = DataLoss.NONE
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from enum import Enum
 from functools import cached_property
 
 from .alignment import Alignment
-from .dataset import Case, Dataset
+from .dataset import Case, Dataset, Split
 from .grid import Grid, Index, Point
 from .header import Header
-from .labels import PartKey
+from .labels import SegmentKey
 
 THUMBNAIL_SIDE = 12
 
@@ -80,9 +80,10 @@ class Island:
 
 
 @dataclass(frozen=True)
-class Part:
-    """One structure of a label file: a segment, or all voxels of one value."""
+class Segment:
+    """One structure of a label file: all voxels of one value in one layer."""
 
+    file: str
     layer: int
     value: int
     count: int = 0
@@ -97,6 +98,10 @@ class Part:
     pieces: int = 0
     islands: tuple[Island, ...] = ()
     body: tuple[Index, Index] | None = None  # the box without the islands
+
+    @property
+    def key(self) -> SegmentKey:
+        return self.file, self.layer, self.value
 
     @property
     def spot(self) -> Spot | None:
@@ -120,7 +125,7 @@ class Fractions:
 
 @dataclass(frozen=True)
 class LabelFacts(FileFacts):
-    parts: tuple[Part, ...]  # as they will be once non-finite and fractional voxels are settled
+    segments: tuple[Segment, ...]  # as they will be once non-finite and fractional voxels are settled
     non_finite: Spot | None
     non_finite_touches: bool
     fractions: Fractions | None
@@ -129,26 +134,23 @@ class LabelFacts(FileFacts):
 
     @property
     def foreground(self) -> int:
-        return sum(part.count for part in self.parts)
-
-    def key(self, part: Part) -> PartKey:
-        return self.path, part.layer, part.value
+        return sum(segment.count for segment in self.segments)
 
 
 @dataclass(frozen=True)
 class Overlap:
     """The voxels that exactly these structures share. The spot is on the grid of `file`."""
 
-    parts: tuple[PartKey, ...]
+    segments: tuple[SegmentKey, ...]
     file: str
     spot: Spot
 
 
 @dataclass(frozen=True)
-class Fit:
+class Appearance:
     """The image under one structure, in ranks from 0 to 1."""
 
-    part: PartKey
+    segment: SegmentKey
     brightness: float
     spread: float
     edge: float  # the step across its outline
@@ -169,16 +171,41 @@ class FailedFile:
 
 @dataclass(frozen=True)
 class CaseFacts:
-    case: Case
+    entry: Case  # as the dataset lists it
     images: tuple[ImageFacts, ...] = ()
     labels: tuple[LabelFacts, ...] = ()
     overlaps: tuple[Overlap, ...] = ()
     failed: tuple[FailedFile, ...] = ()
-    fits: tuple[Fit, ...] = ()
+    appearances: tuple[Appearance, ...] = ()
 
     @property
     def id(self) -> str:
-        return self.case.id
+        return self.entry.id
+
+    @property
+    def image_paths(self) -> tuple[str, ...]:
+        """These and the other paths include the files that could not be read."""
+        return self.entry.images
+
+    @property
+    def label_paths(self) -> tuple[str, ...]:
+        return self.entry.labels
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return self.entry.files
+
+    @property
+    def paired(self) -> bool:
+        return bool(self.entry.images and self.entry.labels)
+
+    @property
+    def ambiguous(self) -> bool:
+        return self.entry.ambiguous
+
+    @property
+    def split(self) -> Split:
+        return self.entry.split
 
     @property
     def files(self) -> tuple[FileFacts, ...]:
@@ -212,8 +239,8 @@ class CaseFacts:
     def file(self, path: str) -> FileFacts | None:
         return next((file for file in self.files if file.path == path), None)
 
-    def parts(self) -> Iterator[tuple[LabelFacts, Part]]:
-        return ((label, part) for label in self.label_maps for part in label.parts)
+    def segments(self) -> Iterator[tuple[LabelFacts, Segment]]:
+        return ((label, segment) for label in self.label_maps for segment in label.segments)
 
 
 @dataclass(frozen=True)
@@ -223,14 +250,14 @@ class DatasetFacts:
 
     @property
     def has_images(self) -> bool:
-        return any(case.case.images for case in self.cases)
+        return any(case.image_paths for case in self.cases)
 
     @property
     def has_labels(self) -> bool:
-        return any(case.case.labels for case in self.cases)
+        return any(case.label_paths for case in self.cases)
 
     @cached_property
     def labelled(self) -> tuple[CaseFacts, ...]:
         """The cases whose labels count. Among pairs, a label without an image may be foreign."""
-        has_pairs = any(case.case.images and case.case.labels for case in self.cases)
-        return tuple(case for case in self.cases if case.label_maps and (case.case.images or not has_pairs))
+        has_pairs = any(case.paired for case in self.cases)
+        return tuple(case for case in self.cases if case.label_maps and (case.image_paths or not has_pairs))

@@ -8,7 +8,7 @@ from typing import Any
 
 from .facts import FileFacts, Spot
 from .grid import Grid, Index, Point
-from .labels import PartKey
+from .labels import SegmentKey
 
 
 class _Word(str, Enum):
@@ -46,7 +46,7 @@ class Action(_Word):
 class Marked(_Word):
     NON_FINITE = "non-finite"
     FRACTIONS = "fractions"
-    PARTS = "parts"
+    SEGMENTS = "parts"
     OVERLAPS = "overlaps"
     OUTSIDE = "outside"
     ISLANDS = "islands"
@@ -57,7 +57,7 @@ class Mark:
     """Which voxels of a finding's file are at fault, for a viewer to paint."""
 
     what: Marked
-    parts: tuple[PartKey, ...] = ()
+    segments: tuple[SegmentKey, ...] = ()
     seeds: tuple[Index, ...] = ()  # one voxel of each island
 
 
@@ -70,7 +70,7 @@ class Fix:
     action: Action | None = None
     voxels: int | None = None  # how many it changes
     grids: tuple[tuple[str, Grid], ...] = ()  # the files that SET_GRID or RESAMPLE puts on a new grid
-    remap: tuple[tuple[PartKey, str], ...] = ()  # structures that take another class than the map gives them
+    remap: tuple[tuple[SegmentKey, str], ...] = ()  # structures that take another class than the map gives them
 
 
 def safe(action: Action, summary: str, voxels: int | None = None, grids: dict[str, Grid] | None = None) -> Fix:

@@ -8,7 +8,7 @@ from enum import Enum
 from .grid import Grid, Point
 
 
-class Quirk(Enum):
+class HeaderFault(Enum):
     """Something about the stated geometry that readers refuse or disagree on."""
 
     NO_GEOMETRY = "no-geometry"  # NRRD without directions: the grid is a guess
@@ -20,7 +20,7 @@ class Quirk(Enum):
 
 
 @dataclass(frozen=True)
-class Segment:
+class DeclaredSegment:
     """A structure that a label file declares. Without a value it is all that is set in its layer."""
 
     layer: int
@@ -37,14 +37,14 @@ class Header:
     axes: tuple[int, ...]  # every axis of the file, fastest first
     channels: int = 1  # volumes, colour components or layers
     qform: Grid | None = None  # only where it contradicts `grid`
-    quirks: tuple[Quirk, ...] = ()
+    faults: tuple[HeaderFault, ...] = ()
     from_slicer: bool = False  # a .seg.nrrd, whatever it is called
-    segments: tuple[Segment, ...] = ()
+    segments: tuple[DeclaredSegment, ...] = ()
     modality: str | None = None
     misnamed: str | None = None  # what the file really is, if its name says otherwise
     # Set for a file in the form that every reader agrees on: its format, and its geometry as stored.
     standard_format: str | None = None
-    stamp: str | None = None
+    stored_geometry: str | None = None
 
     @property
     def dimensions(self) -> int:

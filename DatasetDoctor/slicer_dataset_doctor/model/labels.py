@@ -18,7 +18,7 @@ _SIDES = {
     **dict.fromkeys(("right", "r", "rt", "rechts", "droit", "droite", "dexter", "dextra"), "right"),
 }
 
-PartKey = tuple[str, int, int]  # file, layer, value
+SegmentKey = tuple[str, int, int]  # file, layer, value
 
 
 def tidy_name(name: str) -> str:
@@ -78,7 +78,7 @@ class LabelTable:
     regions: Regions | None = None
 
 
-class Doubt(Enum):
+class Mismatch(Enum):
     """Why a structure does not simply belong to a class."""
 
     OTHER_VALUE = "other-value"  # the name is known, the value differs from the dataset's
@@ -98,14 +98,14 @@ class Match:
     """The class that a structure takes once any doubt is settled. None is the background."""
 
     target: str | None
-    doubt: Doubt | None = None
+    mismatch: Mismatch | None = None
 
 
 @dataclass(frozen=True)
 class ClassMap:
     source: str = "the values found"
     classes: tuple[LabelClass, ...] = ()
-    matches: dict[PartKey, Match] = field(default_factory=dict)
+    matches: dict[SegmentKey, Match] = field(default_factory=dict)
     regions: Regions | None = None
     declared: bool = False
 

@@ -12,9 +12,9 @@ from ..model.export_notes import ClassNote
 from ..model.facts import DatasetFacts
 from ..model.finding import Grade
 from ..model.labels import folded_name, name_for_value
+from ..model.plan import Plan, PlannedClass
 from ..model.wording import did_you_mean, listed
 from .folds import assign_folds
-from .plan import Plan, PlannedClass
 
 
 @dataclass(frozen=True)

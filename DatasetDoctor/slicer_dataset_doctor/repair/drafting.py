@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections import defaultdict
 
+from ..analysis.class_map import class_sizes
+from ..analysis.split_groups import grouped, scan_key
 from ..model.dataset import Split
+from ..model.diagnosis import Diagnosis
 from ..model.facts import CaseFacts
 from ..model.finding import Action, Finding, Severity
 from ..model.labels import ClassMap
-from ..rules.class_map import class_sizes
-from ..rules.engine import Diagnosis
-from ..rules.families import grouped, scan_key
+from ..model.plan import PLAN_VERSION, Plan, PlannedCase, PlannedClass, PlannedFix, PlannedRegion, PlannedSegment
 from ..rules.registry import all_rules
-from .plan import PLAN_VERSION, Plan, PlannedCase, PlannedClass, PlannedFix, PlannedRegion, PlannedSegment
 
 
 def draft_plan(diagnosis: Diagnosis, source: dict[str, str | None], switched_off: frozenset[str] = frozenset()) -> Plan:
@@ -29,9 +29,9 @@ def draft_plan(diagnosis: Diagnosis, source: dict[str, str | None], switched_off
     tested = {
         case.id
         for copies in grouped(facts.cases, scan_key)
-        if any(case.case.split is Split.TEST for case in copies)
+        if any(case.split is Split.TEST for case in copies)
         for case in copies
-        if case.case.labels
+        if case.label_paths
     }
     sizes = class_sizes(facts.labelled, classes)
     return Plan(
@@ -59,16 +59,16 @@ def _blocks(finding: Finding, switched_off: frozenset[str]) -> bool:
 
 
 def _case(case: CaseFacts, classes: ClassMap, fixes: list[PlannedFix], *, tested: bool) -> PlannedCase:
-    split = Split.TEST if tested else case.case.split
-    if not case.case.labels and split is not Split.TEST:
+    split = Split.TEST if tested else case.split
+    if not case.label_paths and split is not Split.TEST:
         split = Split.UNLABELLED
     segments = [
-        PlannedSegment(label.path, part.layer, part.value, part.name, part.count, match.target)
-        for label, part in case.parts()
-        if part.count and (match := classes.matches.get(label.key(part)))
+        PlannedSegment(label.path, segment.layer, segment.value, segment.name, segment.count, match.target)
+        for label, segment in case.segments()
+        if segment.count and (match := classes.matches.get(segment.key))
     ]
-    fold = case.case.fold if split is Split.TRAINING else None
-    return PlannedCase(case.id, list(case.case.images), list(case.case.labels), split, fold, True, fixes, segments)
+    fold = case.entry.fold if split is Split.TRAINING else None
+    return PlannedCase(case.id, list(case.image_paths), list(case.label_paths), split, fold, True, fixes, segments)
 
 
 def _regions(classes: ClassMap) -> list[PlannedRegion]:

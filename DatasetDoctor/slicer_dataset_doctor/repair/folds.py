@@ -6,32 +6,32 @@ import math
 import random
 from collections import Counter
 
+from ..analysis.split_groups import split_groups
 from ..model.dataset import Split
 from ..model.facts import DatasetFacts
-from ..rules.families import families
-from .plan import Plan, PlannedCase
+from ..model.plan import Plan, PlannedCase
 
 DEFAULT_FOLDS = 5
-_Family = list[PlannedCase]
+_Group = list[PlannedCase]
 
 
 def assign_folds(plan: Plan, facts: DatasetFacts, count: int | None, seed: int) -> None:
     """Give every training case a fold. The folds that it has are kept, unless a `count` is asked for."""
     trained = {case.id: case for case in plan.cases if case.trained}
 
-    def families_of(*, likely: bool) -> list[_Family]:
-        found = families((case for case in facts.cases if case.id in trained), likely=likely)
-        return [[trained[case.id] for case in family] for family in found]
+    def groups_of(*, likely: bool) -> list[_Group]:
+        found = split_groups((case for case in facts.cases if case.id in trained), likely=likely)
+        return [[trained[case.id] for case in group] for group in found]
 
-    related = families_of(likely=False)
+    related = groups_of(likely=False)
     validation = max((case.fold for case in trained.values() if case.fold is not None), default=-1) + 1
-    placed = [] if count else [(family, _stated_fold(family, validation)) for family in related]
+    placed = [] if count else [(group, _stated_fold(group, validation)) for group in related]
     stated = sorted({fold for _, fold in placed if fold is not None})
-    free = [family for family, fold in placed if fold is None]
+    free = [group for group, fold in placed if fold is None]
     if not stated or (len(stated) == 1 and not free):
         placed, open_folds = [], list(range(min(count or DEFAULT_FOLDS, len(related))))
         # What is only likely is kept together too, unless that would cost a fold or make one lopsided.
-        likely = families_of(likely=True)
+        likely = groups_of(likely=True)
         fair = max(map(len, likely), default=0) <= max(2, 1.5 * len(trained) / max(1, len(open_folds)))
         free = likely if fair and len(likely) >= len(open_folds) else related
     elif len(stated) == 1:
@@ -39,49 +39,49 @@ def assign_folds(plan: Plan, facts: DatasetFacts, count: int | None, seed: int) 
         open_folds = [stated[0] + 1 + n for n in range(min(DEFAULT_FOLDS - 1, len(free)))]
     else:
         open_folds = stated
-    fixed = [(family, fold) for family, fold in placed if fold is not None]
+    fixed = [(group, fold) for group, fold in placed if fold is not None]
     drawn = _draw(free, fixed, open_folds, plan.values, random.Random(seed))
     numbers = {fold: number for number, fold in enumerate(sorted({fold for _, fold in fixed + drawn}))}
-    for family, fold in fixed + drawn:
-        for case in family:
+    for group, fold in fixed + drawn:
+        for case in group:
             case.split, case.fold = Split.TRAINING, numbers[fold]
 
 
-def _stated_fold(family: _Family, validation: int) -> int | None:
-    folds = Counter(validation if case.split is Split.VALIDATION else case.fold for case in family)
+def _stated_fold(group: _Group, validation: int) -> int | None:
+    folds = Counter(validation if case.split is Split.VALIDATION else case.fold for case in group)
     return next((fold for fold, _ in folds.most_common() if fold is not None), None)
 
 
 def _draw(
-    free: list[_Family],
-    fixed: list[tuple[_Family, int]],
+    free: list[_Group],
+    fixed: list[tuple[_Group, int]],
     folds: list[int],
     values: dict[str | None, int],
     chance: random.Random,
-) -> list[tuple[_Family, int]]:
-    def classes(family: _Family) -> list[int]:
-        return sorted({values[segment.to] for case in family for segment in case.segments} - {0})
+) -> list[tuple[_Group, int]]:
+    def classes(group: _Group) -> list[int]:
+        return sorted({values[segment.to] for case in group for segment in case.segments} - {0})
 
-    holders = Counter(value for family in free + [family for family, _ in fixed] for value in classes(family))
+    holders = Counter(value for group in free + [group for group, _ in fixed] for value in classes(group))
     held: Counter[tuple[int, int]] = Counter()
     sizes: Counter[int] = Counter()
 
-    def put(family: _Family, fold: int) -> tuple[_Family, int]:
-        held.update((fold, value) for value in classes(family))
-        sizes[fold] += len(family)
-        return family, fold
+    def put(group: _Group, fold: int) -> tuple[_Group, int]:
+        held.update((fold, value) for value in classes(group))
+        sizes[fold] += len(group)
+        return group, fold
 
-    def best_fold(family: _Family) -> int:
+    def best_fold(group: _Group) -> int:
         # A class with few holders goes where it is still lacking; after that, the folds are kept level.
-        rare = sorted((value for value in classes(family) if holders[value] <= 2 * len(folds)), key=holders.__getitem__)
-        rarest = rare or sorted(classes(family), key=holders.__getitem__)[:1]
+        rare = sorted((value for value in classes(group) if holders[value] <= 2 * len(folds)), key=holders.__getitem__)
+        rarest = rare or sorted(classes(group), key=holders.__getitem__)[:1]
         if rarest and holders[rarest[0]] == len(free) + len(fixed):
             rarest = []
         return min(folds, key=lambda fold: ([held[fold, value] for value in rarest], sizes[fold], chance.random()))
 
-    for family, fold in fixed:
-        put(family, fold)
-    order = sorted(free, key=lambda family: min(case.id for case in family))
+    for group, fold in fixed:
+        put(group, fold)
+    order = sorted(free, key=lambda group: min(case.id for case in group))
     chance.shuffle(order)
-    order.sort(key=lambda family: (min((holders[value] for value in classes(family)), default=math.inf), -len(family)))
-    return [put(family, best_fold(family)) for family in order]
+    order.sort(key=lambda group: (min((holders[value] for value in classes(group)), default=math.inf), -len(group)))
+    return [put(group, best_fold(group)) for group in order]

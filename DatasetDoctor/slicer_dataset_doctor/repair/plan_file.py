@@ -7,17 +7,17 @@ from collections.abc import Iterator
 from math import isfinite
 from pathlib import Path
 
-from ..formats import limits
-from ..formats.reading import Source
-from ..formats.stored import from_stored
 from ..formats.streams import file_checksum
-from ..formats.text import read_json
+from ..model import limits
 from ..model.dataset import Split
 from ..model.errors import DatasetDoctorError, UnreadableError
 from ..model.facts import CaseFacts, DatasetFacts
 from ..model.labels import BACKGROUND, folded_name
+from ..model.plan import PLAN_VERSION, Plan, PlannedCase
+from ..model.volume import Source
 from ..model.wording import did_you_mean, listed
-from .plan import PLAN_VERSION, Plan, PlannedCase
+from ..tables.stored import from_stored
+from ..tables.text import read_json
 
 
 def load_plan(path: Path) -> Plan:
@@ -75,7 +75,7 @@ def _faults(plan: Plan, facts: DatasetFacts) -> Iterator[str]:
 
 
 def _case_faults(case: PlannedCase, facts: CaseFacts) -> Iterator[str]:
-    if (tuple(case.images), tuple(case.labels)) != (facts.case.images, facts.case.labels):
+    if (tuple(case.images), tuple(case.labels)) != (facts.image_paths, facts.label_paths):
         yield "its files are not those of the source."
     for fix in case.fixes:
         if fix.apply and fix.action is None:
@@ -94,12 +94,12 @@ def _case_faults(case: PlannedCase, facts: CaseFacts) -> Iterator[str]:
     ]
     if (
         facts.failed
-        or facts.case.ambiguous
+        or facts.ambiguous
         or facts.swapped
         or unfit
         or any(file.header.dimensions < 3 for file in facts.files)
     ):
         yield 'it cannot be written. Set "include": false.'
-    stored = {label.key(part) for label, part in facts.parts() if part.count}
+    stored = {segment.key for label, segment in facts.segments() if segment.count}
     if stored != {segment.key for segment in case.segments}:
         yield 'its segments are not those of its label. To drop one, set "to": null.'

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from ..model.facts import CaseFacts
 from ..model.finding import Action, Grade, Mark
 from ..model.grid import Grid
-from ..model.labels import PartKey
-from .plan import Plan, PlannedCase
+from ..model.labels import SegmentKey
+from ..model.plan import Plan, PlannedCase
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Recipe:
     facts: CaseFacts
     grids: dict[str, Grid]  # where each file's voxels lie
     target: Grid
-    values: dict[PartKey, int]
+    values: dict[SegmentKey, int]
     priority: tuple[int, ...]  # output values; the first wins
     names: dict[int, str]
     fill: float | None

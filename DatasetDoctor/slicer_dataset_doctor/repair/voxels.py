@@ -6,18 +6,17 @@ from collections import Counter
 
 import numpy as np
 
-from ..formats.reading import Source
-from ..formats.volume import Volume
 from ..measure.image_voxels import FLOAT32_MAX
-from ..measure.islands import islands_at
 from ..measure.label_voxels import read_label
-from ..measure.regrid import regrid
-from ..measure.runs import Runs
-from ..model.alignment import lattice
+from ..model.alignment import voxel_map
 from ..model.errors import DatasetDoctorError
 from ..model.facts import FileFacts, ImageFacts, Intensities, LabelFacts
 from ..model.grid import Array
 from ..model.header import Header
+from ..model.pieces import islands_at
+from ..model.regrid import regrid
+from ..model.runs import Runs
+from ..model.volume import Source, Volume
 from .recipe import Recipe
 
 
@@ -93,10 +92,10 @@ def repaired_label(source: Source, recipe: Recipe) -> tuple[Array, dict[int, int
 def expected_counts(recipe: Recipe) -> dict[int, int]:
     """The voxels of each output value, if none is cut off, resampled or lost to another class."""
     counts: Counter[int] = Counter()
-    for label, part in recipe.facts.parts():
-        counts[recipe.values.get(label.key(part), 0)] += part.count
+    for _, segment in recipe.facts.segments():
+        counts[recipe.values.get(segment.key, 0)] += segment.count
     for overlap in recipe.facts.overlaps:
-        for value, times in Counter(recipe.values[key] for key in overlap.parts).items():
+        for value, times in Counter(recipe.values[key] for key in overlap.segments).items():
             counts[value] -= (times - 1) * overlap.spot.count
     return {value: count for value, count in sorted(counts.items()) if value and count}
 
@@ -108,7 +107,7 @@ def _relabelled(source: Source, label: LabelFacts, recipe: Recipe) -> list[Runs]
     relabelled = []
     for number, runs in enumerate(layers):
         for mark in recipe.erase:
-            for value in (key[2] for key in mark.parts if key[:2] == (label.path, number)):
+            for value in (key[2] for key in mark.segments if key[:2] == (label.path, number)):
                 islands = islands_at(runs.where(runs.values == value), mark.seeds)
                 runs = runs.where(~np.isin(runs.starts, islands.starts))
         stored = np.unique(runs.values)
@@ -126,7 +125,7 @@ def _merge(merged: Array, layer: Array, rank: Array) -> Array:
 
 def _placed(voxels: Array, file: FileFacts, recipe: Recipe, *, smooth: bool = False, fill: float = 0) -> Array:
     grid = recipe.grids[file.path]
-    if not (recipe.may_resample or lattice(grid, recipe.target)):
+    if not (recipe.may_resample or voxel_map(grid, recipe.target)):
         raise DatasetDoctorError(f"{file.path}: it would have to be resampled, which no fix in the plan allows.")
     return regrid(voxels, grid, recipe.target, smooth=smooth, fill=fill)
 

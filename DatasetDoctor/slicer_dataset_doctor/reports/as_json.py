@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from ..model.diagnosis import Diagnosis
 from ..model.finding import Finding, NotChecked, Severity
-from ..rules.engine import Diagnosis
 
 SCHEMA = 1
 

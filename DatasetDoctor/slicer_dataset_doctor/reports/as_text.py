@@ -8,9 +8,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..model.dataset import Split
+from ..model.diagnosis import Diagnosis
 from ..model.finding import Finding, Grade, NotChecked, Severity
 from ..model.wording import counted, listed
-from ..rules.engine import Diagnosis
 
 _WIDTH = 100
 _SHOWN_PER_RULE = 10

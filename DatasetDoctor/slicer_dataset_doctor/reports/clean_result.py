@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..formats.stored import to_json
 from ..model.dataset import Split
 from ..model.finding import Finding, Grade, Severity
+from ..model.plan import Plan, PlannedFix
 from ..model.wording import counted, listed
-from ..repair.plan import Plan, PlannedFix
+from ..tables.stored import to_json
 from . import as_json, as_text
 from .as_text import wrapped
 from .commands import next_commands

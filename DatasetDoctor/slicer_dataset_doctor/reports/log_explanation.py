@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ..formats.stored import to_json
 from ..model.finding import Finding
 from ..model.wording import listed
+from ..tables.stored import to_json
 from . import as_csv, as_json
 from .as_text import finding_groups, paragraphs, unchecked, wrapped
 from .report import Report

@@ -7,14 +7,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ..formats.reading import Source
-from ..formats.stored import to_json
-from ..measure.workers import Workers
 from ..model.dataset import Case
+from ..model.diagnosis import Diagnosis
 from ..model.errors import DatasetDoctorError
 from ..model.finding import Finding, NotChecked, Severity
 from ..model.progress import Progress, silent
-from ..rules.engine import Diagnosis
+from ..model.volume import Source
+from ..processes.workers import Workers
+from ..tables.stored import to_json
 from . import as_csv, as_json, as_text
 
 

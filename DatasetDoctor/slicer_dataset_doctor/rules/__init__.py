@@ -1,1 +1,1 @@
-"""Private. Pure functions from facts to findings: one file for each rule, one folder for each group."""
+"""Private. The rules, one file each and one folder for each group, and the registry that runs them."""

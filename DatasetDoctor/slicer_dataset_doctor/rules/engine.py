@@ -4,28 +4,21 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import xxhash
 
+from ..analysis.class_map import map_classes
+from ..analysis.modality import with_modality
+from ..model.diagnosis import Diagnosis
 from ..model.expectations import Expectations
 from ..model.facts import CaseFacts, DatasetFacts
 from ..model.finding import Finding, NotChecked, Severity
-from .class_map import map_classes
-from .hidden_names import Key, hide_text
-from .modality import with_modality
+from ..privacy.stand_ins import NameKey, hide_text
 from .registry import Rule, all_rules
 
 
-@dataclass(frozen=True)
-class Diagnosis:
-    facts: DatasetFacts
-    expected: Expectations  # with the classes and the modality worked out
-    findings: tuple[Finding, ...]  # errors first
-    not_checked: tuple[NotChecked, ...]
-
-
-def diagnose(facts: DatasetFacts, expected: Expectations, key: Key | None = None) -> Diagnosis:
+def diagnose(facts: DatasetFacts, expected: Expectations, key: NameKey | None = None) -> Diagnosis:
     expected = replace(with_modality(facts, expected), classes=map_classes(facts, expected))
     if key:
         facts, expected = hide_text(facts, expected, key)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from ..analysis.robust import FEWEST_CASES
 from ..model.expectations import Expectations
 from ..model.facts import DatasetFacts
 from .registry import Need
-from .robust import FEWEST_CASES
 
 
 def images(dataset: DatasetFacts, expected: Expectations) -> str | None:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
+from ..model.diagnosis import Diagnosis
 from ..model.finding import Finding, NotChecked, Severity, manual
-from ..rules.engine import Diagnosis, with_ids
+from ..rules.engine import with_ids
 from ..rules.train_check.observed import Observation, finding_for
 from .logs.reading import read_log
 

@@ -6,9 +6,9 @@ import shutil
 import sys
 from pathlib import Path
 
-from ..formats.stored import write_json
 from ..model.errors import DatasetDoctorError
 from ..model.progress import Progress
+from ..tables.stored import write_json
 from . import slicer_python
 from .interpreter import READY_MARK, environment_for, own_python, python_in
 from .process import Background

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..formats.reading import Source
 from ..model.dataset import Split
+from ..model.diagnosis import Diagnosis
 from ..model.errors import DatasetDoctorError
 from ..model.facts import CaseFacts
 from ..model.finding import Severity
 from ..model.grid import Grid, Index, Point, as_index, as_point
+from ..model.volume import Source
 from ..model.wording import commas
-from ..rules.engine import Diagnosis
 
 MODELS = ("segmentation", "deepedit")
 _LONGEST_AXIS = 256  # voxels; finer scans are coarsened, so that a patch sees some anatomy
@@ -30,9 +30,7 @@ class Fit:
 
 def trained_cases(diagnosis: Diagnosis) -> list[CaseFacts]:
     return [
-        case
-        for case in diagnosis.facts.cases
-        if case.case.images and case.case.labels and case.case.split is not Split.TEST and not case.case.ambiguous
+        case for case in diagnosis.facts.cases if case.paired and case.split is not Split.TEST and not case.ambiguous
     ]
 
 
@@ -80,7 +78,7 @@ def _ct_window(diagnosis: Diagnosis, source: Source) -> tuple[float, float] | No
     """Covers every structure's values, with room for what surrounds it."""
     faulty = {id for f in diagnosis.findings if f.severity is Severity.ERROR and not f.of_setting for id in f.cases}
     sound = [case for case in trained_cases(diagnosis) if case.id not in faulty and len(case.labels) == 1]
-    sound.sort(key=lambda case: -sum(part.count > 0 for _, part in case.parts()))
+    sound.sort(key=lambda case: -sum(segment.count > 0 for _, segment in case.segments()))
     ranges = [span for case in sound[:_WINDOW_CASES] for span in _structure_ranges(case, source)]
     if not ranges:
         return None
@@ -95,7 +93,7 @@ def _structure_ranges(case: CaseFacts, source: Source) -> list[tuple[float, floa
     try:
         image, label = (
             sitk.GetArrayFromImage(sitk.ReadImage(str(source.file(path))))
-            for path in (case.case.images[0], case.case.labels[0])
+            for path in (case.image_paths[0], case.label_paths[0])
         )
     except RuntimeError:  # a header that ITK refuses; the other cases decide
         return []

@@ -10,8 +10,8 @@ from PIL import Image
 
 from slicer_dataset_doctor import check
 from slicer_dataset_doctor.formats.reading import Folder
-from slicer_dataset_doctor.measure.workers import Workers
 from slicer_dataset_doctor.model.progress import silent
+from slicer_dataset_doctor.processes.workers import Workers
 from slicer_dataset_doctor.reports.html import render_page
 from slicer_dataset_doctor.reports.html.colors import FAULT
 

@@ -169,7 +169,7 @@ def test_it_reads_without_scripts_and_fits_a_phone(browser, demo):
 def multiplied(diagnosis, count):
     """One real case under many names, with a finding on every tenth."""
     (first,) = diagnosis.facts.cases
-    cases = tuple(replace(first, case=replace(first.case, id=f"case_{n:04}")) for n in range(count))
+    cases = tuple(replace(first, entry=replace(first.entry, id=f"case_{n:04}")) for n in range(count))
     findings = tuple(Finding("Look.", cases=(case.id,), severity=Severity.WARNING, rule="x") for case in cases[9::10])
     return replace(diagnosis, facts=replace(diagnosis.facts, cases=cases), findings=findings)
 

@@ -13,9 +13,9 @@ import slicer_dataset_doctor
 from builders import AFFINE, ball, organs, pairs, run, save, scan
 from reports.html.pages import diagnosed, page_of, parsed, rendered
 from slicer_dataset_doctor.formats.reading import Folder
-from slicer_dataset_doctor.measure.workers import Workers
 from slicer_dataset_doctor.model.finding import Finding, Severity
-from slicer_dataset_doctor.reports.html.pictures import album
+from slicer_dataset_doctor.processes.workers import Workers
+from slicer_dataset_doctor.reports.html.pictures import gallery as gallery
 from slicer_dataset_doctor.reports.html.public_text import public_text
 
 
@@ -149,11 +149,11 @@ def test_a_case_is_read_once_for_all_its_slices(five):
 
     findings = [warning("x", "case_0", file="labels/case_0.nii.gz", voxel=(n, n, n)) for n in range(4)]
     assert len(parsed(rendered(five, findings, source=Counting(five.facts.dataset.root))).all("svg", "slice")) == 12
-    assert opened == {path: 1 for case in five.facts.cases for path in case.case.files}
+    assert opened == {path: 1 for case in five.facts.cases for path in case.paths}
 
 
 def test_when_slices_are_capped_every_rule_keeps_some_and_the_page_says_so(five, monkeypatch):
-    monkeypatch.setattr(album, "MOST_STRIPS", 3)
+    monkeypatch.setattr(gallery, "MOST_STRIPS", 3)
     page = parsed(rendered(five, [*(warning("common", f"case_{n}") for n in range(5)), warning("rare", "case_4")]))
     assert [bool(card.all("figure")) for card in page.all("article")] == [True, True, False, False, False, True]
     assert "3 findings have none" in page.one(id="capped").text

@@ -62,9 +62,9 @@ def _volume(millilitres: float | None, absent: str) -> str:
 
 def _remark(case: CaseFacts) -> str:
     remarks = {
-        "test": case.case.split is Split.TEST,
-        "no image": not case.case.images,
-        "no label": not case.case.labels,
+        "test": case.split is Split.TEST,
+        "no image": not case.image_paths,
+        "no label": not case.label_paths,
         "file not read": bool(case.failed),
     }
     return ", ".join(remark for remark, applies in remarks.items() if applies)

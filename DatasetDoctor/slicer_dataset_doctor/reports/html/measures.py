@@ -9,12 +9,12 @@ from statistics import NormalDist, median
 
 import numpy as np
 
+from ...analysis.robust import FEWEST_CASES, MAD_TO_SIGMA
+from ...model.diagnosis import Diagnosis
 from ...model.facts import CaseFacts
 from ...model.finding import Finding, Severity
 from ...model.labels import ClassMap
-from ...rules.engine import Diagnosis
-from ...rules.robust import FEWEST_CASES, MAD_TO_SIGMA
-from .structures import classed_parts
+from .structures import classed_segments
 
 _BY_CHANCE = 0.005  # that a plot of normally spread values names a case
 _LEAST_SPREAD = 0.07  # or, where most cases are equal, the smallest difference would stand out
@@ -96,8 +96,8 @@ def class_volumes(diagnosis: Diagnosis, findings: Sequence[Finding]) -> Topic:
 
 def _volumes_in(case: CaseFacts, classes: ClassMap) -> dict[str, float]:
     volumes: dict[str, float] = defaultdict(float)
-    for label, part, name in classed_parts(case, classes):
-        volumes[name] += part.count * label.grid.voxel_volume / 1000 if label.placed else np.nan
+    for label, segment, name in classed_segments(case, classes):
+        volumes[name] += segment.count * label.grid.voxel_volume / 1000 if label.placed else np.nan
     return volumes
 
 

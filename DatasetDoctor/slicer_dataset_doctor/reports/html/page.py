@@ -9,18 +9,18 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...formats.reading import Source
-from ...measure.workers import Workers
+from ...model.diagnosis import Diagnosis
 from ...model.finding import Finding, NotChecked
 from ...model.progress import Progress
 from ...model.version import VERSION
+from ...model.volume import Source
 from ...model.wording import commas, counted
-from ...rules.engine import Diagnosis
+from ...processes.workers import Workers
 from . import colors, plots
 from .case_rows import NOUNS, case_rows
 from .measures import class_volumes, scan_topics
-from .pictures.album import MOST_STRIPS, Album, draw_album
-from .pictures.orders import SLICE_PIXELS
+from .pictures.gallery import MOST_STRIPS, Gallery, draw_gallery
+from .pictures.requests import SLICE_PIXELS
 from .public_text import public_text
 from .verdict import rule_title, verdict
 
@@ -57,7 +57,7 @@ def render_page(
         verdict=verdict(diagnosis, findings, not_checked),
         findings=findings,
         with_pictures=source is not None,
-        album=Album() if source is None else draw_album(diagnosis, findings, source, workers, progress),
+        gallery=Gallery() if source is None else draw_gallery(diagnosis, findings, source, workers, progress),
         rows=list(case_rows(facts.cases, findings, volumes)),
         volumes=volumes,
         topics=list(scan_topics(diagnosis, findings)),

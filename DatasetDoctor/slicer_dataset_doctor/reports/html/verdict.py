@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ...model.diagnosis import Diagnosis
 from ...model.finding import Finding, Grade, NotChecked, Severity
 from ...model.wording import counted, listed
-from ...rules.engine import Diagnosis
 from ...rules.registry import all_rules
 from ..as_text import next_step, tally
 

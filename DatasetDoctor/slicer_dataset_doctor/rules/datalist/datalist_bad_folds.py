@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
+from ...analysis.split_groups import split_groups
 from ...model.dataset import Split
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
 from ...model.finding import Action, Finding, Severity, manual, safe
 from ...model.wording import listed
-from ..families import families
 from ..registry import rule
 
 
@@ -25,9 +25,9 @@ def datalist_bad_folds(dataset: DatasetFacts, expected: Expectations) -> Iterato
     if datalist is None:
         return
     training = [
-        (case, listing) for case in dataset.cases for listing in case.case.listings if listing.split is Split.TRAINING
+        (case, listing) for case in dataset.cases for listing in case.entry.listings if listing.split is Split.TRAINING
     ]
-    if not training and any(case.case.split is Split.VALIDATION for case in dataset.cases):
+    if not training and any(case.split is Split.VALIDATION for case in dataset.cases):
         yield Finding(
             "It lists cases for validation, but none for training.",
             safe(Action.RELIST, "Draw folds from the validation cases."),
@@ -49,7 +49,7 @@ def datalist_bad_folds(dataset: DatasetFacts, expected: Expectations) -> Iterato
     folds = sorted({listing.fold for _, listing in training if listing.fold is not None})
     cases = {case.id: case for case, _ in training}
     if len(folds) == 1 and all(listing.fold is not None for _, listing in training):
-        divisible = len(families(cases.values())) > 1
+        divisible = len(split_groups(cases.values())) > 1
         yield Finding(
             f"Every training case is in fold {folds[0]}.",
             safe(Action.RELIST, "Draw new folds.") if divisible else manual("Add cases of another patient."),

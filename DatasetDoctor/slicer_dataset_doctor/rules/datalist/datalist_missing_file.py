@@ -23,7 +23,7 @@ def datalist_missing_file(dataset: DatasetFacts, expected: Expectations) -> Iter
     ]
     consequence = 'MONAI stops with "cannot find a suitable reader".'
     datalist = dataset.dataset.datalist
-    if datalist and len(missing) > 1 and len(missing) == sum(len(case.case.files) for case in dataset.cases):
+    if datalist and len(missing) > 1 and len(missing) == sum(len(case.paths) for case in dataset.cases):
         yield Finding(
             f"None of the {len(missing):,} files that it names exists; the first is {missing[0][1]}.",
             manual("Give the folder that these paths start from with --data-root."),
@@ -34,6 +34,6 @@ def datalist_missing_file(dataset: DatasetFacts, expected: Expectations) -> Iter
         )
         return
     for case, path in missing:
-        where = listed(listing.where for listing in case.case.listings) or "the dataset"
+        where = listed(listing.where for listing in case.entry.listings) or "the dataset"
         fix = manual("Correct the path, or add the file.")
         yield Finding(f"{path}, named in {where}, does not exist.", fix, consequence, file=path, cases=(case.id,))

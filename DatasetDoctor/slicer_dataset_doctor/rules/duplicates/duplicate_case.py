@@ -1,12 +1,12 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from ...analysis.likeness import look_alikes
+from ...analysis.split_groups import grouped, scan_key
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
 from ...model.finding import Action, Finding, Severity, manual, safe
 from ...model.wording import counted, listed
-from ..families import grouped, scan_key
-from ..likeness import look_alikes
 from ..registry import rule
 
 
@@ -25,11 +25,11 @@ def duplicate_case(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fi
     repeated = [
         case
         for case in dataset.cases
-        if max(Counter(listing.split for listing in case.case.listings).values(), default=0) > 1
+        if max(Counter(listing.split for listing in case.entry.listings).values(), default=0) > 1
     ]
     datalist = dataset.dataset.datalist
     if repeated:
-        places = listed(listing.where for listing in repeated[0].case.listings)
+        places = listed(listing.where for listing in repeated[0].entry.listings)
         yield Finding(
             f"{counted(len(repeated), 'case is', 'cases are')} listed more than once, "
             f"such as {repeated[0].id} in {places}.",
@@ -48,7 +48,7 @@ def duplicate_case(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fi
                 + (", but different labels." if len(labels) > 1 else "."),
                 safe(Action.RELIST, "Keep them in one fold. Remove the copies if they are not meant."),
                 "The scan weighs double, and inflates the score if a split parts the copies.",
-                file=copies[1].case.images[0],
+                file=copies[1].image_paths[0],
                 cases=tuple(case.id for case in copies),
                 kind="same-voxels",
             )
@@ -57,7 +57,7 @@ def duplicate_case(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fi
             f"{first.id} and {second.id} look like one scan, saved with another scale, axis order or rounding.",
             manual("Compare them, and remove one if they are. New folds keep them together."),
             "The scan weighs double, and inflates the score if a split parts the copies.",
-            file=second.case.images[0],
+            file=second.image_paths[0],
             cases=(first.id, second.id),
             kind="alike",
         )

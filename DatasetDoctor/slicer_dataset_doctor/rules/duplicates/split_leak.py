@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 
+from ...analysis.likeness import look_alikes
+from ...analysis.split_groups import grouped, scan_key
 from ...model.dataset import Listing, Split
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts, DatasetFacts
 from ...model.finding import Action, Finding, Severity, manual, safe
 from ...model.wording import listed
-from ..families import grouped, scan_key
-from ..likeness import look_alikes
 from ..registry import rule
 
 _CONSEQUENCE = "The model is scored on what it was trained on, so the score is too good."
@@ -35,15 +35,15 @@ def split_leak(dataset: DatasetFacts, expected: Expectations) -> Iterator[Findin
                 f"{subject} is in {listed(sides)}.",
                 safe(Action.RELIST, cure),
                 _CONSEQUENCE,
-                file=copies[0].case.images[0],
+                file=copies[0].image_paths[0],
                 cases=_ids(copies),
                 kind="same-scan",
             )
-    for scans in grouped(dataset.cases, lambda case: case.case.group):
+    for scans in grouped(dataset.cases, lambda case: case.entry.group):
         if len(scans) > 1 and len(sides := _sides(scans)) > 1 and _ids(scans) not in reported:
             tested = "the test set" in sides
             yield Finding(
-                f"{listed(_ids(scans))} are of one patient, {scans[0].case.group}, but in {listed(sides)}.",
+                f"{listed(_ids(scans))} are of one patient, {scans[0].entry.group}, but in {listed(sides)}.",
                 manual("Move them to one side.") if tested else safe(Action.RELIST, "Put them in one fold."),
                 _CONSEQUENCE,
                 cases=_ids(scans),
@@ -51,9 +51,9 @@ def split_leak(dataset: DatasetFacts, expected: Expectations) -> Iterator[Findin
                 severity=Severity.WARNING,
             )
     guesses = [
-        (scans, "are probably one patient") for scans in grouped(dataset.cases, lambda case: case.case.likely_group)
+        (scans, "are probably one patient") for scans in grouped(dataset.cases, lambda case: case.entry.likely_group)
     ]
-    if any(case.case.listings for case in dataset.cases):
+    if any(case.entry.listings for case in dataset.cases):
         guesses += [(list(pair), "look like one scan") for pair in look_alikes(dataset.cases)]
     for scans, guess in guesses:
         if len(scans) > 1 and len(sides := _sides(scans)) > 1 and _ids(scans) not in reported:
@@ -74,7 +74,7 @@ def _ids(cases: list[CaseFacts]) -> tuple[str, ...]:
 def _sides(cases: list[CaseFacts]) -> list[str]:
     sides = {}
     for case in cases:
-        for listing in case.case.listings or [Listing(Split.TRAINING if case.case.labels else Split.UNLABELLED, "")]:
+        for listing in case.entry.listings or [Listing(Split.TRAINING if case.label_paths else Split.UNLABELLED, "")]:
             if listing.split is Split.TRAINING and listing.fold is not None:
                 sides[f"training fold {listing.fold}"] = True
             elif listing.split is not Split.UNLABELLED:

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from ...model.dataset import Loss
+from ...model.dataset import DataLoss
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
 from ...model.finding import Finding, Severity, manual
@@ -28,6 +28,6 @@ def unsupported_file(dataset: DatasetFacts, expected: Expectations) -> Iterator[
                 "They were not checked, and would be missing from a cleaned copy.",
                 file=files.paths[0],
                 count=len(files.paths),
-                severity=Severity.ERROR if files.loss is Loss.LIKELY or not dataset.cases else None,
+                severity=Severity.ERROR if files.loss is DataLoss.LIKELY or not dataset.cases else None,
                 about=(files.kind,),
             )

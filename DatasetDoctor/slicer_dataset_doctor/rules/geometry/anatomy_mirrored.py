@@ -2,12 +2,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...analysis.outliers import Cause, suspects
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
 from ...model.finding import Action, Finding, Severity, manual
 from ...model.grid import Grid
 from .. import needs
-from ..explanations import Cause, suspects
 from ..registry import rule
 
 _DIRECTIONS = ("left to right", "front to back", "head to foot")

@@ -7,34 +7,34 @@ from ...model.expectations import Expectations
 from ...model.facts import CaseFacts, FileFacts
 from ...model.finding import Action, Finding, Severity, lossy, manual, safe
 from ...model.grid import Grid
-from ...model.header import Quirk
+from ...model.header import HeaderFault
 from ..registry import rule
 
 _ITK_SKEW = 5e-5  # ITK refuses from about 1e-4
 _REFUSED = 'ITK and Slicer stop with "only supports orthonormal direction cosines", and MONAI drops the shear.'
 
-_QUIRKS = {
-    Quirk.BROKEN_FORM: (
+_HEADER_FAULTS = {
+    HeaderFault.BROKEN_FORM: (
         "Its qform, sform and voxel size do not all hold usable, matching numbers, but one form is sound.",
         "Readers that take the other one stop, or use another spacing.",
         Severity.ERROR,
     ),
-    Quirk.NOT_MILLIMETRES: (
+    HeaderFault.NOT_MILLIMETRES: (
         "Its geometry is not in millimetres.",
         "MONAI ignores the unit, so resampling goes wrong by that factor.",
         Severity.ERROR,
     ),
-    Quirk.RARE_SPACE: (
+    HeaderFault.RARE_SPACE: (
         'Its "space" is not left-posterior-superior or right-anterior-superior, spelt out.',
         "MONAI may place it mirrored.",
         Severity.WARNING,
     ),
-    Quirk.NO_POSITION: (
+    HeaderFault.NO_POSITION: (
         "It has neither a qform nor an sform, so its orientation is unknown.",
         "MONAI and Slicer assume different ones; the copy gets Slicer's.",
         Severity.WARNING,
     ),
-    Quirk.NO_SPACING: (
+    HeaderFault.NO_SPACING: (
         "It states no voxel size.",
         "Every reader assumes 1 mm, and so does the copy.",
         Severity.WARNING,
@@ -63,10 +63,10 @@ def bad_affine(case: CaseFacts, expected: Expectations) -> Iterator[Finding]:
         if not file.header.grid.usable or not file.placed:
             yield _unusable(file, case)
             continue
-        for quirk in file.header.quirks:
-            message, consequence, severity = _QUIRKS[quirk]
+        for fault in file.header.faults:
+            message, consequence, severity = _HEADER_FAULTS[fault]
             fix = safe(Action.REWRITE, "Write the geometry in the form that every reader agrees on.")
-            yield Finding(message, fix, consequence, file=file.path, kind=quirk.value, severity=severity)
+            yield Finding(message, fix, consequence, file=file.path, kind=fault.value, severity=severity)
     # The other files are brought to the first one's grid, so only its skew needs a cure of its own.
     if case.grid and case.grid.skew > _ITK_SKEW:
         yield _skewed(case, case.grid)
@@ -89,7 +89,7 @@ def _unusable(file: FileFacts, case: CaseFacts) -> Finding:
         )
     else:
         fix = manual("Export it again with its spacing and orientation.")
-    if Quirk.NO_GEOMETRY in file.header.quirks:
+    if HeaderFault.NO_GEOMETRY in file.header.faults:
         consequence = "Slicer opens it, but MONAI stops with KeyError: 'space directions'."
         return Finding("It has no geometry.", fix, consequence, file=file.path, kind="no-geometry")
     finite = np.isfinite(file.header.grid.rows).all()

@@ -111,8 +111,8 @@ def _copied_header(file: FileFacts, image: FileFacts) -> Finding | None:
 
 def _blank_header(file: FileFacts, image: FileFacts) -> Finding | None:
     """A blank header lies on the lattice of any 1 mm image with a whole-numbered origin."""
-    on_lattice = file.alignment in (Alignment.CROP, Alignment.AXIS_ORDER) and file.grid.voxels != image.grid.voxels
-    if not on_lattice or file.header.from_slicer or not looks_blank(file.grid) or not any(image.grid.origin):
+    coincides = file.alignment in (Alignment.CROP, Alignment.AXIS_ORDER) and file.grid.voxels != image.grid.voxels
+    if not coincides or file.header.from_slicer or not looks_blank(file.grid) or not any(image.grid.origin):
         return None
     return Finding(
         f"A header looks lost: it has {_summary(file.grid)}, the image {_summary(image.grid)}.",

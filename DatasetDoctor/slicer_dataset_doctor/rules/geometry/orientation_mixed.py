@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
+from ...analysis.split_groups import grouped
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
 from ...model.finding import Finding, Severity, manual
 from ...model.wording import listed
 from .. import needs
-from ..families import grouped
 from ..registry import rule
 
 

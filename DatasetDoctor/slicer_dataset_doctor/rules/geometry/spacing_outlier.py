@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...analysis.robust import FEWEST_CASES, middle, scores
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts, DatasetFacts
 from ...model.finding import Action, Finding, Severity, manual
@@ -9,7 +10,6 @@ from ...model.grid import Array, Grid
 from ...model.wording import sized
 from .. import needs
 from ..registry import rule
-from ..robust import FEWEST_CASES, middle, scores
 
 _LEAST_SCATTER = 0.05  # of the logarithm
 _OFF = 4.0
@@ -59,7 +59,7 @@ def spacing_outlier(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
 
 def _drawn_extent(case: CaseFacts) -> Array:
     """How far the structures reach along R, A and S, in mm."""
-    boxes = [(label, part.box) for label, part in case.parts() if part.box and label.placed]
+    boxes = [(label, segment.box) for label, segment in case.segments() if segment.box and label.placed]
     if not boxes:
         return np.full(3, np.nan)
     # From the outer faces of the corner voxels, so that one slice has an extent too.

@@ -17,10 +17,10 @@ def unhardened_transform(case: CaseFacts, expected: Expectations) -> Iterator[Fi
 
     Fix: in Slicer's Data module, harden the transform on both, and save again. `clean` leaves the case out.
     """
-    if case.case.transformed:
+    if case.entry.transformed:
         yield Finding(
             "The scene puts the label and the image under different transforms, which the files do not hold.",
             manual("Harden the transform in Slicer's Data module, and save again."),
             "The label lies elsewhere on the image than it does on screen.",
-            file=case.case.labels[0],
+            file=case.label_paths[0],
         )

@@ -1,13 +1,13 @@
 from collections.abc import Iterator
 
+from ...analysis.class_map import classes_in
+from ...analysis.split_groups import split_groups
 from ...model.dataset import Case, Split
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
 from ...model.finding import Finding, Severity, manual
 from ...model.wording import listed
 from .. import needs
-from ..class_map import classes_in
-from ..families import families
 from ..registry import rule
 
 _FOLDS_FROM = 2  # cases of a class; with one, no split could do better
@@ -39,14 +39,14 @@ def class_absent(dataset: DatasetFacts, expected: Expectations) -> Iterator[Find
             about=tuple(entry.name for entry in absent),
             of_setting=True,
         )
-    trained = [case for case in dataset.labelled if case.case.split is not Split.TEST]
-    sides = {case.id: _side(case.case) for case in trained}
+    trained = [case for case in dataset.labelled if case.split is not Split.TEST]
+    sides = {case.id: _side(case.entry) for case in trained}
     for entry in classes:
         holders = [case for case in trained if entry.name in present[case.id]]
         own = {sides[case.id] for case in holders}
         if entry.name in found and trained and not holders:
             message = f"Only test cases hold {entry.name}."
-        elif len(own) == 1 and len(set(sides.values())) > 1 and len(families(holders)) >= _FOLDS_FROM:
+        elif len(own) == 1 and len(set(sides.values())) > 1 and len(split_groups(holders)) >= _FOLDS_FROM:
             message = f"All {len(holders)} cases that hold {entry.name} are in {own.pop()}."
         else:
             continue

@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
+from ...analysis.outliers import Cause, suspects
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
 from ...model.finding import Finding, Mark, Marked, Severity, manual
 from .. import needs
-from ..explanations import Cause, suspects
 from ..registry import rule
 
 
@@ -25,20 +25,20 @@ def class_outlier(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fin
     Fix: look at the case. It may be real disease or surgery (manual).
     """
     for suspect in suspects(dataset, expected, Cause.SIZE, Cause.PLACE):
-        [(name, (label, part))] = suspect.structures.items()
+        [(name, (label, segment))] = suspect.structures.items()
         if suspect.cause is Cause.SIZE:
-            millilitres = part.count * label.grid.voxel_volume / 1000
+            millilitres = segment.count * label.grid.voxel_volume / 1000
             fact = f"{name} has {millilitres:.3g} ml, where the median is {millilitres / suspect.amount:.3g} ml"
         else:
             fact = f"{name} lies {suspect.amount:.0f} mm from its usual place"
         yield Finding.at(
             label,
-            part.spot,
+            segment.spot,
             f"The class {fact}: {suspect.strength:.0f} standard deviations off.",
             manual("Look at it: it may be unfinished, have leaked, or be another structure."),
             consequence="If the drawing is wrong, the model learns from it all the same.",
             cases=(suspect.case.id,),
             kind=suspect.cause.value,
-            mark=Mark(Marked.PARTS, (label.key(part),)),
+            mark=Mark(Marked.SEGMENTS, (segment.key,)),
             about=(name,),
         )

@@ -5,16 +5,16 @@ from itertools import combinations
 
 import numpy as np
 
+from ...analysis.anatomy import Anatomy
+from ...analysis.class_map import classes_in
+from ...analysis.robust import FEWEST_CASES
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
 from ...model.finding import Finding, Mark, Marked, Severity, manual
 from ...model.labels import name_for_value
 from ...model.wording import counted
 from .. import needs
-from ..anatomy import Anatomy
-from ..class_map import classes_in
 from ..registry import rule
-from ..robust import FEWEST_CASES
 
 _COVERED = 0.8  # of the cases hold one of the two
 _SIZE_RATIO = 2.0
@@ -49,16 +49,16 @@ def class_split(dataset: DatasetFacts, expected: Expectations) -> Iterator[Findi
     for rare, usual in rivals:
         if _alike(anatomy, rare, usual):
             own = [(case, held[rare]) for case, held in zip(anatomy.cases, anatomy.structures) if rare in held]
-            label, part = own[0][1]
+            label, segment = own[0][1]
             yield Finding.at(
                 label,
-                part.spot,
+                segment.spot,
                 f"Value {unnamed[rare].stored}, in {counted(len(holders[rare]), 'case')}, has the size and place that "
                 f"value {unnamed[usual].stored} has in {counted(len(holders[usual]), 'other')}. No case holds both.",
                 manual("If they are one class, give both one value in a saved plan. If not, name them with --labels."),
                 consequence="Training runs without complaint, and learns one structure as two classes.",
                 cases=tuple(case.id for case, _ in own),
-                mark=Mark(Marked.PARTS, (label.key(part),)),
+                mark=Mark(Marked.SEGMENTS, (segment.key,)),
                 about=(rare, usual),
             )
 

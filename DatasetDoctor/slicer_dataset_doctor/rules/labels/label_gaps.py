@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
+from ...analysis.class_map import classes_in
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
 from ...model.finding import Action, Finding, Severity, safe
 from ...model.wording import listed
 from .. import needs
-from ..class_map import classes_in
 from ..registry import rule
 
 

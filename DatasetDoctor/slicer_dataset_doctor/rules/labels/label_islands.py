@@ -1,14 +1,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from ...analysis.anatomy import reaches_edge, structures_of
+from ...analysis.robust import FEWEST_CASES
 from ...model.expectations import Expectations
-from ...model.facts import DatasetFacts, Part, Spot
+from ...model.facts import DatasetFacts, Segment, Spot
 from ...model.finding import Action, Finding, Mark, Marked, Severity, lossy
 from ...model.wording import commas, counted
 from .. import needs
-from ..anatomy import reaches_edge, structures_of
 from ..registry import rule
-from ..robust import FEWEST_CASES
 
 _FAR = 4.0  # voxels
 _TIMES_USUAL = 2.5
@@ -29,20 +29,20 @@ def label_islands(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fin
     """
     by_class = defaultdict(list)
     for case in () if dataset.dataset.region_masks else dataset.labelled:
-        for name, (label, part) in structures_of(case, expected.classes).items():
-            by_class[name].append((case, label, part))
+        for name, (label, segment) in structures_of(case, expected.classes).items():
+            by_class[name].append((case, label, segment))
     for entry in expected.classes.classes:
         name, holders = entry.name, by_class[entry.name]
         if entry.ignore or len(holders) < FEWEST_CASES:
             continue
-        least = _least_distance([part for _, _, part in holders])
-        for case, label, part in holders:
+        least = _least_distance([segment for _, _, segment in holders])
+        for case, label, segment in holders:
             # A structure that leaves the image may come back into it.
-            leaves = bool(part.islands) and reaches_edge(case, label, part.body or ())
+            leaves = bool(segment.islands) and reaches_edge(case, label, segment.body or ())
             far = [
                 island
-                for island in part.islands
-                if island.distance >= least * (_TIMES_USUAL if island.count > _BREAK * part.count else 1)
+                for island in segment.islands
+                if island.distance >= least * (_TIMES_USUAL if island.count > _BREAK * segment.count else 1)
                 and not ((leaves or island.count > _SLIVER) and reaches_edge(case, label, island.box))
             ]
             if not far:
@@ -58,12 +58,12 @@ def label_islands(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fin
                 lossy(Action.ERASE, "Remove the islands.", spot.count),
                 consequence="They teach the model false positives, and widen a foreground crop.",
                 cases=(case.id,),
-                mark=Mark(Marked.ISLANDS, (label.key(part),), tuple(island.voxel for island in far)),
+                mark=Mark(Marked.ISLANDS, (segment.key,), tuple(island.voxel for island in far)),
                 about=(name,),
             )
 
 
-def _least_distance(parts: list[Part]) -> float:
+def _least_distance(segments: list[Segment]) -> float:
     """Well beyond what the class does in a tenth of its cases, and in at least two."""
-    farthest = sorted(max((island.distance for island in part.islands), default=0) for part in parts)
-    return max(_FAR, _TIMES_USUAL * farthest[-max(2, len(parts) // 10)])
+    farthest = sorted(max((island.distance for island in segment.islands), default=0) for segment in segments)
+    return max(_FAR, _TIMES_USUAL * farthest[-max(2, len(segments) // 10)])

@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
+from ...analysis.outliers import Cause, suspects
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
 from ...model.finding import Finding, Mark, Marked, Severity, manual
 from .. import needs
-from ..explanations import Cause, suspects
 from ..registry import rule
 
 
@@ -27,16 +27,14 @@ def label_misfit(dataset: DatasetFacts, expected: Expectations) -> Iterator[Find
     Fix: look at the overlay, and export the label again if it is off (manual).
     """
     for suspect in suspects(dataset, expected, Cause.MISFIT):
-        label, part = max(suspect.structures.values(), key=lambda pair: pair[1].count)
+        label, segment = max(suspect.structures.values(), key=lambda pair: pair[1].count)
         yield Finding.at(
             label,
-            part.spot,
+            segment.spot,
             f"The image under this label is unlike that under the others, by {suspect.strength:.1f} standard "
             "deviations in brightness, evenness and edges.",
             manual("Look at the overlay: the label may be shifted, flipped, or another case's."),
             consequence="The model is taught to find the structure where it is not.",
             cases=(suspect.case.id,),
-            mark=Mark(
-                Marked.PARTS, tuple(own.key(piece) for own, piece in suspect.structures.values() if own is label)
-            ),
+            mark=Mark(Marked.SEGMENTS, tuple(piece.key for own, piece in suspect.structures.values() if own is label)),
         )

@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 
+from ...analysis.class_map import mismatched
 from ...model.expectations import Expectations
-from ...model.facts import CaseFacts, LabelFacts, Part, Spot
+from ...model.facts import CaseFacts, LabelFacts, Segment, Spot
 from ...model.finding import Action, Finding, Fix, Mark, Marked, Severity, lossy, manual, safe
-from ...model.labels import ClassMap, Doubt, Match
+from ...model.labels import ClassMap, Match, Mismatch
 from ...model.wording import commas, counted, listed
 from .. import needs
-from ..class_map import doubted
 from ..registry import rule
 
 _CONSEQUENCE = 'On a GPU this stops training with "index out of bounds" or a cuDNN error.'
@@ -29,55 +29,55 @@ def label_out_of_range(case: CaseFacts, expected: Expectations) -> Iterator[Find
     """
     classes = expected.classes
     consequence = _SILENT if expected.trainer == "monailabel" else _CONSEQUENCE
-    blended = doubted(case, classes, Doubt.BLENDED)
+    blended = mismatched(case, classes, Mismatch.BLENDED)
     for label in case.label_maps:
-        if greys := [part for own, part, _ in blended if own is label]:
+        if greys := [segment for own, segment, _ in blended if own is label]:
             yield _grey_edges(label, greys, consequence)
-    for label, part in case.parts():
-        match = classes.matches.get(label.key(part))
-        if label.header.holds_volumes or (match and match.doubt is Doubt.BLENDED):
+    for label, segment in case.segments():
+        match = classes.matches.get(segment.key)
+        if label.header.holds_volumes or (match and match.mismatch is Mismatch.BLENDED):
             continue
-        if match and part.voxel and (verdict := _verdict(part, match, expected)):
+        if match and segment.voxel and (verdict := _verdict(segment, match, expected)):
             reason, fix = verdict
-            subject = f"Value {part.value}" if not part.declared and not part.name else f"Segment {part.title}"
+            subject = f"Segment {segment.title}" if segment.declared or segment.name else f"Value {segment.value}"
             yield Finding.at(
                 label,
-                part.spot,
-                f"{subject} ({counted(part.count, 'voxel')}, first at {commas(part.voxel)}) {reason}.",
+                segment.spot,
+                f"{subject} ({counted(segment.count, 'voxel')}, first at {commas(segment.voxel)}) {reason}.",
                 fix,
-                mark=Mark(Marked.PARTS, (label.key(part),)),
+                mark=Mark(Marked.SEGMENTS, (segment.key,)),
                 consequence=consequence,
-                about=(part.title,),
+                about=(segment.title,),
                 of_setting=fix.action is None,
             )
 
 
-def _grey_edges(label: LabelFacts, greys: list[Part], consequence: str) -> Finding:
-    spot = Spot(sum(part.count for part in greys), greys[0].voxel or (0, 0, 0))
+def _grey_edges(label: LabelFacts, greys: list[Segment], consequence: str) -> Finding:
+    spot = Spot(sum(segment.count for segment in greys), greys[0].voxel or (0, 0, 0))
     return Finding.at(
         label,
         spot,
         f"{counted(spot.count, 'voxel')} round the mask hold {len(greys):,} grey values, such as {greys[0].value} "
         f"at {commas(spot.voxel)}. The mask looks interpolated.",
         lossy(Action.RELABEL, "Cut the mask at half its value.", spot.count),
-        mark=Mark(Marked.PARTS, tuple(map(label.key, greys))),
+        mark=Mark(Marked.SEGMENTS, tuple(grey.key for grey in greys)),
         consequence=consequence,
-        kind=Doubt.BLENDED.value,
+        kind=Mismatch.BLENDED.value,
     )
 
 
-def _verdict(part: Part, match: Match, expected: Expectations) -> tuple[str, Fix] | None:
+def _verdict(segment: Segment, match: Match, expected: Expectations) -> tuple[str, Fix] | None:
     classes = expected.classes
-    drop = lossy(Action.RELABEL, "Declare it with --labels, or make it background.", part.count)
-    if match.doubt is Doubt.FULL_SCALE:
-        return "stands where the dataset's one class has 1", safe(Action.RELABEL, "Make it 1.", part.count)
-    if match.doubt is Doubt.NO_SEGMENT:
-        return "belongs to no segment, so Slicer hides it", lossy(Action.RELABEL, "Make it background.", part.count)
-    if match.doubt is Doubt.STRAY and part.value > 0:
+    drop = lossy(Action.RELABEL, "Declare it with --labels, or make it background.", segment.count)
+    if match.mismatch is Mismatch.FULL_SCALE:
+        return "stands where the dataset's one class has 1", safe(Action.RELABEL, "Make it 1.", segment.count)
+    if match.mismatch is Mismatch.NO_SEGMENT:
+        return "belongs to no segment, so Slicer hides it", lossy(Action.RELABEL, "Make it background.", segment.count)
+    if match.mismatch is Mismatch.STRAY and segment.value > 0:
         return f"looks stray: the other cases have {_known(classes)}", drop
-    if match.doubt in (Doubt.UNDECLARED, Doubt.STRAY):
+    if match.mismatch in (Mismatch.UNDECLARED, Mismatch.STRAY):
         names = listed(f'"{entry.name}"' for entry in classes.classes)
-        return f"is not among {f'the classes {names}' if part.name else _known(classes)}", drop
+        return f"is not among {f'the classes {names}' if segment.name else _known(classes)}", drop
     count = expected.num_classes
     entry = classes.named(match.target) if count else None
     if not (count and entry) or entry.ignore:
@@ -85,8 +85,8 @@ def _verdict(part: Part, match: Match, expected: Expectations) -> tuple[str, Fix
     if entry.value >= count:
         needed = sum(not other.ignore for other in classes.classes) + 1
         return f"does not fit in {count} classes", manual(f"Train with {needed} classes; the background counts.")
-    if part.value >= count and match.doubt in (None, Doubt.OTHER_VALUE):
-        renumber = safe(Action.RELABEL, f"Renumber it to {entry.value}, as in every case.", part.count)
+    if segment.value >= count and match.mismatch in (None, Mismatch.OTHER_VALUE):
+        renumber = safe(Action.RELABEL, f"Renumber it to {entry.value}, as in every case.", segment.count)
         return f"is not among the {count} classes 0..{count - 1}", renumber
     return None
 

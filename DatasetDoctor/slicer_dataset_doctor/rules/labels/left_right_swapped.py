@@ -3,13 +3,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...analysis.anatomy import structures_of
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts
 from ...model.finding import Action, Finding, Fix, Grade, Mark, Marked, Severity
 from ...model.labels import side_of
 from ...model.wording import listed
 from .. import needs
-from ..anatomy import structures_of
 from ..registry import rule
 
 _APART = 5.0  # mm, and mostly from side to side; structures at the midline tell nothing
@@ -40,15 +40,15 @@ def left_right_swapped(case: CaseFacts, expected: Expectations) -> Iterator[Find
             right += offset[0] < 0
     if not wrong:
         return
-    keys = {name: label.key(part) for name, (label, part) in structures.items()}
+    keys = {name: segment.key for name, (label, segment) in structures.items()}
     remap = tuple(change for a, b, _ in wrong for change in ((keys[a], b), (keys[b], a)))
-    label, part = structures[wrong[0][0]]
+    label, segment = structures[wrong[0][0]]
     yield Finding.at(
         label,
-        part.spot,
+        segment.spot,
         listed((f'"{a}" lies {by:.0f} mm to the patient\'s right of "{b}"' for a, b, by in wrong), most=3)
         + ("." if right else ". Either the names are exchanged, or the header is mirrored."),
         Fix(Grade.MANUAL, "If the scan is the right way round, exchange the two classes.", Action.RELABEL, remap=remap),
         consequence="The model learns the sides the wrong way round, or cannot tell them apart.",
-        mark=Mark(Marked.PARTS, tuple(key for key, _ in remap)),
+        mark=Mark(Marked.SEGMENTS, tuple(key for key, _ in remap)),
     )

@@ -2,12 +2,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
+from ...analysis.found_classes import unnamed_values
 from ...model.expectations import Expectations
-from ...model.facts import CaseFacts, DatasetFacts, LabelFacts, Part
+from ...model.facts import CaseFacts, DatasetFacts, LabelFacts, Segment
 from ...model.finding import Finding, Mark, Marked, Severity, manual
 from ...model.wording import counted
 from .. import needs
-from ..found_classes import unnamed_values
 from ..registry import rule
 
 _Pair = tuple[int, int]
@@ -25,11 +25,11 @@ def segment_order(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fin
 
     Fix: give the segments real names in Slicer, by which they are then matched (manual).
     """
-    holders: dict[tuple[_Pair, _Pair], list[tuple[CaseFacts, LabelFacts, Part, Part]]] = defaultdict(list)
+    holders: dict[tuple[_Pair, _Pair], list[tuple[CaseFacts, LabelFacts, Segment, Segment]]] = defaultdict(list)
     for case in dataset.labelled:
         for label in case.label_maps:
-            values = {part: value for part, value in unnamed_values(label).items() if part.number}
-            ordered = sorted(values, key=lambda part: part.number or 0) if len(values) <= _MOST_SEGMENTS else []
+            values = {segment: value for segment, value in unnamed_values(label).items() if segment.number}
+            ordered = sorted(values, key=lambda segment: segment.number or 0) if len(values) <= _MOST_SEGMENTS else []
             for a, b in combinations(ordered, 2):
                 holders[(a.number or 0, b.number or 0), (values[a], values[b])].append((case, label, a, b))
     said = set()
@@ -46,5 +46,5 @@ def segment_order(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fin
                     manual("Look at which structure each is, and name the segments in Slicer."),
                     consequence="They are matched by value, so two structures may be exchanged in this case.",
                     cases=(case.id,),
-                    mark=Mark(Marked.PARTS, (label.key(a), label.key(b))),
+                    mark=Mark(Marked.SEGMENTS, (a.key, b.key)),
                 )

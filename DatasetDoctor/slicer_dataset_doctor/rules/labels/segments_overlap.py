@@ -20,7 +20,7 @@ def segments_overlap(case: CaseFacts, expected: Expectations) -> Iterator[Findin
     Fix: edit the segments, or flatten them (lossy). One priority serves all cases: the class that is
     smaller overall wins, unless `--priority` names the winners first.
     """
-    titles = {label.key(part): part.title for label, part in case.parts()}
+    titles = {segment.key: segment.title for label, segment in case.segments()}
     matches = expected.classes.matches
     for file in case.files:
         # Parts that become one class lose nothing where they meet.
@@ -28,15 +28,15 @@ def segments_overlap(case: CaseFacts, expected: Expectations) -> Iterator[Findin
             overlap
             for overlap in case.overlaps
             if overlap.file == file.path
-            and all(key in titles for key in overlap.parts)
-            and len({matches[key].target if key in matches else key for key in overlap.parts} - {None}) > 1
+            and all(key in titles for key in overlap.segments)
+            and len({matches[key].target if key in matches else key for key in overlap.segments} - {None}) > 1
         ]
         if not overlaps or file.header.holds_volumes:
             continue
         overlaps.sort(key=lambda overlap: -overlap.spot.count)
         spot = Spot(sum(overlap.spot.count for overlap in overlaps), overlaps[0].spot.voxel)
         meetings = (
-            f"{' with '.join(titles[key] for key in overlap.parts)} ({overlap.spot.count:,})" for overlap in overlaps
+            f"{' with '.join(titles[key] for key in overlap.segments)} ({overlap.spot.count:,})" for overlap in overlaps
         )
         yield Finding.at(
             file,
@@ -44,6 +44,6 @@ def segments_overlap(case: CaseFacts, expected: Expectations) -> Iterator[Findin
             f"{counted(spot.count, 'voxel is', 'voxels are')} in more than one segment, "
             f"such as {commas(spot.voxel)}: {listed(meetings, most=4)}.",
             lossy(Action.RELABEL, "Let the smaller class win, or the one named first in --priority.", spot.count),
-            mark=Mark(Marked.OVERLAPS, tuple(dict.fromkeys(key for overlap in overlaps for key in overlap.parts))),
+            mark=Mark(Marked.OVERLAPS, tuple(dict.fromkeys(key for overlap in overlaps for key in overlap.segments))),
             consequence="A label map holds one class for each voxel, so one structure has to give way.",
         )

@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
+from ...analysis.outliers import Cause, suspects
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
 from ...model.finding import Action, Finding, Fix, Grade, Mark, Marked, Severity
 from .. import needs
-from ..explanations import Cause, suspects
 from ..registry import rule
 
 
@@ -21,16 +21,16 @@ def values_exchanged(dataset: DatasetFacts, expected: Expectations) -> Iterator[
     Fix: look at the case. To exchange the two, set `"apply": true` for this fix in a saved plan (manual).
     """
     for suspect in suspects(dataset, expected, Cause.EXCHANGED):
-        (first, (label, part)), (second, (other_label, other)) = suspect.structures.items()
-        remap = (label.key(part), second), (other_label.key(other), first)
+        (first, (label, segment)), (second, (_, other)) = suspect.structures.items()
+        remap = (segment.key, second), (other.key, first)
         yield Finding.at(
             label,
-            part.spot,
-            f"By place, size and brightness, {first} ({part.value}) looks like the other cases' {second}, and "
+            segment.spot,
+            f"By place, size and brightness, {first} ({segment.value}) looks like the other cases' {second}, and "
             f"{second} ({other.value}) like their {first}: {suspect.strength:.0f} standard deviations say so.",
             Fix(Grade.MANUAL, "If the viewer confirms it, exchange the two classes.", Action.RELABEL, remap=remap),
             consequence="Training runs without complaint, and learns a mixture of the two.",
             cases=(suspect.case.id,),
-            mark=Mark(Marked.PARTS, tuple(key for key, _ in remap)),
+            mark=Mark(Marked.SEGMENTS, tuple(key for key, _ in remap)),
             about=(first, second),
         )

@@ -18,15 +18,15 @@ def ambiguous_pairing(case: CaseFacts, expected: Expectations) -> Iterator[Findi
 
     Fix: remove the files that are not meant, or name the right ones with `--images` and `--masks`.
     """
-    if case.case.ambiguous:
+    if case.ambiguous:
         choices = [
             f"the {role} could be {listed(files, last='or')}"
-            for role, files in (("image", case.case.images), ("label", case.case.labels))
+            for role, files in (("image", case.image_paths), ("label", case.label_paths))
             if len(files) > 1
         ]
         yield Finding(
             f"It is unclear which files make the case: {', and '.join(choices)}.",
             manual("Name the right files with --images and --masks, or remove the others."),
             "A trainer would pick one without saying which.",
-            file=(case.case.labels if len(case.case.labels) > 1 else case.case.images)[0],
+            file=(case.label_paths if len(case.label_paths) > 1 else case.image_paths)[0],
         )

@@ -19,7 +19,7 @@ def image_label_swapped(dataset: DatasetFacts, expected: Expectations) -> Iterat
 
     Fix: exchange the two files, or put the real label in place. `clean` leaves the case out.
     """
-    paired = [case for case in dataset.labelled if case.images and not case.case.ambiguous]
+    paired = [case for case in dataset.labelled if case.images and not case.ambiguous]
     masks = [case for case in paired if all(map(_is_mask, case.images))]
     for case in masks if 2 * len(masks) < len(paired) else ():
         yield Finding(

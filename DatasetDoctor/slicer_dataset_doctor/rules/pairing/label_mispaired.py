@@ -2,11 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ...analysis.split_groups import scan_key
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
 from ...model.finding import Finding, Severity, manual
 from ...model.wording import listed
-from ..families import scan_key
 from ..registry import rule
 
 
@@ -23,13 +23,13 @@ def label_mispaired(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
     """
     by_id = {case.id: case for case in dataset.cases}
     for case in dataset.cases:
-        owner = by_id.get(case.case.label_of or "")
+        owner = by_id.get(case.entry.label_of or "")
         if owner and not case.swapped and scan_key(owner) != scan_key(case):
             yield Finding(
-                f"In {listed(listing.where for listing in case.case.listings) or 'the list'}, {case.case.images[0]} "
-                f"has the label that is named after {owner.case.images[0]}.",
+                f"In {listed(listing.where for listing in case.entry.listings) or 'the list'}, {case.image_paths[0]} "
+                f"has the label that is named after {owner.image_paths[0]}.",
                 manual("Correct the entry or, if the pair is meant, give --ignore label-mispaired."),
                 "The model learns from another patient's drawing.",
-                file=case.case.labels[0],
+                file=case.label_paths[0],
                 cases=(case.id,),
             )

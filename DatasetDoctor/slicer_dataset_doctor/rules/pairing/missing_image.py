@@ -30,14 +30,14 @@ def missing_image(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fin
     for case in dataset.cases:
         if case.id in overlooked:
             yield Finding(
-                f"MONAI Label looks for the label of {case.case.images[0]} only under that name in labels/final.",
+                f"MONAI Label looks for the label of {case.image_paths[0]} only under that name in labels/final.",
                 safe(Action.RELIST, "Store it there under the image's name."),
                 'It logs "No matching image exists", or nothing, and trains without the case.',
-                file=case.case.labels[0],
+                file=case.label_paths[0],
                 cases=(case.id,),
                 kind="other-name",
             )
-        if case.case.images or case.case.ambiguous or case.id in keyless:
+        if case.image_paths or case.ambiguous or case.id in keyless:
             continue
         twin = next(
             (owners[label.digest] for label in case.labels if owners.get(label.digest, case.id) != case.id), None
@@ -46,6 +46,6 @@ def missing_image(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fin
             "This label has no image." + (f" Its voxels are those of the label of {twin}." if twin else ""),
             manual("Add the image under the same name, or remove the label."),
             "It cannot be trained on, and pairing by sort order would shift every later case.",
-            file=case.case.labels[0],
+            file=case.label_paths[0],
             cases=(case.id,),
         )

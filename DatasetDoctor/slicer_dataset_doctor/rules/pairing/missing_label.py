@@ -25,10 +25,10 @@ def missing_label(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fin
     datalist = dataset.dataset.datalist
     keyless = {fault.case for fault in datalist.key_faults} if datalist else set()
     alone = [
-        case.case
+        case.entry
         for case in dataset.cases
-        if not (case.case.labels or case.failed or case.case.ambiguous or case.id in keyless)
-        and (case.case.split in (Split.TRAINING, Split.VALIDATION) or not dataset.has_labels)
+        if not (case.label_paths or case.failed or case.ambiguous or case.id in keyless)
+        and (case.split in (Split.TRAINING, Split.VALIDATION) or not dataset.has_labels)
     ]
     if alone and not dataset.has_labels:
         yield Finding(

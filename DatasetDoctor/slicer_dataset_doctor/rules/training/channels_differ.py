@@ -26,7 +26,7 @@ def channels_differ(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
     cases = [
         case
         for case in dataset.cases
-        if case.images and len(case.images) == len(case.case.images) and not case.case.ambiguous
+        if case.images and len(case.images) == len(case.image_paths) and not case.ambiguous
     ]
     counts = Counter(case.channels for case in cases)
     stated = len(dataset.dataset.modalities)
@@ -47,7 +47,7 @@ def channels_differ(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
                 count=case.channels,
                 cases=(case.id,),
             )
-    yield from _other_contrasts([case.case for case in cases if case.channels == usual])
+    yield from _other_contrasts([case.entry for case in cases if case.channels == usual])
     datalist = dataset.dataset.datalist
     if datalist and dataset.dataset.layout == "nnU-Net raw" and stated and cases and stated != usual:
         yield Finding(

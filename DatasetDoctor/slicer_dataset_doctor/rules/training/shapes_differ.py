@@ -3,12 +3,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...analysis.split_groups import grouped
 from ...model.dataset import Split
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts, LabelFacts
 from ...model.finding import Finding, Severity, manual
 from ...model.wording import listed, sized
-from ..families import grouped
 from ..registry import rule
 
 _CONSEQUENCE = 'A batch fails with "storage that is not resizable" or "stack expects each tensor to be equal size".'
@@ -42,7 +42,7 @@ def shapes_differ(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fin
 def _whole_volumes(dataset: DatasetFacts, expected: Expectations) -> Iterator[Finding]:
     by_shape = defaultdict(list)
     for case in dataset.labelled or dataset.cases:
-        if case.grid and case.case.split is not Split.TEST:
+        if case.grid and case.split is not Split.TEST:
             by_shape[case.grid.training_shape(expected.spacing)].append(case.id)
     if len(by_shape) < 2:
         return
@@ -65,7 +65,7 @@ def _whole_volumes(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fi
 
 
 def _region_boxes(dataset: DatasetFacts) -> Iterator[Finding]:
-    for cases in grouped(dataset.cases, lambda case: case.case.labels):
+    for cases in grouped(dataset.cases, lambda case: case.label_paths):
         boxes = {label.path: _box(label) for label in cases[0].labels if label.foreground}
         if len(set(boxes.values())) > 1:
             sizes = listed(f"{sized(box)} for {path.rpartition('/')[2]}" for path, box in boxes.items())
@@ -85,5 +85,5 @@ def _region_boxes(dataset: DatasetFacts) -> Iterator[Finding]:
 
 
 def _box(label: LabelFacts) -> tuple[int, ...]:
-    corners = np.array([corner for part in label.parts for corner in part.box or ()])
+    corners = np.array([corner for segment in label.segments for corner in segment.box or ()])
     return tuple(int(size) + 1 for size in np.ptp(corners, axis=0))

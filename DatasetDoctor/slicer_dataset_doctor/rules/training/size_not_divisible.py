@@ -38,7 +38,7 @@ def size_not_divisible(dataset: DatasetFacts, expected: Expectations) -> Iterato
     shapes = {
         case.id: case.grid.training_shape(expected.spacing)
         for case in dataset.labelled or dataset.cases
-        if case.grid and case.case.split is not Split.TEST and not expected.trainer  # each of them cuts patches
+        if case.grid and case.split is not Split.TEST and not expected.trainer  # each of them cuts patches
     }
     if odd := {id: shape for id, shape in shapes.items() if _next_valid(shape, stride) != shape}:
         sizes = (f"{sized(shape)} needs {sized(_next_valid(shape, stride))}" for shape in dict.fromkeys(odd.values()))

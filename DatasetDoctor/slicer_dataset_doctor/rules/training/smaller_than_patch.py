@@ -23,9 +23,9 @@ def smaller_than_patch(case: CaseFacts, expected: Expectations) -> Iterator[Find
     Fix: put `SpatialPadd` before the crop, or choose a smaller patch. The files stay as they are.
     """
     patch = expected.patch
-    if patch is None or case.grid is None or case.case.split is Split.TEST:
+    if patch is None or case.grid is None or case.split is Split.TEST:
         return
-    if not (case.case.labels and case.images) and case.case.listings:
+    if not (case.label_paths and case.images) and case.entry.listings:
         return
     shape = case.grid.training_shape(expected.spacing)
     if short := [f"{axis} ({has} < {wants})" for axis, has, wants in zip("RAS", shape, patch) if has < wants]:

@@ -4,6 +4,7 @@ from statistics import median
 
 import numpy as np
 
+from ...analysis.robust import FEWEST_CASES, middle, scatter
 from ...model.expectations import Expectations
 from ...model.facts import (
     CaseFacts,
@@ -14,7 +15,6 @@ from ...model.finding import Finding, Severity, manual
 from ...model.wording import counted, listed
 from .. import needs
 from ..registry import rule
-from ..robust import FEWEST_CASES, middle, scatter
 
 _GAP = np.log(1.8)  # between the ranges of two groups
 _CT_GAP = np.log(4)  # metal and padding alone change a CT's range threefold

@@ -55,9 +55,9 @@ def cases_named(log: str, facts: DatasetFacts, real_names: dict[str, str]) -> tu
     names = Counter(name.rpartition("/")[2] for name in real_names.values())
     found = []
     for case in facts.cases:
-        for parts in (real_names[path].split("/") for path in case.case.files):
+        for segments in (real_names[path].split("/") for path in case.paths):
             # Where every case has a "ct.nii.gz", the folder tells them apart.
-            ending = "/".join(parts[-2:] if names[parts[-1]] > len(case.case.files) else parts[-1:])
+            ending = "/".join(segments[-2:] if names[segments[-1]] > len(case.paths) else segments[-1:])
             if ending in text and re.search(rf"(?<![\w.-]){re.escape(ending)}", text):
                 found.append(case.id)
     return tuple(dict.fromkeys(found))

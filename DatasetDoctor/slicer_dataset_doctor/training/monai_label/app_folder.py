@@ -9,10 +9,10 @@ from typing import Any
 
 import psutil
 
-from ...formats.reading import Source
-from ...formats.stored import write_json
-from ...formats.text import lookup, read_json
 from ...model.errors import DatasetDoctorError
+from ...model.volume import Source
+from ...tables.stored import write_json
+from ...tables.text import lookup, read_json
 from ..fitting import Fit
 from ..process import CHILD_SOURCE
 from .split import Lists
@@ -41,7 +41,7 @@ def write_app(app: Path, model: str, labels: dict[str, int], fit: Fit, lists: Li
     for name, cases in ((TRAIN_LIST, lists.train), (VALIDATION_LIST, lists.validation)):
         # MONAI Label takes only a bare list, with absolute paths.
         entries = [
-            {key: str(source.file(paths[0])) for key, paths in (("image", c.case.images), ("label", c.case.labels))}
+            {key: str(source.file(paths[0])) for key, paths in (("image", c.image_paths), ("label", c.label_paths))}
             for c in cases
         ]
         write_json(app / name, entries, ascii_only=True)

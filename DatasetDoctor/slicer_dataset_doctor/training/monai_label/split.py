@@ -23,9 +23,9 @@ def split_cases(cases: list[CaseFacts]) -> Lists:
     An empty label crashes MONAI Label's validation. It trains instead, unless its patient is being validated.
     """
     filled = [case for case in cases if any(label.foreground for label in case.labels)]
-    folds = sorted({case.case.fold for case in filled if case.case.fold is not None})
-    validation = [case for case in filled if len(folds) > 1 and case.case.fold == folds[0]]
+    folds = sorted({case.entry.fold for case in filled if case.entry.fold is not None})
+    validation = [case for case in filled if len(folds) > 1 and case.entry.fold == folds[0]]
     held_out = {case.id for case in validation}
-    patients = {case.case.group for case in validation} - {None}
-    train = (case for case in cases if case.id not in held_out and case.case.group not in patients)
+    patients = {case.entry.group for case in validation} - {None}
+    train = (case for case in cases if case.id not in held_out and case.entry.group not in patients)
     return Lists(tuple(train), tuple(validation))

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...formats.reading import Source, stem_of
+from ...formats.reading import stem_of
 from ...model.dataset import Case
 from ...model.errors import DatasetDoctorError
 from ...model.labels import BACKGROUND
 from ...model.progress import Progress
+from ...model.volume import Source
 from ...model.wording import listed
 from ...rules.train_check.observed import Observation
 from .client import Client

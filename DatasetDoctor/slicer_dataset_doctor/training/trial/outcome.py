@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ...formats.reading import Source
+from ...model.volume import Source
 from ...model.wording import counted, sized
 from ...reports.train_report import Trial
 from ...rules.train_check.observed import Observation

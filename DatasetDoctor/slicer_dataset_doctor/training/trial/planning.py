@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from math import log
 from statistics import median
 
-from ...formats.reading import Source
 from ...model.dataset import Case, Dataset
+from ...model.diagnosis import Diagnosis
 from ...model.facts import CaseFacts
 from ...model.finding import Severity
-from ...rules.engine import Diagnosis
+from ...model.volume import Source
 from ..child.job import Item, Pipeline
 from ..fitting import fit, trained_cases
 
@@ -59,9 +59,9 @@ def _values(diagnosis: Diagnosis, kind: str) -> list[int]:
 
 def triable_cases(diagnosis: Diagnosis, source: Source) -> list[CaseFacts]:
     """The riskiest first. No trainer takes a file inside a bundle, or a label that is spread over several."""
-    cases = [case for case in trained_cases(diagnosis) if all(map(source.file, case.case.files))]
+    cases = [case for case in trained_cases(diagnosis) if all(map(source.file, case.paths))]
     if not diagnosis.facts.dataset.region_masks:
-        cases = [case for case in cases if len(case.case.labels) == 1]
+        cases = [case for case in cases if len(case.label_paths) == 1]
     risks: dict[str, Counter[Severity | None]] = defaultdict(Counter)
     for finding in diagnosis.findings:
         for id in finding.cases:
@@ -80,7 +80,7 @@ def triable_cases(diagnosis: Diagnosis, source: Source) -> list[CaseFacts]:
 def candidates(cases: list[CaseFacts], dataset: Dataset, source: Source) -> Iterator[Candidate]:
     faults = dataset.datalist.key_faults if dataset.datalist else ()
     misspelt = {(fault.case, fault.key) for fault in faults}
-    pairs = ((case.case, label) for case in cases for label in case.case.labels)
+    pairs = ((case.entry, label) for case in cases for label in case.label_paths)
     for number, (case, label) in enumerate(pairs):
         images = [str(source.file(path)) for path in case.images]
         entry: dict[str, str | list[str]] = {

@@ -8,16 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from ....formats.reading import Source
-from ....formats.volume import Volume
 from ....measure.label_voxels import read_label
-from ....measure.marked_voxels import marked_voxels
-from ....measure.runs import Runs
 from ....model.errors import UnreadableError
 from ....model.facts import CaseFacts, FileFacts, ImageFacts, LabelFacts
 from ....model.finding import Mark
 from ....model.grid import Array
-from ....model.labels import PartKey
+from ....model.labels import SegmentKey
+from ....model.runs import Runs
+from ....model.volume import Source, Volume
+from ...marked_voxels import marked_voxels
 
 Cut = tuple[int, int, int]  # channel, voxel axis, index
 
@@ -43,7 +42,7 @@ class CaseReader:
     def file(self, path: str) -> Path | None:
         return self._source.file(path)
 
-    def layers(self, label: LabelFacts, numbers: Mapping[PartKey, int]) -> list[Runs]:
+    def layers(self, label: LabelFacts, numbers: Mapping[SegmentKey, int]) -> list[Runs]:
         """Each structure has its number in place of its value."""
         with self._noting(label), self.open(label.path) as volume:
             layers = read_label(volume).layers
@@ -85,6 +84,6 @@ def _verify(volume: Volume, checked: FileFacts) -> None:
         raise _ChangedError
 
 
-def _renumbered(runs: Runs, path: str, layer: int, numbers: Mapping[PartKey, int]) -> Runs:
+def _renumbered(runs: Runs, path: str, layer: int, numbers: Mapping[SegmentKey, int]) -> Runs:
     values, each = np.unique(runs.values, return_inverse=True)
     return runs.with_values(np.array([numbers.get((path, layer, int(value)), 1) for value in values], np.int32)[each])

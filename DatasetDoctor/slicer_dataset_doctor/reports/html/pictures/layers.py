@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ....measure.runs import Runs
 from ....model.grid import Array, Grid, Point, as_point
+from ....model.runs import Runs
 from .plane import Plane, main_view
 
 _RUNS_WEIGHED = 20_000

@@ -1,0 +1,49 @@
+"""Cases that must stay on one side of every split: copies of one scan, and scans of one patient."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+
+from ..model.facts import CaseFacts
+from .likeness import look_alikes
+
+
+def scan_key(case: CaseFacts) -> str | None:
+    """Equal for cases with identical image voxels or, where these cannot be read, one path."""
+    if case.ambiguous or not case.image_paths:
+        return None
+    if not case.images:
+        return case.image_paths[0]
+    first = case.images[0]
+    blank = all(channel.minimum == channel.maximum for channel in first.channels)
+    # A mask in an image's place is a fault of its own, and two cases may well have the same one.
+    return first.path if blank or case.swapped else first.digest
+
+
+def grouped(cases: Iterable[CaseFacts], key: Callable[[CaseFacts], Hashable | None]) -> list[list[CaseFacts]]:
+    groups = defaultdict(list)
+    for case in cases:
+        if (value := key(case)) is not None:
+            groups[value].append(case)
+    return list(groups.values())
+
+
+def split_groups(cases: Iterable[CaseFacts], *, likely: bool = False) -> list[list[CaseFacts]]:
+    """With `likely`, mere likeness and guessed patients count too."""
+    cases = list(cases)
+    leader = {case.id: case.id for case in cases}
+
+    def find(id: str) -> str:
+        while leader[id] != id:
+            leader[id] = leader[leader[id]]
+            id = leader[id]
+        return id
+
+    groups = grouped(cases, scan_key) + grouped(cases, lambda case: case.entry.group)
+    if likely:
+        groups += grouped(cases, lambda case: case.entry.likely_group) + list(map(list, look_alikes(cases)))
+    for group in groups:
+        for case in group[1:]:
+            leader[find(case.id)] = find(group[0].id)
+    return grouped(cases, lambda case: find(case.id))

@@ -1,0 +1,80 @@
+"""The files under a folder, without the litter that operating systems leave."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from ...formats.reading import ending_of
+from ...formats.stored_volume import normalised
+from ...model.dataset import PassedOver
+from ...model.errors import DatasetDoctorError
+from .other_files import sort_out
+
+_LITTER_FOLDERS = ("__MACOSX", "__pycache__", "$RECYCLE.BIN", "System Volume Information", "@eaDir")
+
+
+@dataclass(frozen=True)
+class Tree:
+    root: Path
+
+    @cached_property
+    def files(self) -> tuple[str, ...]:
+        return tuple(sorted(self._walk(self.root, "", frozenset()), key=natural_order))
+
+    @cached_property
+    def volumes(self) -> tuple[str, ...]:
+        """A DICOM series counts as one: its folder or, where it shares that, its first slice."""
+        return (*(path for path in self.files if ending_of(path)), *self._others[0])
+
+    @property
+    def unsupported(self) -> tuple[PassedOver, ...]:
+        return self._others[1]
+
+    @cached_property
+    def _others(self) -> tuple[list[str], tuple[PassedOver, ...]]:
+        return sort_out(self.root, [path for path in self.files if not ending_of(path)])
+
+    def at_top(self, endings: tuple[str, ...]) -> list[Path]:
+        return [self.root / path for path in self.files if "/" not in path and path.lower().endswith(endings)]
+
+    def find(self, name: str) -> Path | None:
+        """A file at the top, whatever its letter case."""
+        found = sorted((path for path in self.files if path.casefold() == name.casefold()), key=name.__ne__)
+        return self.root / found[0] if found else None
+
+    def _walk(self, folder: Path, prefix: str, above: frozenset[str]) -> list[str]:
+        real = os.path.realpath(folder)
+        if real in above:  # a link back up
+            return []
+        try:
+            with os.scandir(folder) as scan:
+                entries = [entry for entry in scan if not is_litter(entry.name)]
+        except OSError as error:
+            raise DatasetDoctorError(f"{folder}: the folder cannot be read ({error.strerror}).") from error
+        files = []
+        for entry in entries:
+            if os.path.isdir(entry):  # noqa: PTH112 - unlike DirEntry.is_dir, false for a loop of links
+                files += self._walk(Path(entry), f"{prefix}{entry.name}/", above | {real})
+            else:
+                files.append(prefix + entry.name)
+        return files
+
+
+def is_litter(name: str) -> bool:
+    return name.startswith(".") or name in _LITTER_FOLDERS
+
+
+def natural_order(text: str) -> tuple[list[str], str]:
+    """case_2 before case_10."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"([0-9]+)", text.casefold())], text
+
+
+def relative(path: Path, root: Path) -> str:
+    try:
+        return Path(os.path.relpath(normalised(path), normalised(root))).as_posix()
+    except ValueError:  # another drive
+        return normalised(path).as_posix()

@@ -1,0 +1,1 @@
+"""How files are matched into cases, by their names and their grids."""

@@ -1,0 +1,100 @@
+"""The structures of a label file, and how much of them lies beyond the image."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..model import limits
+from ..model.errors import TooLargeError, UnreadableError
+from ..model.facts import Segment, Spot
+from ..model.grid import Grid, as_index, as_point
+from ..model.header import Header
+from ..model.labels import default_number
+from ..model.runs import Runs
+from .islands import find_islands
+
+RunsBySegment = dict[tuple[int, int], Runs]  # by layer and value
+
+
+def structures_in(layers: tuple[Runs, ...]) -> RunsBySegment:
+    return {(layer, value): own for layer, runs in enumerate(layers) for value, own in _by_value(runs).items()}
+
+
+def find_segments(path: str, structures: RunsBySegment, header: Header, mask_name: str | None) -> tuple[Segment, ...]:
+    """Declared segments in their own order, empty ones too, and then whatever else is stored."""
+    stored = {key: _stored_segment(runs, path, *key) for key, runs in structures.items()}
+    if mask_name is not None:
+        return tuple(replace(segment, name=mask_name) for segment in list(stored.values()) or [Segment(path, 0, 1)])
+    listed: dict[tuple[int, int], Segment] = {}
+    for declared in header.segments:
+        key = declared.layer, 1 if declared.value is None else declared.value
+        if key in listed and key in stored:
+            raise UnreadableError(
+                f'Its header is damaged: segment "{declared.name}" has the layer and value of another.'
+            )
+        number = default_number(declared.name)
+        if key in stored or header.from_slicer:
+            listed[key] = replace(
+                stored.get(key, Segment(path, *key)),
+                name=declared.name if number is None else None,
+                number=number,
+                color=declared.color,
+                terminology=declared.terminology,
+                declared=True,
+            )
+    return (*listed.values(), *(segment for key, segment in stored.items() if key not in listed))
+
+
+def _by_value(runs: Runs) -> dict[int, Runs]:
+    if not len(runs):
+        return {}
+    order = np.argsort(runs.values, kind="stable")
+    values = runs.values[order]
+    firsts = np.flatnonzero(np.concatenate(([True], values[1:] != values[:-1])))
+    if len(firsts) > limits.SEGMENTS:
+        raise TooLargeError(f"It holds {len(firsts):,} different values; the limit is {limits.SEGMENTS:,}.")
+    return {int(values[first]): runs.where(chosen) for first, chosen in zip(firsts, np.split(order, firsts[1:]))}
+
+
+def _stored_segment(runs: Runs, path: str, layer: int, value: int) -> Segment:
+    i, j, k = runs.first_voxels()
+    count = runs.count
+    weights = runs.lengths / count
+    pieces, islands, body = find_islands(runs)
+    return Segment(
+        path,
+        layer,
+        value,
+        count,
+        as_index((i[0], j[0], k[0])),
+        runs.box(),
+        centre=as_point((weights @ (i + (runs.lengths - 1) / 2), weights @ j, weights @ k)),
+        pieces=pieces,
+        islands=islands,
+        body=body.box() if islands else None,
+    )
+
+
+def beyond(runs: Runs, grid: Grid, image: Grid) -> Spot | None:
+    """The voxels whose centres lie outside the image."""
+    to_image = grid.to_voxels_of(image)
+    i, j, k = runs.first_voxels()
+    # Along each run, the steps from `enter` up to `leave` are inside.
+    enter, leave = np.zeros(len(runs)), runs.lengths.astype(float)
+    for (step, per_j, per_k, offset), size in zip(to_image, image.shape):
+        start = step * i + per_j * j + per_k * k + offset
+        if abs(step) < 1e-9:
+            leave[(start < -0.5) | (start > size - 0.5)] = 0
+        else:
+            ends = (-0.5 - start) / step, (size - 0.5 - start) / step
+            enter = np.maximum(enter, np.ceil(np.minimum(*ends)))
+            leave = np.minimum(leave, np.floor(np.maximum(*ends)) + 1)
+    inside = np.clip(leave - enter, 0, None).astype(np.int64)
+    cut = np.flatnonzero(inside < runs.lengths)
+    if not len(cut):
+        return None
+    run = cut[0]
+    along = leave[run] if inside[run] and enter[run] == 0 else 0
+    return Spot(runs.count - int(inside.sum()), as_index((i[run] + along, j[run], k[run])))

@@ -1,0 +1,126 @@
+"""Labels as runs of equal voxels. Counts, boxes and overlaps all come from these, not from arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from .facts import Spot
+from .grid import Array, Index, as_index
+
+_CACHED_VOXELS = 1 << 20
+
+
+@dataclass(frozen=True)
+class Runs:
+    """The non-zero voxels of one layer, in file order. No run goes past the end of its row."""
+
+    shape: Index
+    starts: Array  # flat indices, i fastest
+    lengths: Array
+    values: Array
+
+    @classmethod
+    def of(cls, voxels: Array, shape: Index | None = None, first_slice: int = 0) -> Runs:
+        """Encode [k, j, i] voxels, which may be some slices of a larger `shape`."""
+        shape = shape or as_index(voxels.shape[::-1])
+        step = max(1, _CACHED_VOXELS // (shape[0] * shape[1]))
+        if len(voxels) > step:
+            return cls.joined(
+                [cls.of(voxels[k : k + step], shape, first_slice + k) for k in range(0, len(voxels), step)]
+            )
+        flat = voxels.reshape(-1)
+        begins = np.empty(flat.size + 1, bool)
+        np.not_equal(flat[1:], flat[:-1], out=begins[1:-1])
+        begins[:: shape[0]] = True
+        edges = np.flatnonzero(begins)
+        values = flat[edges[:-1]]
+        kept = np.flatnonzero(values != 0)
+        starts = edges[kept]
+        lengths = (edges[1:][kept] - starts).astype(np.int32)
+        return cls(shape, starts + first_slice * shape[0] * shape[1], lengths, values[kept])
+
+    @classmethod
+    def joined(cls, pieces: Sequence[Runs]) -> Runs:
+        return cls(
+            pieces[0].shape,
+            np.concatenate([piece.starts for piece in pieces]),
+            np.concatenate([piece.lengths for piece in pieces]),
+            np.concatenate([piece.values for piece in pieces]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    @property
+    def stops(self) -> Array:
+        return self.starts + self.lengths
+
+    @cached_property
+    def count(self) -> int:
+        return int(self.lengths.sum(dtype=np.int64))
+
+    def where(self, kept: Array) -> Runs:
+        return Runs(self.shape, self.starts[kept], self.lengths[kept], self.values[kept])
+
+    def with_values(self, values: Array) -> Runs:
+        """The same runs with other values, less those that became background."""
+        runs = Runs(self.shape, self.starts, self.lengths, values)
+        return runs if values.all() else runs.where(values != 0)
+
+    def first_voxels(self) -> tuple[Array, Array, Array]:
+        """The i, j and k at which each run starts."""
+        return self._first_voxels
+
+    @cached_property
+    def _first_voxels(self) -> tuple[Array, Array, Array]:
+        rows = self.starts // self.shape[0]  # several times as fast as divmod
+        k = rows // self.shape[1]
+        return self.starts - rows * self.shape[0], rows - k * self.shape[1], k
+
+    def box(self) -> tuple[Index, Index]:
+        """The lowest and highest corner, inclusive."""
+        i, j, k = self.first_voxels()
+        return as_index((i.min(), j.min(), k[0])), as_index(((i + self.lengths).max() - 1, j.max(), k[-1]))
+
+    def spot(self) -> Spot | None:
+        return Spot(self.count, voxel_at(int(self.starts[0]), self.shape)) if len(self) else None
+
+    def dense(self, dtype: Any = None) -> Array:
+        """A [k, j, i] array."""
+        edges = np.empty(2 * len(self) + 2, np.int64)
+        edges[0], edges[1:-1:2], edges[2:-1:2], edges[-1] = 0, self.starts, self.stops, np.prod(self.shape)
+        values = np.zeros(2 * len(self) + 1, dtype or self.values.dtype)
+        values[1::2] = self.values
+        return np.repeat(values, np.diff(edges)).reshape(self.shape[::-1])
+
+    def values_at(self, positions: Array) -> Array:
+        if not len(self):
+            return np.zeros(len(positions), self.values.dtype)
+        run = np.maximum(np.searchsorted(self.starts, positions, side="right") - 1, 0)
+        into = positions - self.starts[run]
+        return np.where((into >= 0) & (into < self.lengths[run]), self.values[run], 0)
+
+    def touches(self, other: Runs) -> bool:
+        """Whether a voxel of one is in, or among the 26 neighbours of, a voxel of the other."""
+        width, height, depth = self.shape
+        i, j, k = self.first_voxels()
+        low, high = np.maximum(i - 1, 0), np.minimum(i + self.lengths + 1, width)
+        other_stops = other.stops
+        for dj, dk in product((-1, 0, 1), repeat=2):
+            exists = (j + dj >= 0) & (j + dj < height) & (k + dk >= 0) & (k + dk < depth)
+            row = ((k + dk) * height + j + dj) * width
+            begun = np.searchsorted(other.starts, row + high)
+            ended = np.searchsorted(other_stops, row + low, side="right")
+            if (exists & (begun > ended)).any():
+                return True
+        return False
+
+
+def voxel_at(position: int, shape: Index) -> Index:
+    return as_index(np.unravel_index(position, shape, order="F"))

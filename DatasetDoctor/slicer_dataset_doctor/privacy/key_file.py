@@ -1,0 +1,39 @@
+"""--hide-names: where the key to the stand-ins is kept."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+import xxhash
+
+from ..model.errors import DatasetDoctorError
+from ..tables.stored import from_stored, to_json
+from ..tables.text import read_json
+from .stand_ins import KEY_VERSION, NameKey
+
+
+def key_beside(out: Path) -> Path:
+    folder = out.resolve()
+    return folder.with_name(f"{folder.name}.key.json")
+
+
+def key_for_check(root: Path) -> Path:
+    """In the user's own folder, where it cannot be sent along with a report by mistake."""
+    from platformdirs import user_data_path
+
+    folder = Path(os.environ.get("DATASETDOCTOR_CACHE") or user_data_path("datasetdoctor", appauthor=False))
+    return folder / "keys" / f"{xxhash.xxh3_64_hexdigest(os.fsencode(root))}.json"
+
+
+def load_key(path: Path) -> NameKey:
+    return from_stored(read_json(path).value, NameKey, KEY_VERSION, path) if path.is_file() else NameKey()
+
+
+def save_key(key: NameKey, path: Path) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(mode=0o600)
+        path.write_text(to_json(key), encoding="utf-8")
+    except OSError as error:
+        raise DatasetDoctorError(f"{path}: the key to the hidden names cannot be saved ({error.strerror}).") from error

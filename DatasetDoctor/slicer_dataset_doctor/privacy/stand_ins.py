@@ -1,0 +1,166 @@
+"""--hide-names: stand-ins for every id, path and free text, put in place before any message is made."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from typing import TypeVar
+
+from ..analysis.modality import modality_named
+from ..model.dataset import Case, Datalist, Dataset, KeyFault, Listing
+from ..model.expectations import Expectations
+from ..model.facts import CaseFacts, DatasetFacts, FileFacts
+from ..model.labels import BACKGROUND, ClassMap, folded_name, side_of
+
+KEY_VERSION = 1
+_File = TypeVar("_File", bound=FileFacts)
+_ENDING = re.compile(r"(\.seg)?\.(nii\.gz|nii|nrrd|nhdr|mha|mhd|mgz|mgh|hdr|dcm|json|csv|tsv|ya?ml|mrml|mrb)$", re.I)
+
+
+@dataclass
+class NameKey:
+    """From each real name to its stand-in."""
+
+    version: int = KEY_VERSION
+    cases: dict[str, str] = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)
+    patients: dict[str, str] = field(default_factory=dict)
+    classes: dict[str, str] = field(default_factory=dict)
+
+
+def _stand_in(known: dict[str, str], name: str, pattern: str) -> str:
+    return known.setdefault(name, pattern.format(len(known) + 1))
+
+
+def stand_in_of(name: str, key: NameKey) -> str:
+    """For a class that the user calls by its real name."""
+    alike = (hidden for real, hidden in key.classes.items() if folded_name(real) == folded_name(name))
+    return key.classes.get(name) or next(alike, name)
+
+
+def hide_paths(dataset: Dataset, key: NameKey) -> Dataset:
+    """Ids, paths and what the datalist says. Class names stay until they have been matched."""
+
+    def id(real: str) -> str:
+        return _stand_in(key.cases, real, "case_{:03}")
+
+    def file(real: str, role: str) -> str:
+        ending = _ENDING.search(real)
+        return _stand_in(key.files, real, f"{role}_{{:03}}{ending[0].lower() if ending else ''}")
+
+    def patient(real: str | None) -> str | None:
+        return real and _stand_in(key.patients, real, "patient_{:03}")
+
+    def case(real: Case) -> Case:
+        return replace(
+            real,
+            id=id(real.id),
+            images=tuple(file(path, "image") for path in real.images),
+            labels=tuple(file(path, "label") for path in real.labels),
+            listings=tuple(map(_hidden_listing, real.listings)),
+            group=patient(real.group),
+            likely_group=patient(real.likely_group),
+            label_of=real.label_of and id(real.label_of),
+        )
+
+    def datalist(real: Datalist) -> Datalist:
+        return Datalist(
+            file(real.path, "datalist"),
+            tuple(replace(_hidden_fault(fault), case=fault.case and id(fault.case)) for fault in real.key_faults),
+            tuple(replace(count, stated=_number_only(count.stated)) for count in real.miscounts),
+            tuple(replace(fault, cases=tuple(map(id, fault.cases)), names=()) for fault in real.form_faults),
+            tuple(map(id, real.unlisted)),
+        )
+
+    for real in dataset.cases:  # numbered in their own order, whichever mentions another
+        id(real.id)
+    return replace(
+        dataset,
+        cases=tuple(map(case, dataset.cases)),
+        modalities=tuple(modality_named(name).upper() for name in dataset.modalities),
+        datalist=datalist(dataset.datalist) if dataset.datalist else None,
+        side_files=tuple(file(path, "datalist") for path in dataset.side_files),
+        region_masks=tuple(file(path, "label") for path in dataset.region_masks),
+        overlooked=tuple(map(id, dataset.overlooked)),
+        passed_over=tuple(
+            replace(own, paths=tuple(file(path, "file") for path in own.paths)) for own in dataset.passed_over
+        ),
+    )
+
+
+def _number_only(text: str) -> str:
+    return text if re.fullmatch(r'"?-?[0-9.]{1,6}"?', text) else "something else"
+
+
+def _hidden_place(where: str) -> str:
+    match = re.fullmatch(
+        r"(training|train|validation|val|valid|testing|test|splits_final\.json)\[\d+\]|line \d+", where, re.I
+    )
+    return where if match else "the dataset"
+
+
+def _hidden_listing(listing: Listing) -> Listing:
+    return replace(
+        listing, where=_hidden_place(listing.where), odd_fold=listing.odd_fold and _number_only(listing.odd_fold)
+    )
+
+
+def _hidden_fault(fault: KeyFault) -> KeyFault:
+    harmless = fault.spelt is None or get_close_matches(fault.spelt.lower(), [fault.key.lower()], cutoff=0.75)
+    return replace(fault, where=_hidden_place(fault.where), spelt=fault.spelt if harmless else "another word")
+
+
+def hide_text(facts: DatasetFacts, expected: Expectations, key: NameKey) -> tuple[DatasetFacts, Expectations]:
+    """Segment and class names, and what headers say. Classes that the user typed keep their names."""
+    typed = expected.labels is not None and expected.labels.source == "--labels"
+    kept = {BACKGROUND, *(entry.name for entry in expected.classes.classes if typed or entry.ignore)}
+
+    def name(real: str) -> str:
+        if real in kept or re.fullmatch(r"label_\d+", real):
+            return real
+        side = side_of(real)
+        if side is None:
+            return _stand_in(key.classes, real, "class_{}")
+        # Partners stay partners, so that sides can still be compared.
+        return _stand_in(key.classes, real, f"{_stand_in(key.classes, f'either {side[1]}', 'class_{}')}_{side[0]}")
+
+    def file(real: _File) -> _File:
+        segments = tuple(replace(s, name=name(s.name), terminology=None) for s in real.header.segments)
+        # Without its standard format a file is never copied, so no header text gets into a cleaned folder.
+        return replace(real, header=replace(real.header, segments=segments, standard_format=None))
+
+    def case(real: CaseFacts) -> CaseFacts:
+        labels = (
+            replace(
+                file(label),
+                segments=tuple(replace(p, name=p.name and name(p.name), terminology=None) for p in label.segments),
+            )
+            for label in real.labels
+        )
+        return replace(
+            real,
+            entry=replace(real.entry, mask_names=tuple(map(name, real.entry.mask_names))),
+            images=tuple(map(file, real.images)),
+            labels=tuple(labels),
+            failed=tuple(
+                replace(own, reason=re.sub(r' "(.|\n)*"| \((?!0 bytes|SIG)(.|\n)*\)', "", own.reason))
+                for own in real.failed
+            ),
+        )
+
+    real = expected.classes
+    regions = real.regions and replace(real.regions, members=tuple((name(n), v) for n, v in real.regions.members))
+    classes = ClassMap(
+        "a label table" if real.declared and not typed else real.source,
+        tuple(replace(entry, name=name(entry.name), terminology=None) for entry in real.classes),
+        {
+            segment: replace(match, target=match.target and name(match.target))
+            for segment, match in real.matches.items()
+        },
+        regions,
+        real.declared,
+    )
+    cases = tuple(map(case, facts.cases))
+    dataset = replace(facts.dataset, table=None, cases=tuple(own.entry for own in cases))
+    return DatasetFacts(dataset, cases), replace(expected, labels=None, classes=classes)

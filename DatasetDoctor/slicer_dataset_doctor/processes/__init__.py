@@ -1,0 +1,1 @@
+"""Private. Runs work in other processes, here or on a cluster."""

@@ -1,0 +1,1 @@
+"""Private. Text files: JSON, CSV, label tables, and the formats that DatasetDoctor stores."""
