@@ -14,7 +14,8 @@ import pytest
 
 from builders import load_json, only, organs, pairs, save, save_nifti, scan, snapshot
 from slicer_dataset_doctor import DatasetDoctorError, check, clean
-from slicer_dataset_doctor.api.examining import Run
+from slicer_dataset_doctor.api.options import ReadingOptions
+from slicer_dataset_doctor.api.session import Session
 from slicer_dataset_doctor.processes.capacity import cgroup_limits
 from troubled_sources import Troubled
 
@@ -55,9 +56,9 @@ def running(processes):
 def test_a_reader_that_takes_its_process_down_costs_one_file(src, monkeypatch, trouble, words):
     if trouble == "hang":
         monkeypatch.setenv("DATASETDOCTOR_PATIENCE", "5")
-    run = Run({"no_cache": True})
-    dataset, _ = run.find(pairs(src))
-    report = run.examine(dataset, Troubled(src, "labels/case_1.nii.gz", trouble))
+    session = Session.open(pairs(src), ReadingOptions(no_cache=True))
+    session.folder = Troubled(src, "labels/case_1.nii.gz", trouble)
+    report = session.check()
     assert [len(case.images) for case in report._diagnosis.facts.cases] == [1, 1, 1]
     if words:
         finding = only(report, "unreadable-file")

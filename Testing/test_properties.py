@@ -97,7 +97,7 @@ def test_cleaning_twice_changes_nothing_more(write, options):
         src, once, twice = (Path(folder, name) for name in ("src", "once", "twice"))
         write(src)
         clean(src, once, **options)
-        assert not any(finding.fix.action for finding in check(once).findings)
+        assert not any(finding.fix.edit for finding in check(once).findings)
         clean(once, twice, **options)
         first, second = snapshot(once), snapshot(twice)
         assert first.keys() == second.keys()

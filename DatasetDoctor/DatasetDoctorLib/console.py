@@ -5,10 +5,9 @@ from __future__ import annotations
 import time
 from typing import Any, TypeVar
 
-from slicer_dataset_doctor.api.cleaning import clean
-from slicer_dataset_doctor.api.examining import PathArgument
-from slicer_dataset_doctor.reports.clean_result import CleanResult
-from slicer_dataset_doctor.reports.report import Report
+from slicer_dataset_doctor import CleanResult, Report
+from slicer_dataset_doctor.api.jobs import clean
+from slicer_dataset_doctor.api.options import PathArgument
 
 from . import desktop
 from .jobs.process import Work, in_child
@@ -20,8 +19,7 @@ _Result = TypeVar("_Result")
 
 def check_scene(**options: Any) -> Report:
     """Check what is loaded, as it is now, paired as in the panel."""
-    checked = finish(workspace.check_scene(Links(), options))
-    return checked.run.report(checked.report._diagnosis, checked)
+    return finish(workspace.check_scene(Links(), options)).report
 
 
 def clean_folder(path: PathArgument, out: PathArgument, **options: Any) -> CleanResult:

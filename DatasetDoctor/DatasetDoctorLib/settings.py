@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote, unquote
 
-from slicer_dataset_doctor.api.options import EXPECTATIONS
+from slicer_dataset_doctor.api.option import options_of
+from slicer_dataset_doctor.api.options import ExpectationOptions
 
 
 class Settings:
@@ -22,4 +23,4 @@ class Settings:
 
     def expectations(self) -> dict[str, str]:
         """What training expects, as keyword arguments for `check` and the other jobs."""
-        return {option.name: text for option in EXPECTATIONS if (text := self.get(option.name).strip())}
+        return {name: text for name in options_of(ExpectationOptions) if (text := self.get(name).strip())}

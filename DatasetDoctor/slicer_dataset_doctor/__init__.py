@@ -12,11 +12,9 @@ from .model.errors import DatasetDoctorError
 from .model.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from .api.checking import check
-    from .api.cleaning import clean
-    from .api.demo import demo
     from .api.explaining import explain_log
     from .api.handing_off import handoff
+    from .api.jobs import check, clean, demo
     from .api.train_checking import train_check
     from .model.finding import Finding
     from .reports.clean_result import CleanResult
@@ -41,9 +39,9 @@ _HOMES = {
     "CleanResult": "reports.clean_result",
     "Finding": "model.finding",
     "Report": "reports.report",
-    "check": "api.checking",
-    "clean": "api.cleaning",
-    "demo": "api.demo",
+    "check": "api.jobs",
+    "clean": "api.jobs",
+    "demo": "api.jobs",
     "explain_log": "api.explaining",
     "handoff": "api.handing_off",
     "train_check": "api.train_checking",

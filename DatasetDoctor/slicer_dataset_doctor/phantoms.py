@@ -9,6 +9,7 @@ import numpy as np
 
 from .formats.writing import geometry_for, write_volume
 from .model.grid import Array, Grid
+from .model.options import FileFormat
 
 _SHAPE = (80, 64, 40)
 _AFFINE = np.array([[-4.0, 0, 0, 158], [0, -4, 0, 126], [0, 0, 5, -100], [0, 0, 0, 1]])
@@ -69,7 +70,7 @@ def _values(layer: dict[str, Array]) -> Array:
 
 
 def _write_nifti(path: Path, voxels: Array, affine: Array) -> None:
-    write_volume(path, voxels, geometry_for(Grid.of(voxels.shape[::-1], affine), "nii.gz"), "nii.gz")
+    write_volume(path, voxels, geometry_for(Grid.of(voxels.shape[::-1], affine), FileFormat.NIFTI), FileFormat.NIFTI)
 
 
 def _write_segmentation(path: Path, layers: list[dict[str, Array]], *, cropped: bool) -> None:

@@ -38,7 +38,7 @@ def shown(request, user, look, src):
         user.click("check") if request.param == "scene" else user.check_folder(src)
         assert user.rules() == [rule] == [finding.rule for finding in check(src).findings]
         user.select("case_3")
-        assert user.panel.session.viewer.volume.GetName() == "case_3"
+        assert user.panel.work.viewer.volume.GetName() == "case_3"
 
     return show
 

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 from builders import AFFINE, ball, cleaned_label, load, organs, pairs, save, save_segmentation, scan, shifted, snapshot
-from slicer_dataset_doctor.model.finding import Action, Finding, Fix, Grade, Mark, Marked, Severity
+from slicer_dataset_doctor.model.edits import Erase, Remap, SetGrid
+from slicer_dataset_doctor.model.finding import Finding, Fix, Grade, Severity
 from slicer_dataset_doctor.model.grid import Grid
+from slicer_dataset_doctor.model.mark import Mark, Marked
 from slicer_dataset_doctor.rules import registry
 
 LIVER, SPLEEN, DOT = ball(), ball((23, 20, 8), 3), ball((3, 3, 3), 1)
@@ -65,7 +67,7 @@ def test_a_safe_fix_makes_no_lossy_one_on_the_way(user, look, loaded):
     assert "Safe fixes left: 1" in user.text("fixesLeft")
     user.click("undo")
     assert values(label) == {"spleen": 1, "liver": 2, "other": 3, "tumor": 1}
-    assert not user.panel.session.workspace.edited
+    assert not user.edited()
 
 
 def test_safe_fixes_do_not_make_a_doubt_about_another_case_vanish(user, look, src):
@@ -79,7 +81,7 @@ def test_safe_fixes_do_not_make_a_doubt_about_another_case_vanish(user, look, sr
         look.load_segmentation(save_segmentation(src / f"{case}.seg.nrrd", segments))
     user.click("check")
     user.click("fixAll")
-    assert not user.panel.session.workspace.edited
+    assert not user.edited()
     user.select("third")
     user.will_answer(False)
     user.click("fix")
@@ -256,7 +258,7 @@ def confirm_fix(user):
 def test_a_new_rule_that_erases_islands(user, window, look, loaded, new_rule):
     def find(case, label):
         mark = Mark(Marked.ISLANDS, (label.segments[0].key,), ((3, 3, 3),))
-        fix = Fix(Grade.MANUAL, "Erase it.", Action.ERASE)
+        fix = Fix(Grade.MANUAL, "Erase it.", Erase(mark))
         return label.segments[0].count > LIVER.sum() and Finding("An island.", fix, file=label.path, mark=mark)
 
     new_rule(find)
@@ -271,7 +273,7 @@ def test_a_new_rule_that_exchanges_classes(user, look, loaded, new_rule):
     def find(case, label):
         segments = {segment.name: segment for segment in label.segments}
         remap = (segments["liver"].key, "spleen"), (segments["spleen"].key, "liver")
-        fix = Fix(Grade.MANUAL, "Exchange them.", Action.RELABEL, remap=remap)
+        fix = Fix(Grade.MANUAL, "Exchange them.", Remap(remap=remap))
         return segments["liver"].count < segments["spleen"].count and Finding("Swapped.", fix, file=label.path)
 
     new_rule(find)
@@ -286,8 +288,8 @@ def test_a_new_rule_that_sets_grids(user, loaded, new_rule, out):
     larger = np.diag([10, 10, -10, 1]) @ AFFINE
 
     def find(case, label):
-        grids = tuple((file.path, Grid.of(file.grid.shape, larger)) for file in case.files)
-        fix = Fix(Grade.MANUAL, "Scale both.", Action.SET_GRID, grids=grids)
+        grids = {file.path: Grid.of(file.grid.shape, larger) for file in case.files}
+        fix = Fix(Grade.MANUAL, "Scale both.", SetGrid(grids))
         return label.grid.spacing[0] < 1 and Finding("Too small.", fix, file=case.images[0].path)
 
     new_rule(find)

@@ -114,7 +114,7 @@ def test_a_file_mended_elsewhere_is_not_overridden_by_its_old_node(user, src):
     user.select("case_0", "NaN")
     save(src / "images/case_0.nii.gz", scan(5))
     user.click("check")
-    assert user.rules() == [] and not user.panel.session.workspace.edited
+    assert user.rules() == [] and not user.edited()
 
 
 def test_what_training_expects_is_applied_at_once(user, look, src):

@@ -60,7 +60,7 @@ def test_the_same_findings_and_the_same_copy(user, look, src, out, tmp_path, nam
     if name == "overlap":
         node.CreateClosedSurfaceRepresentation()  # Slicer takes this for a change
     user.click("check")
-    assert essence(user.panel.session.workspace.report) == essence(check(src))
+    assert essence(user.panel.work.workspace.report) == essence(check(src))
 
     by_command = clean(src, tmp_path / "by-command", allow_lossy=LOSSY)
     assert by_command.written == (name not in ("truncated", "negative"))
@@ -81,7 +81,7 @@ def test_an_edit_does_not_hide_what_slicer_hid(user, slicer, look, src, out):
     label.GetSegmentation().GetNthSegment(0).SetName("liver")
     label.GetSegmentation().GetNthSegment(1).SetName("spleen")
     user.click("check")
-    findings = user.panel.session.workspace.report.findings
+    findings = user.panel.work.workspace.report.findings
     assert [(own.rule, own.voxel) for own in findings] == [
         ("image-not-finite", (1, 2, 3)),
         ("label-not-finite", (30, 1, 2)),
@@ -205,5 +205,5 @@ def test_pairing_by_reference_then_geometry_then_name_and_never_by_guess(user, l
     user.choose(user.find("pairs").cellWidget(4, 1), "Label of anna")
     user.choose(user.find("pairs").cellWidget(3, 1), "Leave out")
     user.click("check")
-    cases = user.panel.session.workspace.report.cases
+    cases = user.panel.work.workspace.report.cases
     assert {case.id: case.labels for case in cases} == {"anna": ("y",), "bert": ("bert_seg",), "carl": (), "z": ("z",)}

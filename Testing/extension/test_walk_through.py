@@ -13,7 +13,7 @@ def test_the_demo(user, window, look, out, tmp_path):
     user.click("demo")
     demo = user.panel.folder
     before, report = snapshot(demo), check(demo)
-    assert user.panel.session.workspace.report.findings == report.findings
+    assert user.panel.work.workspace.report.findings == report.findings
     assert len(user.findings()) == len(report.findings)
 
     user.select("case_02", "NaN")

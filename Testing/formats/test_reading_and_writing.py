@@ -9,6 +9,7 @@ from builders import AFFINE, LPS, load, nrrd_header, save, save_nifti, scan
 from slicer_dataset_doctor.formats.reading import open_volume
 from slicer_dataset_doctor.formats.writing import geometry_for, write_volume
 from slicer_dataset_doctor.model.grid import Grid
+from slicer_dataset_doctor.model.options import FileFormat
 
 OBLIQUE = nib.affines.from_matvec(nib.eulerangles.euler2mat(0.3, -0.2, 2.0) @ np.diag([0.7, -0.9, 3]), [5, -80, 200])
 
@@ -69,7 +70,7 @@ def test_nrrd_spaces(tmp_path, space, signs):
     assert read(tmp_path / "a.nrrd")[1].grid.affine == pytest.approx(AFFINE)
 
 
-@pytest.mark.parametrize("file_format", ["nii.gz", "nrrd"])
+@pytest.mark.parametrize("file_format", FileFormat)
 @pytest.mark.parametrize("reader", ["nibabel", "itk"])
 def test_every_reader_agrees_on_what_is_written(tmp_path, file_format, reader):
     path = tmp_path / f"a.{file_format}"

@@ -104,7 +104,12 @@ class User:
         self.wait()
 
     def rules(self):
-        return sorted(finding.rule for finding in self.panel.session.workspace.report.findings)
+        return sorted(finding.rule for finding in self.panel.work.workspace.report.findings)
+
+    def edited(self):
+        """The files that a node differs from."""
+        session = self.panel.work.workspace.session
+        return [path for case in session.dataset.cases for path in case.files if session.source.file(path) is None]
 
     def check_folder(self, path):
         self.click("folder")

@@ -18,8 +18,7 @@ REQUEST, PROGRESS, OUTCOME, LOG = "request.pickle", "progress.jsonl", "outcome.p
 
 
 def main(folder: Path, parent: int) -> None:
-    from slicer_dataset_doctor.api.examining import explained_system_errors
-    from slicer_dataset_doctor.model.errors import DatasetDoctorError
+    from slicer_dataset_doctor.model.errors import DatasetDoctorError, explained_system_errors
 
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     with (folder / PROGRESS).open("a", encoding="utf-8", buffering=1) as lines:
@@ -32,7 +31,7 @@ def main(folder: Path, parent: int) -> None:
             with explained_system_errors():
                 outcome = pickle.dumps((function(*arguments, progress=progress, **keywords), None, None))
         except DatasetDoctorError as error:
-            outcome = pickle.dumps((None, str(error), None))
+            outcome = pickle.dumps((None, error.message, None))
         except Exception as error:
             outcome = pickle.dumps((None, f"{type(error).__name__}: {error}", traceback.format_exc()))
     (folder / OUTCOME).write_bytes(outcome)

@@ -8,25 +8,17 @@ import pickle
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from slicer_dataset_doctor.model.errors import DatasetDoctorError
+from slicer_dataset_doctor.model.progress import Step as Step
+from slicer_dataset_doctor.model.progress import Work as Work
 
 from . import child
 
 _Result = TypeVar("_Result")
-
-
-class Step(NamedTuple):
-    stage: str
-    done: int = 0
-    total: int = 0  # 0 where it is not known
-
-
-# Long work in slices. It yields its progress, or None while it only waits; closing it cancels it.
-Work = Generator[Step | None, None, _Result]
 
 
 class JobFailedError(Exception):

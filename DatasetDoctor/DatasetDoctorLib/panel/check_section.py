@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from slicer.i18n import tr as _
 
+from slicer_dataset_doctor import Report
 from slicer_dataset_doctor.model.errors import DatasetDoctorError
 from slicer_dataset_doctor.model.finding import Finding, Grade
-from slicer_dataset_doctor.reports.report import Report
 
 from .. import desktop
 from ..jobs.process import Work
@@ -22,7 +22,7 @@ from .panel import Panel
 
 class CheckSection:
     def __init__(self, panel: Panel) -> None:
-        self._panel, self._session, self._viewer = panel, panel.session, panel.session.viewer
+        self._panel, self._work, self._viewer = panel, panel.work, panel.work.viewer
         section = panel.add_section("check", _("2. Check and fix"))
         self._runner = section.runner
         self._summarised: tuple[Report | None, dict[str, str]] | None = None
@@ -49,9 +49,9 @@ class CheckSection:
         panel.on_enter(self._check_again)
 
     def _update(self) -> None:
-        if self._panel.scene_busy and self._session.workspace:
+        if self._panel.scene_busy and self._work.workspace:
             return  # the results are about to change
-        workspace, accepted = self._session.workspace, self._session.accepted.notes()
+        workspace, accepted = self._work.workspace, self._work.accepted.notes()
         report = workspace.report if workspace else None
         if not self._summarised or self._summarised[0] is not report or self._summarised[1] != accepted:
             self._summarised = report, accepted
@@ -64,23 +64,23 @@ class CheckSection:
         self._list.show(report.findings if report else (), self._panel.other_findings, accepted)
         self._fix_all.text = _("Fix all safe") + (f" ({len(self._safe):,})" if self._safe else "")
         self._fix_all.enabled = bool(self._safe)
-        self._undo.enabled = self._session.fixer.can_undo
+        self._undo.enabled = self._work.fixer.can_undo
         self._page.enabled = report is not None
         self._card.stepper.visible = bool(self._panel.other_findings or (report and report.findings))
-        self._card.show(self._list.selected, self._session)
+        self._card.show(self._list.selected, self._work)
 
     def _check(self) -> None:
         if self._panel.settings.get("source") == "folder" and self._panel.folder is None:
             raise DatasetDoctorError(_("Choose a folder or a datalist first."))
         self._panel.other_findings, self._place = (), 0
-        self._runner.start(_("Checking"), self._session.check(self._panel.folder))
+        self._runner.start(_("Checking"), self._work.check(self._panel.folder))
 
     def _check_again(self) -> None:
         """After an edit or a change of what training expects. Only what has changed is measured."""
-        if self._session.workspace and not self._panel.scene_busy:
-            self._change(_("Checking"), self._session.refresh())
+        if self._work.workspace and not self._panel.scene_busy:
+            self._change(_("Checking"), self._work.refresh())
 
-    def _change(self, stage: str, work: Work[object], done: widgets.Slot | None = None) -> None:
+    def _change(self, stage: str, steps: Work[object], done: widgets.Slot | None = None) -> None:
         """Afterwards the same finding is shown. If it is gone, the views stay, so that the result can be seen."""
 
         def show_again(_result: object) -> None:
@@ -90,10 +90,10 @@ class CheckSection:
                 done()
 
         self._viewer.clear_highlight()
-        self._runner.start(stage, work, show_again)
+        self._runner.start(stage, steps, show_again)
 
     def _show(self) -> None:
-        finding, workspace = self._list.selected, self._session.workspace
+        finding, workspace = self._list.selected, self._work.workspace
         chosen = self._chosen[1] if finding and finding.id == self._chosen[0] else None
         case = case_of(finding, workspace, chosen) if finding and workspace else None
         if workspace and case and not workspace.is_current(case):
@@ -108,7 +108,7 @@ class CheckSection:
                 else:
                     self._viewer.clear()
         finally:
-            self._card.show(finding, self._session)
+            self._card.show(finding, self._work)
 
     def _show_chosen_case(self) -> None:
         if finding := self._list.selected:
@@ -127,24 +127,22 @@ class CheckSection:
             self._show()
             if direction < 0 and self._viewer.spots:
                 self._viewer.go_to(len(self._viewer.spots) - 1)
-        self._card.show(self._list.selected, self._session)
+        self._card.show(self._list.selected, self._work)
 
     def _fix(self) -> None:
-        finding, session = self._list.selected, self._session
+        finding, work = self._list.selected, self._work
         assert finding and finding.fix
-        changes = class_changes(finding, session.checked)
+        changes = class_changes(finding, work.checked, work.plan())
         if finding.fix.grade is not Grade.SAFE and not desktop.confirm(wording.question(finding, changes)):
             return
-        priority = session.class_table(session.draft()).priority
-        self._change(
-            _("Fixing"), session.fixer.fix(session.checked, finding, priority, session.settings.expectations())
-        )
+        self._change(_("Fixing"), work.fixer.fix(work.checked, finding, work.plan, work.settings.expectations()))
 
     def _fix_all_safe(self) -> None:
-        session = self._session
-        accepted, options = set(session.accepted.notes()), session.settings.expectations()
+        work = self._work
         self._change(
-            _("Fixing"), session.fixer.fix_all_safe(session.checked, accepted, options), self._say_what_is_left
+            _("Fixing"),
+            work.fixer.fix_all_safe(work.checked, work.plan, work.settings.expectations()),
+            self._say_what_is_left,
         )
 
     def _say_what_is_left(self) -> None:
@@ -153,7 +151,7 @@ class CheckSection:
             widgets.say(self._left, text.format(count=len(self._safe)))
 
     def _undo_fix(self) -> None:
-        fixer = self._session.fixer
+        fixer = self._work.fixer
         names = [node.GetName() for node in fixer.edited_since]
         question = _("{names} was edited after the fix. Undo discards those edits too.")
         if names and not desktop.confirm(question.format(names=wording.some(names))):
@@ -170,13 +168,13 @@ class CheckSection:
                 _("The Segment Editor needs a segmentation. Make one that takes this label's place?")
             ):
                 return
-            label = as_segmentation(label, self._session.links)
+            label = as_segmentation(label, self._work.links)
         self._viewer.clear()
         label.SetDisplayVisibility(True)
         desktop.open_segment_editor(label, volume, segment)
 
     def _accept(self) -> None:
-        finding, accepted = self._list.selected, self._session.accepted
+        finding, accepted = self._list.selected, self._work.accepted
         assert finding
         if finding.id in accepted.notes():
             accepted.set(finding.id, None)
@@ -187,4 +185,4 @@ class CheckSection:
     def _save_page(self) -> None:
         if path := desktop.ask_new_file(_("Save the report"), _("Web pages (*.html)"), "report.html"):
             page = path if path.suffix.lower() in (".html", ".htm") else path.with_name(f"{path.name}.html")
-            self._runner.start(_("Drawing"), self._session.save_page(page), desktop.open_outside)
+            self._runner.start(_("Drawing"), self._work.save_page(page), desktop.open_outside)

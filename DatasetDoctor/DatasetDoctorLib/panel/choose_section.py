@@ -10,7 +10,7 @@ import ctk
 import qt
 from slicer.i18n import tr as _
 
-from slicer_dataset_doctor.api.demo import demo
+from slicer_dataset_doctor.api.jobs import demo
 
 from .. import desktop
 from . import widgets
@@ -84,7 +84,7 @@ class ChooseSection:
             self._choice_changed()
 
     def _choice_changed(self) -> None:
-        self._panel.session.discard_results()
+        self._panel.work.discard_results()
         self._settings.set("exported", "")
         self._panel.show_findings(())
 

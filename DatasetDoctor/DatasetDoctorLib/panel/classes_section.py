@@ -8,15 +8,14 @@ from functools import partial
 import qt
 from slicer.i18n import tr as _
 
+from slicer_dataset_doctor import Report
+from slicer_dataset_doctor.api.session import ClassTable
 from slicer_dataset_doctor.model.errors import DatasetDoctorError
 from slicer_dataset_doctor.model.plan import Plan
-from slicer_dataset_doctor.reports.report import Report
-from slicer_dataset_doctor.tables.stored import write_json
-from slicer_dataset_doctor.tables.text import whole_number
 
 from .. import desktop
-from ..class_table import ClassTable, usage_in
 from . import widgets
+from .controls import plain
 from .panel import Panel
 
 _COLOR, _NAME, _NOW, _CASES, _VOXELS, _VALUE, _RANK = range(7)
@@ -27,7 +26,7 @@ class ClassesSection:
     _table: ClassTable
 
     def __init__(self, panel: Panel) -> None:
-        self._panel, self._session = panel, panel.session
+        self._panel, self._work = panel, panel.work
         section = panel.add_section("classes", _("3. Classes"))
         self._report: Report | None = None
         headings = ["", _("Name"), _("Values\nnow"), _("Cases"), _("Voxels"), _("New\nvalue"), _("Overlap\nrank")]
@@ -65,25 +64,35 @@ class ClassesSection:
         panel.on_change(self._update)
 
     def _update(self) -> None:
-        workspace = self._session.workspace
+        workspace = self._work.workspace
         if workspace is None:
             self._report, self._content.visible = None, False
             widgets.say(self._hint, _("The classes appear here after the check."))
         elif workspace.report is not self._report and not self._panel.scene_busy:
-            self._report, self._plan = workspace.report, self._session.draft()
-            self._table = self._session.class_table(self._plan)
+            self._report = workspace.report
+            self._draft()
+
+    def _draft(self) -> None:
+        try:
+            self._plan = self._work.plan()
+        except DatasetDoctorError as error:  # the dataset's own settings name a class or a folder that is not there
+            self._content.visible = False
+            widgets.say(self._hint, plain(error.message))
+        else:
+            self._table = ClassTable.of(self._plan)
             self._fill([])
 
     def _fill(self, selected: list[str]) -> None:
-        rows, usage = self._table.rows, usage_in(self._plan)
+        rows, usage = self._table.rows, self._plan.segments_by_class()
         with widgets.silenced(self._grid):
             self._grid.clearSelection()
             self._grid.setRowCount(len(rows))
             for number, row in enumerate(rows):
-                used = usage[row.key]
-                now = ", ".join(map(str, sorted(used.values)[:4])) + ", ..." * (len(used.values) > 4)
+                values = sorted({own.value for _id, own in usage[row.key]})
+                cases, voxels = len(dict(usage[row.key])), sum(own.voxels for _id, own in usage[row.key])
+                now = ", ".join(map(str, values[:4])) + ", ..." * (len(values) > 4)
                 rank = self._table.priority.index(row.key) + 1
-                texts = ("", row.name, now, f"{len(used.cases):,}", f"{used.voxels:,}", str(row.value), str(rank))
+                texts = ("", row.name, now, f"{cases:,}", f"{voxels:,}", str(row.value), str(rank))
                 for column, text in enumerate(texts):
                     cell = widgets.cell(text, editable=column in (_NAME, _VALUE, _RANK))
                     if column > _NAME:
@@ -112,26 +121,16 @@ class ClassesSection:
         selected = self._selected(0)[:1]
         try:
             change()
-            self._session.keep_class_table(self._table)
+            self._work.keep_class_table(self._table)
         finally:
             self._fill(selected)
 
     def _cell_edited(self) -> None:
         # Qt is still working on the cell, which must not be replaced under its hands.
         row, column = self._grid.currentRow(), self._grid.currentColumn()
-        change = partial(self._take, self._table.rows[row].key, column, self._grid.item(row, column).text())
-        widgets.soon(partial(self._edit, change))
-
-    def _take(self, key: str, column: int, text: str) -> None:
-        number = whole_number(text)
-        if column == _NAME:
-            self._table.rename(key, text)
-        elif number is None or not 0 <= number < 2**16:
-            raise DatasetDoctorError(_('"{text}" is not a whole number from 0 to 65,535.').format(text=text))
-        elif column == _VALUE:
-            self._table.set_value(key, number)
-        else:
-            self._table.set_rank(key, number)
+        table, key, text = self._table, self._table.rows[row].key, self._grid.item(row, column).text()
+        change = {_NAME: table.rename, _VALUE: table.set_value, _RANK: table.set_rank}[column]
+        widgets.soon(partial(self._edit, lambda: change(key, text)))
 
     def _choose_color(self) -> None:
         row = self._table.rows[self._grid.currentRow()]
@@ -148,16 +147,15 @@ class ClassesSection:
         self._edit(partial(self._table.drop, self._selected()))
 
     def _reset(self) -> None:
-        self._session.keep_class_table(None)
-        self._table = ClassTable.of(self._plan)
-        self._fill([])
+        self._work.keep_class_table(None)
+        self._draft()
 
     def _load(self) -> None:
         if path := desktop.ask_file(_("Load a class table"), _("Tables (*.json *.csv *.ctbl *.txt *.label)")):
             self._table = self._table.loaded_from(path, self._plan)
-            self._session.keep_class_table(self._table)
+            self._work.keep_class_table(self._table)
             self._fill([])
 
     def _save(self) -> None:
         if path := desktop.ask_new_file(_("Save the class table"), _("Class tables (*.json)"), "classes.json"):
-            write_json(path if path.suffix.lower() == ".json" else path.with_name(f"{path.name}.json"), self._table)
+            self._table.save(path if path.suffix.lower() == ".json" else path.with_name(f"{path.name}.json"))

@@ -10,10 +10,10 @@ from typing import Any
 import qt
 from slicer.i18n import tr as _
 
+from slicer_dataset_doctor import CleanResult, Report
+from slicer_dataset_doctor.api.session import ClassTable
 from slicer_dataset_doctor.model.errors import DatasetDoctorError
 from slicer_dataset_doctor.model.finding import Finding, Grade
-from slicer_dataset_doctor.reports.clean_result import CleanResult
-from slicer_dataset_doctor.reports.report import Report
 
 from .. import desktop
 from . import export_wording, widgets, wording
@@ -22,7 +22,7 @@ from .panel import Panel
 
 class ExportSection:
     def __init__(self, panel: Panel) -> None:
-        self._panel, self._session, self._settings = panel, panel.session, panel.settings
+        self._panel, self._work, self._settings = panel, panel.work, panel.settings
         section = panel.add_section("export", _("4. Export"))
         self._runner = section.runner
         self._report: Report | None = None
@@ -56,11 +56,12 @@ class ExportSection:
         panel.on_change(self._update)
 
     def _update(self) -> None:
-        workspace = self._session.workspace
+        workspace = self._work.workspace
         self._export.enabled = workspace is not None
         widgets.show_setting(self._out, self._settings.get("out"))
         for name, box in self._choices.items():
-            box.currentIndex = max(0, box.findData(self._settings.get(name)))
+            stated = getattr(workspace.session.options, name) if workspace else None  # by the dataset's own settings
+            box.currentIndex = max(0, box.findData(self._settings.get(name) or str(stated)))
         self._open.visible = self._panel.exported is not None
         if not self._panel.exported:
             self._say("", "")
@@ -73,7 +74,7 @@ class ExportSection:
         """For datasets with too many to fix one by one. Each kind is allowed on its own, and never by default."""
         by_rule = defaultdict(list)
         for finding in findings:
-            if finding.fix and finding.fix.grade is Grade.LOSSY:
+            if finding.grade is Grade.LOSSY:
                 by_rule[finding.rule].append(finding)
         for rule in sorted(by_rule.keys() - self._lossy.keys()):
             self._lossy[rule] = widgets.named(qt.QCheckBox(), f"allow-{rule}", wording.title(rule))
@@ -84,11 +85,8 @@ class ExportSection:
         self._lossy_holder.visible = bool(by_rule)
 
     def _remember(self, name: str) -> None:
-        self._settings.set(name, self._chosen(name))
-
-    def _chosen(self, name: str) -> str:
         box = self._choices[name]
-        return str(box.itemData(box.currentIndex))
+        self._settings.set(name, str(box.itemData(box.currentIndex)))
 
     def _set_out(self, text: str) -> None:
         self._settings.set("out", text)
@@ -107,19 +105,21 @@ class ExportSection:
         out = Path(self._out.text.strip()).expanduser()
         if not out.is_absolute():
             raise DatasetDoctorError(_('"{path}" is not a whole path. Use "Folder..." to choose one.').format(path=out))
-        self._session.refuse_unfit_output(out)
-        self._session.viewer.clear()
-        self._runner.start(_("Checking"), self._session.refresh(), lambda _none: self._write(out))
+        self._work.checked.session.refuse_unfit_output(out)
+        self._work.viewer.clear()
+        self._runner.start(_("Checking"), self._work.refresh(), lambda _none: self._write(out))
 
     def _write(self, out: Path) -> None:
         allowed = [rule for rule, box in self._lossy.items() if box.checked]
-        plan = self._session.plan(self._chosen("to"), self._chosen("file_format"), allowed)
+        plan = self._work.plan(allowed)
+        if not plan.output_classes or not ClassTable.of(plan).contiguous:
+            raise DatasetDoctorError(_('The new values must run from 1 without gaps. Press "Make contiguous".'))
         if not any(case.trained for case in plan.cases):
             lead = _("No case with a scan and a label can be exported yet.")
             raise DatasetDoctorError("\n\n".join([lead, *export_wording.left_out(plan)]))
         losses = export_wording.losses(plan)
         if not losses or desktop.confirm("\n\n".join([*losses, _("Export anyway?")])):
-            self._runner.start(_("Writing"), self._session.export(plan, out), self._finished)
+            self._runner.start(_("Writing"), self._work.export(out), self._finished)
 
     def _finished(self, result: CleanResult) -> None:
         self._settings.set("exported", str(result.out))

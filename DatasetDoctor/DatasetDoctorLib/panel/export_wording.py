@@ -7,13 +7,14 @@ from collections.abc import Sequence
 
 from slicer.i18n import tr as _
 
+from slicer_dataset_doctor import CleanResult
+from slicer_dataset_doctor.api.session import ClassTable
 from slicer_dataset_doctor.model.finding import Finding, Grade
 from slicer_dataset_doctor.model.plan import Plan
 from slicer_dataset_doctor.model.wording import counted
-from slicer_dataset_doctor.reports.clean_result import CleanResult
 
-from ..class_table import ClassTable, usage_in
 from . import wording
+from .controls import plain
 
 _FINDINGS_SHOWN = 5
 
@@ -37,14 +38,14 @@ def left_out(plan: Plan) -> list[str]:
 
 def losses(plan: Plan) -> list[str]:
     """All that the copy will lack."""
-    lines, usage = left_out(plan), usage_in(plan)
+    lines, usage = left_out(plan), plan.segments_by_class()
     lossy = [fix for case in plan.cases if case.kept for fix in case.applied if fix.grade is Grade.LOSSY]
     if lossy:
         changed = counted(sum(fix.voxels or 0 for fix in lossy), "voxel")
         lines.append(_("The fixes that you ticked change {voxels}.").format(voxels=changed))
     for row in plan.classes:
         if not row.value:
-            voxels = counted(usage[row.key].voxels, "voxel")
+            voxels = counted(sum(own.voxels for _id, own in usage[row.key]), "voxel")
             lines.append(_('"{name}" is dropped: {voxels} become background.').format(name=row.key, voxels=voxels))
     for rows in ClassTable.of(plan).merged:
         names = wording.some([f'"{row.key}"' for row in rows])
@@ -58,7 +59,7 @@ def outcome(result: CleanResult) -> tuple[str, str]:
     assert report
     verdict = _("Exported. Check of the copy: {verdict}").format(verdict=wording.verdict(report, report.findings))
     shown = report.findings[:_FINDINGS_SHOWN]
-    lines = [*left_out(result._plan), *(f"{wording.cases(own)}: {wording.plain(own.message)}" for own in shown)]
+    lines = [*left_out(result._plan), *(f"{wording.cases(own)}: {plain(own.message)}" for own in shown)]
     if len(report.findings) > len(shown):
         lines.append(_("To see the rest, choose the copy in step 1 and check it."))
     return verdict, "\n".join(filter(None, (*lines, wording.not_checked(report))))

@@ -11,11 +11,12 @@ from slicer.i18n import tr as _
 from slicer_dataset_doctor.model.finding import Finding, Grade
 from slicer_dataset_doctor.model.wording import commas
 
-from ..scene.fixing import can_fix
 from ..scene.segmentation_nodes import is_segmentation
 from ..scene.viewer import Viewer
-from ..session import Session, can_waive
+from ..scene.workspace import Workspace
+from ..work import PanelWork
 from . import widgets, wording
+from .controls import plain
 
 Slot = widgets.Slot
 
@@ -54,23 +55,21 @@ class FindingCard:
     def chosen_case(self) -> str | None:
         return self._cases[self._case.currentIndex] if self._cases else None
 
-    def show(self, finding: Finding | None, session: Session) -> None:
+    def show(self, finding: Finding | None, work: PanelWork) -> None:
         self.widget.visible = finding is not None
-        self._where.text = _where(session.viewer) if finding else _("Select a finding to see it.")
+        self._where.text = _where(work.viewer) if finding else _("Select a finding to see it.")
         if finding is None:
             return
-        workspace, label = session.workspace, session.viewer.label
+        workspace, label = work.workspace, work.viewer.label
         checked = workspace is not None and finding in workspace.report.findings
-        fixable = workspace is not None and checked and can_fix(finding, workspace)
-        note = session.accepted.notes().get(finding.id) if checked else None
-        self._offer_cases(finding.cases if workspace else (), session.viewer.case_id)
-        self._title.text = wording.plain(
-            f"{wording.some(finding.cases) or _('All cases')}: {wording.title(finding.rule)}"
-        )
+        fixable = workspace is not None and checked and bool(workspace.session.cases_to_fix(finding))
+        note = work.accepted.notes().get(finding.id) if checked else None
+        self._offer_cases(finding.cases if workspace else (), work.viewer.case_id)
+        self._title.text = plain(f"{wording.some(finding.cases) or _('All cases')}: {wording.title(finding.rule)}")
         self._title.toolTip = widgets.as_tooltip(" ".join(filter(None, (finding.rule, finding.file))))
-        self._message.text = wording.plain(f"{finding.message} {finding.consequence or ''}")
+        self._message.text = plain(finding.message + " " + (finding.consequence or ""))
         widgets.say(self._cure, wording.cure(finding, here=fixable))
-        widgets.say(self._note, "" if note is None else _acceptance(finding, note))
+        widgets.say(self._note, "" if note is None else _acceptance(finding, note, work.checked))
         self._fix.enabled = fixable
         self._fix.text = _("Fix") if not finding.fix or finding.fix.grade is Grade.SAFE else _("Fix...")
         self._edit.enabled = bool(label and (is_segmentation(label) or label.IsA("vtkMRMLLabelMapVolumeNode")))
@@ -99,8 +98,8 @@ def _where(viewer: Viewer) -> str:
     return "\n".join(lines)
 
 
-def _acceptance(finding: Finding, note: str) -> str:
+def _acceptance(finding: Finding, note: str, workspace: Workspace) -> str:
     text = _("Accepted: {note}").format(note=note) if note else _("Accepted.")
-    if not can_waive(finding) and not (finding.fix and finding.fix.grade is Grade.SAFE):
+    if not workspace.session.can_waive(finding) and finding.grade is not Grade.SAFE:
         text += "\n" + _("The case cannot be written like this, so the export still leaves it out.")
     return text

@@ -11,6 +11,7 @@ from slicer.i18n import tr as _
 from slicer_dataset_doctor.model.finding import Finding, Severity
 
 from . import widgets, wording
+from .controls import plain
 
 
 class FindingsList:
@@ -84,7 +85,7 @@ class FindingsList:
             item.setIcon(0, icons[finding.severity or Severity.ERROR])
             item.setText(0, wording.cases(finding))
             item.setText(1, wording.title(finding.rule))
-            item.setToolTip(1, widgets.as_tooltip(wording.plain(finding.message)))
+            item.setToolTip(1, widgets.as_tooltip(plain(finding.message)))
             item.setData(0, qt.Qt.UserRole, len(self._rows))
             self._rows.append((finding, item))
         group.setExpanded(True)

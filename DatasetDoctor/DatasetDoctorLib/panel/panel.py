@@ -33,8 +33,8 @@ import qt
 
 from slicer_dataset_doctor.model.finding import Finding
 
-from ..session import Session
 from ..settings import Settings
+from ..work import PanelWork
 from . import widgets
 from .runner import Runner
 from .scene_watch import SceneWatch
@@ -55,7 +55,7 @@ class Panel:
 
     def __init__(self, layout: Any, settings: Settings) -> None:
         self.settings = settings
-        self.session = Session(settings)
+        self.work = PanelWork(settings)
         self.widget, self._layout = widgets.column()
         layout.addWidget(self.widget)
         layout.addStretch(1)
@@ -129,11 +129,11 @@ class Panel:
             self.changed()
 
     def exit(self) -> None:
-        self.session.viewer.clear()
+        self.work.viewer.clear()
 
     def close(self) -> None:
         self._watch.stop()
         self._listeners.clear()
-        self.session.viewer.clear()
+        self.work.viewer.clear()
         for section in self._sections:
             section.runner.cancel()

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 class SceneWatch:
     def __init__(self, panel: Panel) -> None:
-        self._panel, self._session = panel, panel.session
+        self._panel, self._work = panel, panel.work
         self._added: list[Any] = []
         # A node is named and filled after it is added, so the panel is redrawn once Slicer has finished.
         self._later = qt.QTimer(panel.widget)
@@ -47,17 +47,17 @@ class SceneWatch:
 
     @vtk.calldata_type(vtk.VTK_OBJECT)  # type: ignore[untyped-decorator]
     def _node_removed(self, scene: Any, event: str, node: Any) -> None:
-        self._session.forget(node)
+        self._work.forget(node)
         if is_data_node(node):
-            workspace = self._session.workspace
+            workspace = self._work.workspace
             if workspace.holds(node) if workspace else self._panel.folder is None:
                 self._start_afresh()
             self._redraw_later()
 
     def _start_afresh(self, *event: object) -> None:
         """Results that are no longer about this scene could be a wrong all clear."""
-        self._session.workspace = None
-        self._session.viewer.clear()
+        self._work.workspace = None
+        self._work.viewer.clear()
         self._panel.cancel_scene_work()
 
     def _redraw_later(self, *event: object) -> None:
@@ -69,10 +69,10 @@ class SceneWatch:
             return
         # Many of Slicer's functions add a node for a moment only.
         added, self._added = self._added, []
-        workspace = self._session.workspace
+        workspace = self._work.workspace
         news = [node for node in added if node.GetScene() and not (workspace and workspace.holds(node))]
         for node in news:
-            self._session.links.of(node)  # it notes the segments' values, before drawing can change them
-        if workspace and workspace.path is None and any(map(is_data_node, news)):
+            self._work.links.of(node)  # it notes the segments' values, before drawing can change them
+        if workspace and workspace.session.path is None and any(map(is_data_node, news)):
             self._start_afresh()
         self._panel.changed()

@@ -29,7 +29,7 @@ def outside_slicer(environment: dict[str, str], job: Callable[..., Any], *argume
 
 def check_training(path: Path, options: dict[str, Any], progress: Progress) -> Answer:
     from slicer_dataset_doctor import train_check
-    from slicer_dataset_doctor.reports.as_text import tally
+    from slicer_dataset_doctor.model.finding import tally
 
     report = train_check(path, progress=progress, **options)
     trial = report.trial

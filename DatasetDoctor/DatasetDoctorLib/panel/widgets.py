@@ -15,7 +15,7 @@ from slicer.i18n import tr as _
 from slicer_dataset_doctor.model.errors import DatasetDoctorError
 
 from .. import desktop
-from .flags import without_flags
+from .controls import with_controls
 
 Slot = Callable[[], object]
 
@@ -26,7 +26,7 @@ def errors_shown() -> Iterator[None]:
     try:
         yield
     except DatasetDoctorError as error:
-        desktop.show_error(without_flags(str(error)))
+        desktop.show_error(with_controls(error.message))
     except OSError as error:
         desktop.show_error(f"{error.filename or _('The system')}: {error.strerror or error}.")
     except Exception as error:

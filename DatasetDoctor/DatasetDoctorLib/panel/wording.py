@@ -7,25 +7,21 @@ from collections.abc import Sequence
 
 from slicer.i18n import tr as _
 
-from slicer_dataset_doctor.model.finding import Finding, Grade, Severity
-from slicer_dataset_doctor.model.wording import listed, sized
-from slicer_dataset_doctor.reports.as_text import printable, tally
-from slicer_dataset_doctor.reports.report import Report
-from slicer_dataset_doctor.rules.registry import all_rules
+from slicer_dataset_doctor import Report
+from slicer_dataset_doctor.api.manual import rule_title
+from slicer_dataset_doctor.model.finding import Finding, Grade, Severity, tally
+from slicer_dataset_doctor.model.labels import BACKGROUND
+from slicer_dataset_doctor.model.wording import listed, printable, sized
 
-from .flags import without_flags
+from .controls import plain
 
 COLORS = {Severity.ERROR: (0.82, 0.18, 0.18), Severity.WARNING: (0.93, 0.62, 0.05), Severity.INFO: (0.25, 0.5, 0.85)}
 ACCEPTED_COLOR = (0.55, 0.55, 0.55)
 
 
-def plain(text: str) -> str:
-    return printable(without_flags(text))
-
-
 def title(rule: str) -> str:
     """The first line of the rule's page, without its asides."""
-    return re.sub(r", or [^,]+,|`", "", all_rules()[rule].summary) if rule in all_rules() else rule
+    return re.sub(r", or [^,]+,|`", "", rule_title(rule))
 
 
 def cases(finding: Finding) -> str:
@@ -68,18 +64,20 @@ def some(names: Sequence[str]) -> str:
     return printable(listed(names, most=6))
 
 
-def question(finding: Finding, class_changes: Sequence[tuple[str, str | None]]) -> str:
+def question(finding: Finding, class_changes: Sequence[tuple[str, str]]) -> str:
     """Before a fix that is not safe."""
     assert finding.fix
-    count = finding.fix.voxels or (finding.count if finding.mark and not finding.fix.remap else None)
+    count = finding.fix.voxels or (finding.count if finding.mark and not getattr(finding.edit, "remap", ()) else None)
     extent = _("This changes {count} voxels in {cases}.") if count else _("This changes {cases}.")
     changes = [
-        _("{structure} becomes {target}").format(structure=structure, target=f'"{name}"' if name else _("background"))
+        _("{structure} becomes {target}").format(
+            structure=structure, target=_("background") if name == BACKGROUND else f'"{name}"'
+        )
         for structure, name in class_changes
     ]
-    sizes = dict.fromkeys(sized(grid.spacing) for _path, grid in finding.fix.grids)
+    sizes = dict.fromkeys(sized(grid.spacing) for grid in getattr(finding.edit, "grids", {}).values())
     changes += [_("voxels are then {size} mm").format(size=size) for size in sizes]
     lines = [extent.format(count=f"{count or 0:,}", cases=some(finding.cases))]
     lines += [f"- {printable(change)}" for change in changes[:12]] + ["- ..."] * (len(changes) > 12)
-    lead = plain(f"{finding.message} {finding.fix.summary}")
+    lead = plain(finding.message + " " + finding.fix.summary)
     return "\n\n".join((lead, "\n".join(lines), _("No file is changed, and Undo takes it back.")))

@@ -5,22 +5,20 @@ Slicer's own flag is not enough: it misses edits made through NumPy, and showing
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import xxhash
 
-from slicer_dataset_doctor.measure.label_voxels import read_label
 from slicer_dataset_doctor.model.alignment import voxel_map
 from slicer_dataset_doctor.model.grid import Array, Grid
 from slicer_dataset_doctor.model.header import DeclaredSegment, Header
 from slicer_dataset_doctor.model.labels import default_number
+from slicer_dataset_doctor.model.loaded import VolumeData
 from slicer_dataset_doctor.model.regrid import regrid
 from slicer_dataset_doctor.model.runs import Runs
 from slicer_dataset_doctor.model.volume import Volume
 
-from .content import Content
 from .unseen import Unseen, as_shown
 
 
@@ -31,7 +29,7 @@ class _Outline(NamedTuple):
 
 
 def compare(
-    shown: Content, file: Volume, *, untouched: bool, hides_non_finite: bool, made_here: bool
+    shown: VolumeData, file: Volume, *, untouched: bool, hides_non_finite: bool, made_here: bool
 ) -> tuple[bool, list[Unseen]]:
     """Whether they are the same, and what the node does not show.
 
@@ -44,8 +42,8 @@ def compare(
         return trusted and (_read_in_many_ways(header) or header.dimensions > 3), []
     layers, same_place = placed
     if header.from_slicer and shown.segments and header.segments:
-        stored = _outlines(header.segments, read_label(file).layers)
-        drawn = _outlines(shown.segments, tuple(map(Runs.of, layers)))
+        own = VolumeData.of(header, file.load(), header.grid)
+        stored, drawn = _outlines(own.segments, own.channels), _outlines(shown.segments, layers)
         return same_place and (drawn == stored or (untouched and _only_lost(drawn, stored))), []
     whole = shown.from_slicer
     same, unseen = _compare_voxels(layers[0], file, whole=whole, hides=hides_non_finite or whole)
@@ -58,7 +56,7 @@ def _read_in_many_ways(header: Header) -> bool:
     return bool(header.faults or header.qform or not header.grid.usable or header.grid.skew > 1e-5)
 
 
-def _on_grid_of(header: Header, shown: Content, trusted: bool) -> tuple[list[Array], bool] | None:
+def _on_grid_of(header: Header, shown: VolumeData, trusted: bool) -> tuple[list[Array], bool] | None:
     """The node's voxels in the file's order, and whether they all lie where the file puts them."""
     grid = header.grid
     fit = voxel_map(shown.grid, grid) if grid.usable and shown.grid.usable else None
@@ -88,10 +86,10 @@ def _compare_voxels(shown: Array, file: Volume, *, whole: bool, hides: bool) -> 
     return same, unseen
 
 
-def _outlines(segments: tuple[DeclaredSegment, ...], layers: tuple[Runs, ...]) -> list[_Outline]:
+def _outlines(segments: tuple[DeclaredSegment, ...], channels: list[Array]) -> list[_Outline]:
     """Each segment's name, size and voxels, whatever its layer and value."""
-    outlines = []
-    for segment in (replace(own, value=1) if own.value is None else own for own in segments):
+    outlines, layers = [], [Runs.of(as_shown(voxels, whole=True)) for voxels in channels]
+    for segment in segments:
         runs = layers[min(segment.layer, len(layers) - 1)]
         runs = runs.where(runs.values == segment.value)
         digest = xxhash.xxh3_64_intdigest(runs.starts.tobytes() + runs.lengths.tobytes())

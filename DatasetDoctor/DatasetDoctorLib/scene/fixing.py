@@ -9,18 +9,18 @@ from typing import Any
 
 from slicer.i18n import tr as _
 
-from slicer_dataset_doctor.model.errors import DatasetDoctorError, UnreadableError
+from slicer_dataset_doctor.model.editable import BlockedError
+from slicer_dataset_doctor.model.edits import Remap
+from slicer_dataset_doctor.model.errors import DatasetDoctorError
 from slicer_dataset_doctor.model.facts import CaseFacts
-from slicer_dataset_doctor.model.finding import Action, Finding, Grade
+from slicer_dataset_doctor.model.finding import Finding, Grade
+from slicer_dataset_doctor.model.loaded import VolumeData
+from slicer_dataset_doctor.model.plan import Plan
 
 from ..jobs.process import Step, Work
-from .content import Content
 from .link import Link
 from .node_state import fingerprint
-from .relabelling import BlockedError, targets_of
-from .repairs import changes_nodes, repaired
 from .segmentation_nodes import is_segmentation
-from .viewer import case_of
 from .workspace import Workspace
 
 _UNDO_STEPS = 10
@@ -57,42 +57,42 @@ class Fixer:
             change.fingerprints = {link: change.fingerprints[link] for link in change.restores}
         self._changes = [change for change in self._changes if change.restores]
 
-    def fix(self, workspace: Workspace, finding: Finding, priority: list[str], options: dict[str, Any]) -> Work[None]:
-        yield from workspace.refresh(options)
+    def fix(
+        self, workspace: Workspace, finding: Finding, plan: Callable[[], Plan], chosen: dict[str, Any]
+    ) -> Work[None]:
+        yield from workspace.refresh(chosen)
         if finding.id not in {current.id for current in workspace.report.findings}:
             raise DatasetDoctorError(_("The data has changed since that finding was made. Look at the list again."))
-        self._apply(workspace, finding, priority, _Change())
-        yield from workspace.refresh(options)
+        self._apply(workspace, finding, plan(), _Change())
+        yield from workspace.refresh(chosen)
 
-    def fix_all_safe(self, workspace: Workspace, skipped: set[str], options: dict[str, Any]) -> Work[int]:
+    def fix_all_safe(self, workspace: Workspace, plan: Callable[[], Plan], chosen: dict[str, Any]) -> Work[int]:
         """One Undo takes them all back. The result is how many were made."""
-        change, tried, made, room = _Change(), set(skipped), 0, _LOADED_VOXELS
-        yield from workspace.refresh(options)
+        yield from workspace.refresh(chosen)
+        change, planned, made, room = _Change(), plan(), 0, _LOADED_VOXELS
+        tried = set(workspace.session.accepted)
         while waiting := [finding for finding in safe_fixes(workspace) if finding.id not in tried]:
             # One for each case in a round, since a fix changes what the case's other findings refer to.
-            chosen = {case.id: (case, finding) for finding in waiting[::-1] if (case := case_of(finding, workspace))}
-            for case, finding in chosen.values():
+            firsts = {workspace.session.cases_to_fix(finding)[0].id: finding for finding in waiting[::-1]}
+            for id, finding in firsts.items():
                 tried.add(finding.id)
-                needed = sum(file.grid.voxels for file in case.files if not workspace.loaded(file.path))
+                needed = sum(
+                    own.grid.voxels for own in workspace.session.cases[id].files if not workspace.loaded(own.path)
+                )
                 if needed <= room:
                     yield Step(_("Fixing"), made, made + len(waiting))
                     with suppress(BlockedError):
-                        self._apply(workspace, finding, [], change)
+                        self._apply(workspace, finding, planned, change)
                         made, room = made + 1, room - needed
-            yield from workspace.refresh(options)
+            yield from workspace.refresh(chosen)
         return made
 
-    def _apply(self, workspace: Workspace, finding: Finding, priority: list[str], change: _Change) -> None:
-        classes, fill = workspace.report._diagnosis.expected.classes, workspace.run.values.get("fill")
-        cases = _cases_to_fix(finding, workspace)
-        try:
-            repairs = [(case, repaired(workspace, finding, case, classes, priority, fill)) for case in cases]
-        except UnreadableError as error:
-            raise DatasetDoctorError(f"{finding.file or cases[0].id}: {error}") from error
-        for case, contents in repairs:
+    def _apply(self, workspace: Workspace, finding: Finding, plan: Plan, change: _Change) -> None:
+        session = workspace.session
+        for case, contents in [(case, session.fix(finding, case, plan)) for case in session.cases_to_fix(finding)]:
             self._write(workspace, case, contents, change)
 
-    def _write(self, workspace: Workspace, case: CaseFacts, contents: dict[str, Content], change: _Change) -> None:
+    def _write(self, workspace: Workspace, case: CaseFacts, contents: dict[str, VolumeData], change: _Change) -> None:
         for image in case.images[:1]:
             workspace.load(case, image.path)
         for path, content in contents.items():
@@ -109,31 +109,12 @@ class Fixer:
                 change.fingerprints[link] = fingerprint(link.node)
 
 
-def _cases_to_fix(finding: Finding, workspace: Workspace) -> list[CaseFacts]:
-    """New grids and classes may be meant for files of several cases."""
-    assert finding.fix
-    paths = {path for path, _grid in finding.fix.grids} | {key[0] for key, _name in finding.fix.remap}
-    holders = {path: case for case in workspace.cases.values() for path in paths.intersection(case.paths)}
-    cases = list({case.id: case for case in holders.values()}.values())
-    return cases or list(filter(None, [case_of(finding, workspace)]))
-
-
-def can_fix(finding: Finding, workspace: Workspace) -> bool:
-    return changes_nodes(finding, case_of(finding, workspace), workspace.report._diagnosis.expected.classes)
-
-
-def class_changes(finding: Finding, workspace: Workspace) -> list[tuple[str, str | None]]:
-    """Each structure that a fix gives another class, with that class. None is the background."""
-    if not finding.fix or finding.fix.action is not Action.RELABEL:
-        return []
-    changes = []
-    for case in _cases_to_fix(finding, workspace):
-        targets = targets_of(finding, case, workspace.report._diagnosis.expected.classes)
-        marked = ((segment, targets[segment.key]) for label, segment in case.segments() if segment.key in targets)
-        changes += [(segment.title, target.name if target else None) for segment, target in marked]
-    return changes
+def class_changes(finding: Finding, workspace: Workspace, plan: Plan) -> list[tuple[str, str]]:
+    """Each segment that a fix gives another class, with that class."""
+    edit, session = finding.edit, workspace.session
+    outcomes = (session.outcome(finding, case, plan) for case in session.cases_to_fix(finding))
+    return [change for outcome in outcomes for change in edit.changes(outcome)] if isinstance(edit, Remap) else []
 
 
 def safe_fixes(workspace: Workspace) -> list[Finding]:
-    safe = (finding for finding in workspace.report.findings if finding.fix and finding.fix.grade is Grade.SAFE)
-    return [finding for finding in safe if can_fix(finding, workspace)]
+    return [own for own in workspace.report.findings if own.grade is Grade.SAFE and workspace.session.cases_to_fix(own)]

@@ -9,20 +9,20 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from slicer_dataset_doctor.formats.reading import Folder
 from slicer_dataset_doctor.model.errors import UnreadableError
 from slicer_dataset_doctor.model.grid import Array, Grid
 from slicer_dataset_doctor.model.header import Header
+from slicer_dataset_doctor.model.loaded import MadeFix, Stored, VolumeData
 from slicer_dataset_doctor.model.volume import ArrayVolume, Source, Volume
 
-from ..jobs.sources import Stored
 from . import node_state
+from .boxes import left_handed
 from .comparing import compare
-from .content import Content, left_handed
 from .segment_values import values_by_name, with_segments, with_values
 from .segmentation_nodes import (
     declared_segments,
@@ -47,6 +47,7 @@ class _Memory:
     unedited: str | None = None  # the fingerprint with which the node stands for its file
     twin: tuple[Header, str] | None = None  # that file's header and checksum, if the node holds its very voxels
     file_state: object = None
+    fixes: tuple[MadeFix, ...] = ()
     serial: int = field(default_factory=count(1).__next__)
 
 
@@ -59,7 +60,7 @@ class _Twin(ArrayVolume):
         return self._checksum
 
 
-def _holds_exactly(shown: Content, header: Header) -> bool:
+def _holds_exactly(shown: VolumeData, header: Header) -> bool:
     """Slicer leaves whole numbers alone."""
     dtype = shown.channels[0].dtype
     same_form = shown.grid.shape == header.axes and dtype.name == header.dtype
@@ -71,18 +72,18 @@ def _values_in(node: Any) -> dict[str, int]:
 
 
 class Link:
+    """To the core it is a `Handle`, as it was when `edits` was last asked."""
+
     def __init__(self, node: Any) -> None:
         self.node = node
         self._given: Stored | None = None
         self._memory: _Memory | None = None
+        self._edited = False
         self._first_values = _values_in(node)  # for want of a file: Slicer deletes a bundle's once they are loaded
 
     @property
     def stored(self) -> Stored | None:
-        if self._given:
-            return self._given
-        file = node_state.stored_file(self.node)
-        return Stored(Folder(file.parent), file.name) if file else None
+        return self._given or node_state.stored_of(self.node)
 
     def attach(self, source: Source, path: str) -> None:
         """For a node that shows a file of a dataset, wherever Slicer may have saved the node since."""
@@ -96,16 +97,17 @@ class Link:
         try:
             matrix = node_state.to_world(self.node)
         except UnreadableError as error:
+            self._edited = True
             return str(error)
-        unedited = fingerprint == self._memory.unedited and np.array_equal(matrix, np.eye(4))
-        return None if unedited else (fingerprint, matrix.tobytes(), self._memory.serial)
+        self._edited = fingerprint != self._memory.unedited or not np.array_equal(matrix, np.eye(4))
+        return (fingerprint, matrix.tobytes(), self._memory.serial) if self._edited else None
 
     @property
     def file_version(self) -> int | None:
         """Changes when the node is saved, or its file is replaced. Ask for `edits` first."""
         return self._memory.serial if self._memory and not self._given else None
 
-    def read(self) -> Content:
+    def read(self) -> VolumeData:
         """The node as it lies in the patient now. Ask for `edits` first."""
         memory = self._memory or _Memory()
         content = self._shown(memory.grid)
@@ -118,14 +120,22 @@ class Link:
             content = restored(content, memory.unseen, memory.grid)
         return content.moved(node_state.to_world(self.node))
 
-    def open_unedited(self) -> Volume | None:
-        """The file's content without inflating it again, where the node has it. Ask for `edits` first."""
+    @property
+    def fixes(self) -> tuple[MadeFix, ...]:
+        return self._memory.fixes if self._memory else ()
+
+    def file(self) -> Path | None:
+        return self.stored.file() if self.stored and not self._edited else None
+
+    def open(self) -> Volume:
+        if self._edited or self.stored is None:
+            return self.read().open()
         if self._memory is None or self._memory.twin is None:
-            return None
-        header, checksum = self._memory.twin
+            return self.stored.open()
+        header, checksum = self._memory.twin  # which spares inflating the file again
         return _Twin(header, self._shown(header.grid).channels, checksum)
 
-    def write(self, content: Content, *, as_stored: bool = False) -> None:
+    def write(self, content: VolumeData, *, as_stored: bool = False) -> None:
         content = content.moved(np.linalg.inv(node_state.to_world(self.node)))
         whole = is_segmentation(self.node)
         held = content.channels if whole else content.channels[:1]
@@ -146,6 +156,7 @@ class Link:
             content.channels[len(held) :],
             unedited=node_state.fingerprint(self.node) if as_stored else None,
             file_state=self._file_state(),
+            fixes=content.fixes,
         )
 
     def checkpoint(self) -> Callable[[], None]:
@@ -157,7 +168,7 @@ class Link:
 
         return restore
 
-    def _shown(self, grid: Grid | None) -> Content:
+    def _shown(self, grid: Grid | None) -> VolumeData:
         if is_segmentation(self.node):
             return read_segmentation(self.node, grid)
         content = read_volume(self.node)
@@ -166,7 +177,7 @@ class Link:
 
     def _file_state(self) -> object:
         """Saving a node gives it a new file to stand for, unless it is attached to a dataset's."""
-        file = None if self._given else node_state.stored_file(self.node)
+        file = self.stored.file() if self.stored and not self._given else None
         status = file.stat() if file else None
         return file, status and (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
@@ -177,7 +188,7 @@ class Link:
         if stored is None:
             return _Memory(values=_values_in(self.node) | self._first_values)
         try:
-            with stored.source.open(stored.path) as file:
+            with stored.open() as file:
                 header = file.header
                 shown = self._shown(header.grid)
                 hides = made_here or ".nii" in stored.path.lower()

@@ -19,9 +19,9 @@ from slicer_dataset_doctor.model.facts import CaseFacts, FileFacts, ImageFacts, 
 from slicer_dataset_doctor.model.grid import Grid
 from slicer_dataset_doctor.model.header import DeclaredSegment
 from slicer_dataset_doctor.model.labels import ClassMap
+from slicer_dataset_doctor.model.loaded import VolumeData
 from slicer_dataset_doctor.model.volume import Source
 
-from .content import Content
 from .link import Link, Links
 from .pairing import data_nodes
 from .segmentation_nodes import segments_of, set_reference_grid
@@ -56,7 +56,8 @@ def load(source: Source, case: CaseFacts, path: str, classes: ClassMap, links: L
     file = case.file(path)
     assert file
     try:
-        content = Content.read(source, path, shown_grid(case, file))
+        with source.open(path) as volume:
+            content = VolumeData.of(volume.header, volume.load(), shown_grid(case, file))
     except UnreadableError as error:
         raise DatasetDoctorError(f"{path}: {error}") from error
     if isinstance(file, LabelFacts) and not file.scan_like:

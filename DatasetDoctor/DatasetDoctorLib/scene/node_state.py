@@ -11,14 +11,13 @@ import slicer
 import vtk
 import xxhash
 
-from slicer_dataset_doctor.formats import metaimage, nifti, nrrd
+from slicer_dataset_doctor.api.session import stored_volume
 from slicer_dataset_doctor.model.errors import UnreadableError
 from slicer_dataset_doctor.model.grid import Array
+from slicer_dataset_doctor.model.loaded import Stored
 
 from .segmentation_nodes import LABELMAP, copied_segments, is_segmentation, replace_segments, segments_of, sources_of
 from .volume_nodes import grid_of, voxels_of
-
-_WHOLE_VOLUMES = (*nifti.ENDINGS, *nrrd.ENDINGS, *metaimage.ENDINGS)  # of a DICOM series, Slicer names one slice
 
 
 def fingerprint(node: Any) -> str:
@@ -50,11 +49,10 @@ def to_world(node: Any) -> Array:
     return slicer.util.arrayFromVTKMatrix(matrix)
 
 
-def stored_file(node: Any) -> Path | None:
+def stored_of(node: Any) -> Stored | None:
     """The one file that Slicer read the node from, or saved it to."""
     storage = node.GetStorageNode()
-    name = storage.GetFullNameFromFileName() if storage and storage.GetFileName() else ""
-    return Path(name) if name.lower().endswith(_WHOLE_VOLUMES) and Path(name).is_file() else None
+    return stored_volume(Path(storage.GetFullNameFromFileName())) if storage and storage.GetFileName() else None
 
 
 def looks_untouched(node: Any) -> bool:

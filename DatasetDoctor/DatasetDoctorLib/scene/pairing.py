@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from pathlib import Path
 from typing import Any
 
 import slicer
 from slicer.i18n import tr as _
 
-from slicer_dataset_doctor.formats.reading import stem_of
-from slicer_dataset_doctor.layouts.pairing.case_ids import unique_ids
 from slicer_dataset_doctor.model.alignment import Alignment, align
-from slicer_dataset_doctor.model.dataset import Case, Dataset
 from slicer_dataset_doctor.model.errors import DatasetDoctorError, UnreadableError
 from slicer_dataset_doctor.model.grid import Grid
+from slicer_dataset_doctor.model.loaded import LoadedVolume
 
-from .node_state import stored_file, to_world
+from .node_state import stored_of, to_world
 from .segmentation_nodes import LABELMAP, is_segmentation, reference_grid, sources_of
 from .volume_nodes import grid_of, voxels_of
 
@@ -101,8 +99,8 @@ def _likeness(label: Any, image: Any) -> int:
 
 
 def _name(node: Any) -> str:
-    file = stored_file(node)
-    return stem_of(file.name) if file else node.GetName() or ""
+    stored = stored_of(node)
+    return re.sub(r"(?i)(\.seg)?\.\w+(\.gz)?$", "", stored.path) if stored else node.GetName() or ""
 
 
 def _grid(node: Any) -> Grid | None:
@@ -119,19 +117,10 @@ def _grid(node: Any) -> Grid | None:
         return None
 
 
-def scene_dataset() -> tuple[Dataset, dict[str, Any]]:
-    """The dataset, and the node behind each of its paths."""
+def loaded_volumes() -> dict[Any, LoadedVolume]:
+    """By their nodes."""
     used = [use for use in uses() if use.role != LEFT_OUT]
     if not used:
         raise DatasetDoctorError(_("Nothing is loaded. Load a scan and its segmentation, or choose a folder."))
-    names = unique_ids([[use.node.GetName() or "", f"{use.node.GetName()} ({use.role})"] for use in used])
-    paths = {use.node: name for use, name in zip(used, names)}
-    heads = [use for use in used if use.image is None]
-    cases = []
-    for head, id in zip(heads, unique_ids([[use.node.GetName() or ""] for use in heads])):
-        if head.role == LABEL:
-            cases.append(Case(id, labels=(paths[head.node],)))
-        else:
-            labels = tuple(paths[use.node] for use in used if use.image is head.node)
-            cases.append(Case(id, (paths[head.node],), labels, ambiguous=len(labels) > 1))
-    return Dataset(Path("scene"), "Slicer scene", tuple(cases)), {path: node for node, path in paths.items()}
+    places = {use.node: number for number, use in enumerate(used)}
+    return {use.node: LoadedVolume(use.node.GetName() or "", use.role == LABEL, places.get(use.image)) for use in used}

@@ -13,19 +13,12 @@ from itertools import count
 import numpy as np
 
 from slicer_dataset_doctor.model.header import DeclaredSegment
-from slicer_dataset_doctor.model.labels import default_number
+from slicer_dataset_doctor.model.labels import default_name, default_number
+from slicer_dataset_doctor.model.loaded import VolumeData
 from slicer_dataset_doctor.model.runs import Runs
 
-from .content import Content
 
-_NEGATIVE = "Segment_0_"  # Slicer's own Segment_-1 would pass for a name
-
-
-def default_name(value: int) -> str:
-    return f"Segment_{value}" if value > 0 else f"{_NEGATIVE}{-value}"
-
-
-def with_segments(content: Content) -> Content:
+def with_segments(content: VolumeData) -> VolumeData:
     """A plain label map gets a segment for each value. In Slicer's own files a value without one stays hidden."""
     if content.from_slicer and content.segments:
         return content
@@ -50,7 +43,7 @@ def values_by_name(segments: tuple[DeclaredSegment, ...]) -> dict[str, int]:
     return {name: value for name, value in values.items() if value and names[name] == 1}
 
 
-def with_values(content: Content, known: dict[str, int], *, plain: bool) -> Content:
+def with_values(content: VolumeData, known: dict[str, int], *, plain: bool) -> VolumeData:
     """In a `plain` label map, Segment_N is value N."""
     wanted = [known.get(own.name) or (default_number(own.name) if plain else None) for own in content.segments]
     if all(value in (None, own.value) for value, own in zip(wanted, content.segments)):

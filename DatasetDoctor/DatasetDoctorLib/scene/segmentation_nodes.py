@@ -12,11 +12,11 @@ from slicer_dataset_doctor.model.alignment import voxel_map
 from slicer_dataset_doctor.model.errors import UnreadableError
 from slicer_dataset_doctor.model.grid import Array, Grid, as_point
 from slicer_dataset_doctor.model.header import DeclaredSegment
-from slicer_dataset_doctor.model.labels import default_color, default_number, tidy_name
+from slicer_dataset_doctor.model.labels import default_color, default_name, default_number, tidy_name
+from slicer_dataset_doctor.model.loaded import VolumeData
 from slicer_dataset_doctor.model.regrid import regrid
 
-from .content import Content, box_of, filled_box
-from .segment_values import default_name
+from .boxes import box_of, filled_box
 from .volume_nodes import fill_image, grid_of, voxels_of
 
 LABELMAP, SURFACE = "Binary labelmap", "Closed surface"
@@ -50,7 +50,7 @@ def set_reference_grid(segmentation: Any, grid: Grid) -> None:
     segmentation.SetConversionParameter(_REFERENCE, slicer.vtkSegmentationConverter.SerializeImageGeometry(image))
 
 
-def read_segmentation(node: Any, cover: Grid | None = None) -> Content:
+def read_segmentation(node: Any, cover: Grid | None = None) -> VolumeData:
     """As Slicer would save it: in as few layers as will do, on a box that covers its reference grid and `cover`."""
     segmentation = _as_saved(node.GetSegmentation(), cover)
     images = [segmentation.GetLayerDataObject(n, LABELMAP) for n in range(segmentation.GetNumberOfLayers(LABELMAP))]
@@ -67,7 +67,7 @@ def read_segmentation(node: Any, cover: Grid | None = None) -> Content:
     segments = declared_segments(segmentation)
     if segmentation is not node.GetSegmentation():
         _let_go_of_labelmaps(segmentation)
-    return Content(grid, channels, segments, from_slicer=True)
+    return VolumeData(grid, channels, segments, from_slicer=True)
 
 
 def _let_go_of_labelmaps(segmentation: Any) -> None:
@@ -120,7 +120,7 @@ def name_of(segment: Any) -> str:
     return default_name(int(match[1])) if (match := re.fullmatch(r"Segment_(-\d+)", name)) else name
 
 
-def write_segmentation(node: Any, content: Content) -> None:
+def write_segmentation(node: Any, content: VolumeData) -> None:
     """A segment whose name stays keeps its id, colour and tags."""
     segmentation = node.GetSegmentation()
     former = [(segmentation.GetSegmentIdBySegment(own), own) for own in segments_of(segmentation)]

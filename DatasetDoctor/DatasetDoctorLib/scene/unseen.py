@@ -8,8 +8,7 @@ import numpy as np
 
 from slicer_dataset_doctor.model.alignment import voxel_map
 from slicer_dataset_doctor.model.grid import Array, Grid
-
-from .content import Content
+from slicer_dataset_doctor.model.loaded import VolumeData
 
 _LARGEST_LABEL = 2**31 - 128  # the last float32 below the end of int32
 
@@ -38,7 +37,7 @@ class Unseen:
         return [cls(channel, places + first_slice * stored[0].size, stored.flat[places], shown.flat[places])]
 
 
-def restored(content: Content, unseen: list[Unseen], grid: Grid) -> Content:
+def restored(content: VolumeData, unseen: list[Unseen], grid: Grid) -> VolumeData:
     """With the stored values back, wherever the user has not drawn over them."""
     fit = voxel_map(grid, content.grid) if unseen and grid.usable and grid.shape != content.grid.shape else None
     if not unseen or not (grid.shape == content.grid.shape or (fit and fit.keeps_axes)):

@@ -8,10 +8,10 @@ import numpy as np
 import slicer
 
 from slicer_dataset_doctor.model.alignment import Alignment
-from slicer_dataset_doctor.model.errors import DatasetDoctorError, UnreadableError
+from slicer_dataset_doctor.model.edits import Place, Resample, SetGrid
 from slicer_dataset_doctor.model.facts import CaseFacts, FileFacts
-from slicer_dataset_doctor.model.finding import Action, Finding, Marked
-from slicer_dataset_doctor.reports.marked_voxels import marked_voxels
+from slicer_dataset_doctor.model.finding import Finding
+from slicer_dataset_doctor.model.mark import Marked
 
 from . import views
 from .highlight import IMAGE_OUTLINE, LABEL_OUTLINE, Highlight
@@ -24,13 +24,12 @@ from .workspace import Workspace
 _LABEL_FILES_AT_ONCE = 8  # a case may have a file for each of a hundred structures
 _VOXELS_ACROSS = 96  # at most, for a small spot: one voxel is then several pixels wide
 _ORGAN_VOXELS = 1000
-_GRID_ACTIONS = (Action.PLACE, Action.RESAMPLE, Action.SET_GRID)
 
 
 def case_of(finding: Finding, workspace: Workspace, chosen: str | None = None) -> CaseFacts | None:
     """Of those that the finding names, the chosen one, or the one that holds its file, or else the first."""
     ids = [chosen] if chosen in finding.cases else finding.cases
-    cases = [workspace.cases[id] for id in ids if id in workspace.cases]
+    cases = [workspace.session.cases[id] for id in ids if id in workspace.session.cases]
     return next((case for case in cases if finding.file in case.paths), next(iter(cases), None))
 
 
@@ -119,10 +118,7 @@ class Viewer:
     def _paint(self, workspace: Workspace, case: CaseFacts, finding: Finding, file: FileFacts) -> None:
         grid = shown_grid(case, file)
         if finding.mark:
-            try:
-                mask = marked_voxels(workspace, case, file, finding.mark)
-            except UnreadableError as error:
-                raise DatasetDoctorError(f"{file.path}: {error}") from error
+            mask = workspace.session.marked_voxels(case, file, finding.mark)
         else:
             assert finding.voxel
             mask = np.zeros(grid.shape[::-1], bool)
@@ -135,8 +131,8 @@ class Viewer:
 
 
 def _is_about_grids(finding: Finding, file: FileFacts) -> bool:
-    action = finding.fix.action if finding.fix else None
-    return action in _GRID_ACTIONS or (not action and not finding.mark and file.alignment not in (None, Alignment.SAME))
+    elsewhere = not finding.edit and not finding.mark and file.alignment not in (None, Alignment.SAME)
+    return elsewhere or isinstance(finding.edit, Place | Resample | SetGrid)
 
 
 def _middle_of_label(case: CaseFacts) -> tuple[float, float, float] | None:

@@ -11,8 +11,9 @@ from vtk.util import numpy_support
 
 from slicer_dataset_doctor.model.errors import UnreadableError
 from slicer_dataset_doctor.model.grid import Array, Grid
+from slicer_dataset_doctor.model.loaded import VolumeData
 
-from .content import Content, box_of
+from .boxes import box_of
 
 
 def voxels_of(image: Any) -> Array | None:
@@ -37,14 +38,14 @@ def fill_image(image: Any, voxels: Array, start: Any = (0, 0, 0)) -> Any:
     return image
 
 
-def read_volume(node: Any) -> Content:
+def read_volume(node: Any) -> VolumeData:
     voxels = voxels_of(node.GetImageData())
     if voxels is None:
         raise UnreadableError("It holds no voxels.")
-    return Content(grid_of(node.GetImageData(), node.GetIJKToRASMatrix), list(np.moveaxis(voxels, -1, 0)))
+    return VolumeData(grid_of(node.GetImageData(), node.GetIJKToRASMatrix), list(np.moveaxis(voxels, -1, 0)))
 
 
-def write_volume(node: Any, content: Content) -> None:
+def write_volume(node: Any, content: VolumeData) -> None:
     """The first channel. The node gets a new vtkImageData, so whoever holds the old one can put it back."""
     voxels = content.channels[0]
     if voxels.dtype.kind in "iu" and voxels.itemsize == 8:  # not all of Slicer's filters take these

@@ -7,15 +7,16 @@ from dataclasses import replace
 
 from ..model.expectations import Expectations
 from ..model.facts import DatasetFacts
+from ..model.options import Modality
 
 _MR_NAMES = re.compile(r"mr|t1|t2|flair|adc|dwi|pd", re.IGNORECASE)
 _AIR = (-3500, -800)  # Hounsfield units, the padding outside the field of view included
 
 
-def modality_named(name: str) -> str:
+def modality_named(name: str) -> Modality:
     if name.strip(" .").lower() in ("ct", "cta", "cect", "cbct"):
-        return "ct"
-    return "mr" if _MR_NAMES.match(name.strip()) else "other"
+        return Modality.CT
+    return Modality.MR if _MR_NAMES.match(name.strip()) else Modality.OTHER
 
 
 def with_modality(facts: DatasetFacts, expected: Expectations) -> Expectations:
@@ -30,5 +31,6 @@ def with_modality(facts: DatasetFacts, expected: Expectations) -> Expectations:
         return expected
     with_air = sum(_AIR[0] <= channel.low <= _AIR[1] and channel.maximum < 70_000 for channel in firsts)
     mostly_positive = sum(channel.low >= -0.1 * channel.high and channel.high > 1 for channel in firsts)
-    inferred = "ct" if with_air * 2 >= len(firsts) else "mr" if mostly_positive * 2 > len(firsts) else "other"
+    unless_ct = Modality.MR if mostly_positive * 2 > len(firsts) else Modality.OTHER
+    inferred = Modality.CT if with_air * 2 >= len(firsts) else unless_ct
     return replace(expected, modality=inferred, modality_source="inferred from the intensities")

@@ -1,22 +1,21 @@
 """The `handoff` job: check a cleaned folder, give it to MONAI Label, and train on request."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..export.side_files import DATALIST
-from ..layouts.lists.cleaned import notes_in
+from ..layouts.lists.cleaned import notes_of
 from ..model.dataset import Split
 from ..model.diagnosis import Diagnosis
 from ..model.errors import DatasetDoctorError
-from ..model.progress import Progress
+from ..model.export_notes import DATALIST
+from ..model.message import Message, Setting, setting
+from ..model.options import Model, OutputLayout, Trainer
+from ..model.progress import silent
 from ..model.volume import Source
-from ..reports.commands import command_line
+from ..model.wording import command_line
 from ..reports.handoff_report import Delivery, HandoffReport
 from ..rules.train_check.observed import Observation
-from ..tables.text import read_json
 from ..training import fitting
 from ..training.causes import with_observations
 from ..training.interpreter import choose_interpreter
@@ -25,10 +24,11 @@ from ..training.monai_label.client import Client
 from ..training.monai_label.server import free_port, start_server
 from ..training.monai_label.split import Lists, split_cases
 from ..training.process import Background
-from .examining import PathArgument, Run, as_path, explained_system_errors
-from .options import READING, Values
-from .training_names import Names, with_key_saved
-from .training_options import HANDOFF
+from .option import takes
+from .option_values import as_path
+from .options import HandoffOptions, PathArgument
+from .session import Session
+from .training_names import Names
 
 _EPOCHS = 50  # MONAI Label's own default
 
@@ -40,57 +40,60 @@ class _Outcome:
     server: Background | None = None
 
 
-def handoff(path: PathArgument, *, progress: Progress | None = None, **options: Any) -> HandoffReport:
+@dataclass
+class HandoffArguments(HandoffOptions):
+    path: PathArgument
+
+
+@takes(HandoffArguments)
+def handoff(given: HandoffArguments) -> HandoffReport:
     """Give a cleaned folder to MONAI Label: start a server on 127.0.0.1, or upload to `server`.
 
     The options are the command's flags, as in `handoff("out", model="deepedit", train=True, epochs=5)`.
     A dataset with errors is not handed off. Use the result in a `with`, or call its `stop`, to end the server.
     An exception from `progress` cancels the job. Raises DatasetDoctorError if it cannot run.
     """
-    path = as_path(path)
-    with explained_system_errors():
-        run = Run.of(path, options, READING + HANDOFF, progress)
-        _refuse_contradictions(run.values)
-        run = replace(run, values={**run.values, "trainer": "monailabel"})
-        # MONAI Label gets the real names, whatever the report shows.
-        real = replace(run, key=None)
-        dataset, source = real.find(path)
-        _refuse_unfit_folder(path, dataset.root, run.values)
-        checked = real.examine(dataset, source)
-        shown = run.examine(*run.find(path)) if run.key else checked
-        if not checked.ok:
-            return HandoffReport(**vars(with_key_saved(shown, run)), delivery=None)
-        lists = _lists(checked._diagnosis)
-        outcome = (_upload if "server" in run.values else _serve)(real, checked._diagnosis, source, lists)
-        try:
-            names = Names(run.key)
-            report = run.report(with_observations(shown._diagnosis, map(names.observation, outcome.observations)))
-            delivery = names.delivery(outcome.delivery)
-            return HandoffReport(**vars(with_key_saved(report, run)), delivery=delivery, _server=outcome.server)
-        except BaseException:
-            if outcome.server:
-                outcome.server.stop()
-            raise
+    path, given.trainer = as_path(given.path), Trainer.MONAI_LABEL
+    _refuse_contradictions(given)
+    shown = Session.open(path, given)
+    _refuse_unfit_folder(path, shown.dataset.root, given)
+    # MONAI Label gets the real names, whatever the report shows.
+    real = Session.open(path, replace(given, hide_names=False)) if shown.key else shown
+    for session in {real, shown}:
+        session.check(given.progress)
+    if not real.report.ok:
+        return HandoffReport(**vars(shown.with_key_saved(shown.report)), delivery=None)
+    given.batch_size = real.options.batch_size
+    outcome = (_upload if given.server else _serve)(given, real.diagnosis, real.source, _lists(real.diagnosis))
+    try:
+        names = Names(shown.key)
+        report = shown.report_on(with_observations(shown.diagnosis, map(names.observation, outcome.observations)))
+        delivery = names.delivery(outcome.delivery)
+        return HandoffReport(**vars(shown.with_key_saved(report)), delivery=delivery, _server=outcome.server)
+    except BaseException:
+        if outcome.server:
+            outcome.server.stop()
+        raise
 
 
-def _serve(run: Run, diagnosis: Diagnosis, source: Source, lists: Lists) -> _Outcome:
-    model, studies = run.values.get("model", "segmentation"), diagnosis.facts.dataset.root.absolute()
-    app = run.values.get("app", studies.with_name(f"{studies.name}-monailabel") / model).absolute()
+def _serve(given: HandoffOptions, diagnosis: Diagnosis, source: Source, lists: Lists) -> _Outcome:
+    model, studies = given.model or Model.SEGMENTATION, diagnosis.facts.dataset.root.absolute()
+    app = (given.app or studies.with_name(f"{studies.name}-monailabel") / model).absolute()
     if app.resolve().is_relative_to(studies.resolve()):
         raise DatasetDoctorError(f"--app: {app} lies inside the dataset. Choose a folder outside it.")
-    python = choose_interpreter(run.values.get("python"), "monailabel")
-    port = free_port(run.values.get("port"))
+    python = choose_interpreter(given.python, "monailabel")
+    port = free_port(given.port)
     fit = fitting.fit(diagnosis, source, model)
     fitting.refuse_unfit_patch(fit.patch, model)
     app_folder.write_app(app, model, _labels(diagnosis), fit, lists, source)
-    server, client = start_server(python, app, studies, port, run.progress)
+    server, client = start_server(python, app, studies, port, given.progress or silent)
     try:
         listed = {id for id, _ in upload.labelled_on(client)}
         if unseen := [c.id for c in lists.all if upload.id_on_server(c.entry) not in listed]:
             raise DatasetDoctorError(f"{studies}: MONAI Label does not see the label of {unseen[0]}.")
         delivery = _delivery(client, model, lists, app=str(app), **vars(fit))
         files = {"train_ds": str(app / app_folder.TRAIN_LIST), "val_ds": str(app / app_folder.VALIDATION_LIST)}
-        outcome = _trained(run, client, _Outcome(delivery, [], server), files)
+        outcome = _trained(given, client, _Outcome(delivery, [], server), files)
     except BaseException:
         server.stop()
         raise
@@ -99,11 +102,11 @@ def _serve(run: Run, diagnosis: Diagnosis, source: Source, lists: Lists) -> _Out
     return outcome
 
 
-def _upload(run: Run, diagnosis: Diagnosis, source: Source, lists: Lists) -> _Outcome:
-    client = Client(run.values["server"])
-    model = upload.agreeing_model(client, run.values.get("model"), _labels(diagnosis))
+def _upload(given: HandoffOptions, diagnosis: Diagnosis, source: Source, lists: Lists) -> _Outcome:
+    client = Client(given.server or "")
+    model = upload.agreeing_model(client, given.model, _labels(diagnosis))
     cases = [case for case in diagnosis.facts.dataset.cases if case.images and case.split is not Split.TEST]
-    sent = upload.upload(client, cases, source, run.progress, overwrite=run.values.get("overwrite", False))
+    sent = upload.upload(client, cases, source, given.progress or silent, overwrite=bool(given.overwrite))
     outcome = _Outcome(_delivery(client, model, lists, uploaded=sent.sent, unchanged=sent.unchanged), sent.conflicts)
     if any(conflict.kind == "image" for conflict in sent.conflicts):
         return outcome
@@ -116,15 +119,15 @@ def _upload(run: Run, diagnosis: Diagnosis, source: Source, lists: Lists) -> _Ou
         "train_ds": [entry for id, entry in there.items() if id not in held_out],
         "val_ds": [entry for id, entry in there.items() if id in validation],
     }
-    return _trained(run, client, outcome, entries)
+    return _trained(given, client, outcome, entries)
 
 
-def _trained(run: Run, client: Client, outcome: _Outcome, lists: dict[str, Any]) -> _Outcome:
-    if not run.values.get("train"):
+def _trained(given: HandoffOptions, client: Client, outcome: _Outcome, lists: dict[str, Any]) -> _Outcome:
+    if not given.train:
         return outcome
-    request = {**lists, "train_batch_size": run.values.get("batch_size", 1)}
-    epochs = run.values.get("epochs", _EPOCHS)
-    training, seen = following.train(client, outcome.delivery.model, request, epochs, run.progress)
+    request = {**lists, "train_batch_size": given.batch_size or 1}
+    epochs = given.epochs or _EPOCHS
+    training, seen = following.train(client, outcome.delivery.model, request, epochs, given.progress or silent)
     return _Outcome(replace(outcome.delivery, training=training), outcome.observations + seen, outcome.server)
 
 
@@ -148,19 +151,18 @@ def _lists(diagnosis: Diagnosis) -> Lists:
     return split_cases(cases)
 
 
-def _refuse_contradictions(values: Values) -> None:
-    if "server" in values and (local := [name for name in ("port", "app") if name in values]):
-        raise DatasetDoctorError(f"Give --server or --{local[0]}, not both.")
+def _refuse_contradictions(given: HandoffOptions) -> None:
+    if given.server and (given.port or given.app):
+        raise DatasetDoctorError(f"Give --server or --{'port' if given.port else 'app'}, not both.")
     for name, needed in (("overwrite", "server"), ("epochs", "train")):
-        if values.get(name) and not values.get(needed):
-            raise DatasetDoctorError(f"--{name} needs --{needed}.")
+        if getattr(given, name) and not getattr(given, needed):
+            raise DatasetDoctorError(setting(name) + " needs " + setting(needed) + ".")
 
 
-def _refuse_unfit_folder(path: Path, root: Path, values: Values) -> None:
-    datalist = root / DATALIST
-    notes = notes_in(read_json(datalist).value, datalist) if datalist.is_file() else None
-    cure = command_line("datasetdoctor", "clean", path, "OUT")
+def _refuse_unfit_folder(path: Path, root: Path, given: HandoffOptions) -> None:
+    notes = notes_of(root / DATALIST)
+    cure = Message(Setting("clean", "", f"First run: {command_line('datasetdoctor', 'clean', path, 'OUT')}"))
     if notes is None:
-        raise DatasetDoctorError(f"{path}: it is not a folder that clean wrote. First run: {cure}")
-    if notes.layout != "monailabel" and "server" not in values:
-        raise DatasetDoctorError(f"{path}: it is laid out for {notes.layout}, not MONAI Label. First run: {cure}")
+        raise DatasetDoctorError(f"{path}: it is not a folder that clean wrote. " + cure)
+    if notes.layout != OutputLayout.MONAI_LABEL and not given.server:
+        raise DatasetDoctorError(f"{path}: it is laid out for {notes.layout}, not MONAI Label. " + cure)

@@ -8,14 +8,20 @@ from collections.abc import Callable, Iterable
 from math import isfinite
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from ..model.errors import DatasetDoctorError
+from ..model.grid import Index, Point, as_index, as_point
 from ..model.labels import LabelTable
+from ..model.message import LABELS
+from ..model.options import Word
 from ..model.wording import did_you_mean, listed
 from ..rules.registry import rule_named
 from ..tables.label_tables import read_label_table, table_from_json, table_from_words
 from ..tables.text import whole_number
+from .option import Option
 
+_Word = TypeVar("_Word", bound=Word)
 _TABLE_ENDINGS = (".json", ".csv", ".tsv", ".txt", ".ctbl", ".label")
 
 
@@ -27,6 +33,19 @@ def text(value: Any) -> str:
 
 def path(value: Any) -> Path:
     return Path(text(value)).expanduser()
+
+
+def as_path(given: str | PathLike[str]) -> Path:
+    """For an argument that is no option."""
+    if not str(given) or "\0" in str(given):
+        raise DatasetDoctorError(f"{str(given)!r} is not a path.")
+    return Path(given).expanduser()
+
+
+def page(value: Any) -> Path:
+    if path(value).suffix.lower() not in (".html", ".htm") or path(value).is_dir():
+        raise ValueError("should be the name of an .html file")
+    return path(value)
 
 
 def switch(value: Any) -> bool:
@@ -71,33 +90,47 @@ def _numbers(value: Any, counts: tuple[int, ...], example: str) -> tuple[float, 
     return numbers * (counts[-1] // len(numbers))
 
 
-def patch(value: Any) -> tuple[int, ...]:
+def patch(value: Any) -> Index:
     sizes = _numbers(value, (1, 3), "96,96,64")
     if not all(1 <= size < 2**31 and size == int(size) for size in sizes):
         raise ValueError("should be three whole numbers above 0")
-    return tuple(map(int, sizes))
+    return as_index(sizes)
 
 
-def spacing(value: Any) -> tuple[float, ...]:
+def spacing(value: Any) -> Point:
     sizes = _numbers(value, (1, 3), "1.5,1.5,2")
     if min(sizes) < 1e-6:
         raise ValueError("should be three numbers above 0")
-    return sizes
+    return as_point(sizes)
 
 
 def window(value: Any) -> tuple[float, ...]:
     return _numbers(value, (2,), "-175,250")
 
 
-def choice(*options: str, **synonyms: str) -> Callable[[Any], str]:
-    def read(value: Any) -> str:
-        spellings = {re.sub(r"\W", "", option): option for option in options} | synonyms
+def choice(kind: type[_Word], help: str, **synonyms: str) -> Option[_Word, _Word]:
+    def read(value: Any) -> _Word:
+        spellings = {re.sub(r"\W", "", option): option.value for option in kind} | synonyms
         word = re.sub(r"[\W_]", "", str(value)).lower()
         if word not in spellings:
-            raise ValueError(f"should be {listed(options, last='or')}.{did_you_mean(word, options)}".removesuffix("."))
-        return spellings[word]
+            hint = did_you_mean(word, map(str, kind))
+            raise ValueError(f"should be {listed(kind, last='or')}.{hint}".removesuffix("."))
+        return kind(spellings[word])
 
-    return read
+    return Option(read, "|".join(kind), help)
+
+
+def device(value: Any) -> str:
+    name = str(value).strip().lower()
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:[0-9]{1,3})?", name):
+        raise ValueError("should be auto, cpu, cuda, cuda:N or mps")
+    return name
+
+
+def server_url(value: Any) -> str:
+    from ..training.monai_label import client  # too slow to import for every check
+
+    return client.server_url(value)
 
 
 def names(value: Any) -> tuple[str, ...]:
@@ -129,7 +162,7 @@ def labels(value: Any) -> LabelTable:
         return read_label_table(path(value))
     if isinstance(value, str) and "=" not in value and re.search(r"[/\\]", value) and "," not in value:
         raise ValueError("names no file")
-    table = table_from_words(value) if isinstance(value, str) else table_from_json(value, "--labels")
+    table = table_from_words(value) if isinstance(value, str) else table_from_json(value, LABELS)
     if not table.classes:
         raise ValueError("names no class besides the background")
     return table

@@ -1,93 +1,130 @@
-"""Every option that a dataset can be read or cleaned with. Flags, keywords and settings all come from here."""
+"""Every option, and which job takes it."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
-from ..formats.writing import FILE_FORMATS
 from ..model import limits
-from ..model.errors import DatasetDoctorError
-from ..model.expectations import MODALITIES, TRAINERS
-from ..model.plan import TARGETS
-from ..model.wording import did_you_mean
+from ..model.grid import Index, Point
+from ..model.labels import LabelTable
+from ..model.options import FileFormat, Modality, Model, OutputLayout, ReportFormat, Trainer
+from ..model.progress import Progress
 from . import option_values as values
+from .option import Option
+
+PathArgument = str | PathLike[str]
+Sizes = int | Sequence[int]
+Names = Iterable[str]
 
 
-@dataclass(frozen=True)
-class Option:
-    name: str
-    read: Callable[[Any], Any]
-    placeholder: str | None  # None for a switch
-    help: str
-    in_settings: bool = True  # false for what a file from someone else must not choose
-
-    @property
-    def flag(self) -> str:
-        return "--" + self.name.replace("_", "-")
-
-
-EXPECTATIONS = (
-    Option("labels", values.labels, "TABLE", "The classes: liver=1,spleen=2, or a JSON, CSV or colour table file."),
-    Option("num_classes", values.integer(2, limits.SEGMENTS), "N", "The network's outputs, background included."),
-    Option("patch", values.patch, "R,A,S", "The training patch in voxels, such as 96,96,64."),
-    Option("spacing", values.spacing, "R,A,S", "The spacing that training resamples to, in mm."),
-    Option("stride", values.patch, "R,A,S", "What the network needs each size to be a multiple of, such as 16."),
-    Option("batch_size", values.integer(1), "N", "Samples in one batch."),
-    Option("window", values.window, "MIN,MAX", "The intensity window."),
-    Option(
-        "modality", values.choice(*MODALITIES, mri="mr"), "|".join(MODALITIES), "Default: as stated, else inferred."
-    ),
-    Option("trainer", values.choice(*TRAINERS), "|".join(TRAINERS), "Judge by what this trainer does."),
-)
-LAYOUT = (
-    Option("images", values.text, "GLOB", "The images, for a layout that is not recognised."),
-    Option("masks", values.text, "GLOB", "The labels, likewise."),
-    Option("data_root", values.path, "DIR", "The folder that a datalist's paths start from."),
-    Option("group_by", values.pattern, "REGEX", "The part of a case id that names its patient."),
-)
-RUN = (
-    Option("format", values.choice("text", "json", "csv"), "text|json|csv", "The form of the result."),
-    Option("select", values.rules, "RULES", "Report only these rules."),
-    Option("ignore", values.rules, "RULES", "Do not report these rules."),
-    Option("hide_names", values.switch, None, "Replace ids, paths and free text, for sharing."),
-    Option("jobs", values.integer(1, 1024), "N", "Cases to work on at once."),
-    Option("no_cache", values.switch, None, "Read every file, and remember nothing."),
-    Option("scheduler", values.text, "ADDRESS", "Run on this dask.distributed cluster.", in_settings=False),
-)
-READING = (*EXPECTATIONS, *LAYOUT, *RUN)
-CHECKING = (Option("report", values.path, "FILE.html", "Also save a page with pictures.", in_settings=False),)
-CLEANING = (
-    Option("to", values.choice(*TARGETS), "|".join(TARGETS), "The layout to write. Default: monailabel."),
-    Option("file_format", values.choice(*FILE_FORMATS, nifti="nii.gz"), "|".join(FILE_FORMATS), "Default: nii.gz."),
-    Option("allow_lossy", values.rules, "RULES", "Apply the lossy fixes of these rules.", in_settings=False),
-    Option("priority", values.names, "NAMES", "The classes that win an overlap, first to last."),
-    Option("fill", values.number, "VALUE", "What NaN and inf become in an image."),
-    Option("folds", values.integer(2), "N", "Draw this many new folds."),
-    Option("seed", values.integer(0, 2**63), "N", "The seed for new folds. Default: 0."),
-    Option("like", values.path, "EARLIER_OUT", "Keep an earlier output's values and folds."),
-    Option("dry_run", values.switch, None, "Show the plan, and write no dataset.", in_settings=False),
-    Option("save_plan", values.path, "FILE", "Save the plan, to edit it and apply it later.", in_settings=False),
-    Option("plan", values.path, "FILE", "Apply a saved plan.", in_settings=False),
-)
-
-Values = dict[str, Any]
+@dataclass(kw_only=True)
+class ExpectationOptions:
+    labels: Option[Mapping[Any, Any] | Sequence[str] | PathLike[str], LabelTable] = Option(
+        values.labels, "TABLE", "The classes: liver=1,spleen=2, or a JSON, CSV or colour table file."
+    )
+    num_classes: Option[int, int] = Option(
+        values.integer(2, limits.SEGMENTS), "N", "The network's outputs, background included."
+    )
+    patch: Option[Sizes, Index] = Option(values.patch, "R,A,S", "The training patch in voxels, such as 96,96,64.")
+    spacing: Option[float | Sequence[float], Point] = Option(
+        values.spacing, "R,A,S", "The spacing that training resamples to, in mm."
+    )
+    stride: Option[Sizes, Index] = Option(
+        values.patch, "R,A,S", "What the network needs each size to be a multiple of, such as 16."
+    )
+    batch_size: Option[int, int] = Option(values.integer(1), "N", "Samples in one batch.")
+    window: Option[Sequence[float], tuple[float, ...]] = Option(values.window, "MIN,MAX", "The intensity window.")
+    modality: Option[Modality, Modality] = values.choice(Modality, "Default: as stated, else inferred.", mri="mr")
+    trainer: Option[Trainer, Trainer] = values.choice(Trainer, "Judge by what this trainer does.")
 
 
-def read_options(given: Mapping[str, Any], known: tuple[Option, ...], origin: str | None = None) -> Values:
-    """The options that have a value, read and checked. `origin` names the file that they come from."""
-    by_name = {option.name: option for option in known}
-    read = {}
-    for name, value in given.items():
-        if name not in by_name:
-            raise DatasetDoctorError(
-                f'{f"{origin}: t" if origin else "T"}here is no option "{name}".{did_you_mean(name, by_name)}'
-            )
-        try:
-            if value is not None:
-                read[name] = by_name[name].read(value)
-        except ValueError as error:
-            where = f"{origin}: {name}" if origin else by_name[name].flag
-            raise DatasetDoctorError(f'{where} "{value}" {error}{"" if str(error).endswith("?") else "."}') from error
-    return read
+@dataclass(kw_only=True)
+class LayoutOptions:
+    images: Option[str, str] = Option(values.text, "GLOB", "The images, for a layout that is not recognised.")
+    masks: Option[str, str] = Option(values.text, "GLOB", "The labels, likewise.")
+    data_root: Option[PathLike[str], Path] = Option(
+        values.path, "DIR", "The folder that a datalist's paths start from."
+    )
+    group_by: Option[re.Pattern[str], re.Pattern[str]] = Option(
+        values.pattern, "REGEX", "The part of a case id that names its patient."
+    )
+
+
+@dataclass(kw_only=True)
+class RunOptions:
+    progress: Progress | None = None  # called with the stage, the cases done and the cases in all
+    format: Option[ReportFormat, ReportFormat] = values.choice(ReportFormat, "The form of the result.")
+    select: Option[Names, tuple[str, ...]] = Option(values.rules, "RULES", "Report only these rules.")
+    ignore: Option[Names, tuple[str, ...]] = Option(values.rules, "RULES", "Do not report these rules.")
+    hide_names: Option[bool, bool] = Option(values.switch, None, "Replace ids, paths and free text, for sharing.")
+    jobs: Option[int, int] = Option(values.integer(1, 1024), "N", "Cases to work on at once.")
+    no_cache: Option[bool, bool] = Option(values.switch, None, "Read every file, and remember nothing.")
+    scheduler: Option[str, str] = Option(
+        values.text, "ADDRESS", "Run on this dask.distributed cluster.", in_settings=False
+    )
+
+
+@dataclass(kw_only=True)
+class ReadingOptions(ExpectationOptions, LayoutOptions, RunOptions):
+    """Those of every job that reads a dataset."""
+
+
+@dataclass(kw_only=True)
+class CheckOptions(ReadingOptions):
+    report: Option[PathLike[str], Path] = Option(
+        values.page, "FILE.html", "Also save a page with pictures.", in_settings=False
+    )
+
+
+@dataclass(kw_only=True)
+class CleaningOptions(ReadingOptions):
+    to: Option[OutputLayout, OutputLayout] = values.choice(OutputLayout, "The layout to write. Default: monailabel.")
+    file_format: Option[FileFormat, FileFormat] = values.choice(FileFormat, "Default: nii.gz.", nifti="nii.gz")
+    allow_lossy: Option[Names, tuple[str, ...]] = Option(
+        values.rules, "RULES", "Apply the lossy fixes of these rules.", in_settings=False
+    )
+    priority: Option[Names, tuple[str, ...]] = Option(
+        values.names, "NAMES", "The classes that win an overlap, first to last."
+    )
+    fill: Option[float, float] = Option(values.number, "VALUE", "What NaN and inf become in an image.")
+    folds: Option[int, int] = Option(values.integer(2), "N", "Draw this many new folds.")
+    seed: Option[int, int] = Option(values.integer(0, 2**63), "N", "The seed for new folds. Default: 0.")
+    like: Option[PathLike[str], Path] = Option(values.path, "EARLIER_OUT", "Keep an earlier output's values and folds.")
+    dry_run: Option[bool, bool] = Option(values.switch, None, "Show the plan, and write no dataset.", in_settings=False)
+    save_plan: Option[PathLike[str], Path] = Option(
+        values.path, "FILE", "Save the plan, to edit it and apply it later.", in_settings=False
+    )
+    plan: Option[PathLike[str], Path] = Option(values.path, "FILE", "Apply a saved plan.", in_settings=False)
+
+
+@dataclass(kw_only=True)
+class TrainingOptions(ReadingOptions):
+    """None of these and the following can stand in a dataset's settings file."""
+
+    python: Option[PathLike[str], str] = Option(values.text, "EXE", "The Python that has torch and MONAI.")
+
+
+@dataclass(kw_only=True)
+class TrainCheckOptions(TrainingOptions):
+    device: Option[str, str] = Option(values.device, "auto|cpu|cuda|cuda:N|mps", "Default: a GPU if there is one.")
+    workers: Option[int, int] = Option(values.integer(0, 256), "N", "The data loader's processes. Default: 0.")
+    max_cases: Option[int, int] = Option(values.integer(1), "N", "Try only this many cases, the riskiest first.")
+    find_batch_size: Option[bool, bool] = Option(values.switch, None, "Find the largest batch that fits the GPU.")
+
+
+@dataclass(kw_only=True)
+class HandoffOptions(TrainingOptions):
+    model: Option[Model, Model] = values.choice(Model, "Default: segmentation.")
+    port: Option[int, int] = Option(
+        values.integer(1, 65535), "N", "For the server on 127.0.0.1. Default: 8000, or a free one."
+    )
+    app: Option[PathLike[str], Path] = Option(
+        values.path, "DIR", "Where the app and its weights go. Default: beside PATH."
+    )
+    server: Option[str, str] = Option(values.server_url, "URL", "Upload to this server, and start none.")
+    overwrite: Option[bool, bool] = Option(values.switch, None, "Replace labels that differ on that server.")
+    train: Option[bool, bool] = Option(values.switch, None, "Start training, and follow it.")
+    epochs: Option[int, int] = Option(values.integer(1, 100_000), "N", "Default: 50.")

@@ -4,21 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from ..privacy.key_file import key_for_check, save_key
 from ..privacy.stand_ins import NameKey
 from ..reports.handoff_report import Delivery
-from ..reports.report import Report
 from ..rules.train_check.observed import Observation
 from ..training.logs.reading import without_free_text
-from .examining import Run
-
-
-def with_key_saved(report: Report, run: Run) -> Report:
-    if run.key is None:
-        return report
-    key_file = key_for_check(report._diagnosis.facts.dataset.root)
-    save_key(run.key, key_file)
-    return replace(report, key_file=key_file)
 
 
 def discreet(seen: Observation, key: NameKey | None) -> Observation:

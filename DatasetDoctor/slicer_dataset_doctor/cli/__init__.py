@@ -43,7 +43,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except DatasetDoctorError as error:
-            from ..reports.as_text import printable
+            from ..model.wording import printable
 
             click.echo(f"datasetdoctor: {printable(str(error))}", err=True)
             ctx.exit(_COULD_NOT_RUN)

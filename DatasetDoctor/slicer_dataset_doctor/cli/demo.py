@@ -2,8 +2,8 @@ from __future__ import annotations
 
 import click
 
-from ..api.demo import demo as write_demo
-from ..reports.commands import command_line
+from ..api.jobs import demo as write_demo
+from ..model.wording import command_line
 
 
 @click.command()

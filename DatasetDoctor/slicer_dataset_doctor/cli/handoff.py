@@ -5,18 +5,16 @@ from typing import Any
 
 import click
 
-from ..api.options import READING
-from ..api.training_options import HANDOFF
+from ..api.options import HandoffOptions
 from ..model.errors import DatasetDoctorError
 from ..reports.handoff_report import HandoffReport
 from .interruption import ending_as_interrupt
-from .shared import finish, mention_key, progress_bar, show_all, with_options
+from .shared import finish, progress_bar, with_options
 
 
 @click.command()
 @click.argument("path")
-@with_options(HANDOFF + READING)
-@show_all
+@with_options(HandoffOptions)
 def handoff(path: str, everything: bool, **options: Any) -> None:
     """Give a cleaned folder to MONAI Label, and train on request.
 
@@ -30,9 +28,8 @@ def handoff(path: str, everything: bool, **options: Any) -> None:
         with report:
             if options["train"] and not (report.ok and sys.stdin.isatty() and sys.stdout.isatty()):
                 report.stop()
-            mention_key(report.key_file)
             try:
-                finish(report, report._format, everything=everything)
+                finish(report, everything=everything)
             except SystemExit:
                 if report.serving:
                     _serve_until_interrupted(report)

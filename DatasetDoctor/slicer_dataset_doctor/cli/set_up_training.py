@@ -2,8 +2,7 @@ from __future__ import annotations
 
 import click
 
-from ..api.examining import as_path, explained_system_errors
-from ..reports.commands import command_line
+from ..model.wording import command_line
 from .interruption import ending_as_interrupt
 from .shared import progress_bar
 
@@ -16,15 +15,14 @@ def set_up_training(folder: str | None, yes: bool) -> None:
 
     train-check and handoff find it by themselves, unless it is put in another FOLDER.
     """
-    from ..training.environment import build_environment, consent_text
-    from ..training.interpreter import own_environment
+    from ..api.setting_up import TrainingSetUp
 
-    place = as_path(folder) if folder else own_environment()
-    click.echo(consent_text(place), err=True)
+    set_up = TrainingSetUp.at(folder)
+    click.echo(set_up.consent_text, err=True)
     if not yes:
         click.confirm("Go on?", abort=True, err=True)
-    with ending_as_interrupt(), explained_system_errors(), progress_bar() as progress:
-        python = build_environment(place, progress)
+    with ending_as_interrupt(), progress_bar() as progress:
+        python = set_up.build(progress)
     click.echo(
         f"Training is set up. Use it with {command_line('--python', python)}" if folder else "Training is set up."
     )

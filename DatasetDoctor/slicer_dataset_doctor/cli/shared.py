@@ -7,35 +7,36 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any, NoReturn, Protocol, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import click
 
 from ..api import option_values
-from ..api.options import Option
+from ..api.option import options_of
+from ..model.message import setting
+from ..model.options import ReportFormat
 from ..model.progress import Progress
+from ..model.result import Result
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _COLORS = {"error": "red", "warning": "yellow", "info": "cyan"}
 
-show_all = click.option("--all", "everything", is_flag=True, help="Do not cut long lists short.")
 
-
-def with_options(options: tuple[Option, ...]) -> Callable[[_Command], _Command]:
-    """Add options as flags. Their values stay text, or None, for the API to read."""
+def with_options(kind: type) -> Callable[[_Command], _Command]:
+    """Add a job's options as flags. Their values stay text, or None, for the API to read."""
 
     def joined(context: click.Context, parameter: click.Parameter, value: tuple[str, ...]) -> str | None:
         return ",".join(value) or None
 
     def decorate(command: _Command) -> _Command:
-        for option in reversed(options):
+        command = click.option("--all", "everything", is_flag=True, help="Do not cut long lists short.")(command)
+        for option in reversed(options_of(kind).values()):
             settings: dict[str, Any] = {"metavar": option.placeholder, "help": option.help}
             if option.placeholder is None:
                 settings.update(is_flag=True, default=None)
             elif option.read in (option_values.rules, option_values.names):
                 settings.update(multiple=True, callback=joined)
-            command = click.option(option.flag, option.name, **settings)(command)
+            command = click.option(str(setting(option.name)), option.name, **settings)(command)
         return command
 
     return decorate
@@ -75,20 +76,10 @@ def progress_bar() -> Iterator[Progress]:
             bar.close()
 
 
-def mention_key(key_file: Path | None) -> None:
-    if key_file:
-        click.echo(f"The real names are in {key_file}. Do not share that file.", err=True)
-
-
-class Result(Protocol):
-    @property
-    def ok(self) -> bool: ...
-
-    def to_text(self, *, everything: bool = False) -> str: ...
-
-
-def finish(result: Result, format: str, *, everything: bool) -> NoReturn:
-    if format == "text":
+def finish(result: Result, *, everything: bool) -> NoReturn:
+    if result.key_file:
+        click.echo(f"The real names are in {result.key_file}. Do not share that file.", err=True)
+    if result._format is ReportFormat.TEXT:
         text = result.to_text(everything=everything)
         click.echo(re.sub(r"(?m)^(error|warning|info)(  \S+)", _styled, text), nl=False)
     else:

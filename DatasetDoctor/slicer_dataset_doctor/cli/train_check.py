@@ -4,16 +4,14 @@ from typing import Any
 
 import click
 
-from ..api.options import READING
-from ..api.training_options import TRAIN_CHECK
+from ..api.options import TrainCheckOptions
 from .interruption import ending_as_interrupt
-from .shared import finish, mention_key, progress_bar, show_all, with_options
+from .shared import finish, progress_bar, with_options
 
 
 @click.command("train-check")
 @click.argument("path")
-@with_options(TRAIN_CHECK + READING)
-@show_all
+@with_options(TrainCheckOptions)
 def train_check(path: str, everything: bool, **options: Any) -> None:
     """Load, batch and train a few steps with real MONAI.
 
@@ -23,5 +21,4 @@ def train_check(path: str, everything: bool, **options: Any) -> None:
 
     with ending_as_interrupt(), progress_bar() as progress:
         report = train_checking.train_check(path, progress=progress, **options)
-    mention_key(report.key_file)
-    finish(report, report._format, everything=everything)
+    finish(report, everything=everything)

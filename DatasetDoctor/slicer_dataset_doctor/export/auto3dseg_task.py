@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from ..model.export_notes import DATALIST
+from ..model.options import Modality
 from ..model.plan import Plan
-from .side_files import DATALIST
 
 TASK = "task.yaml"
 
 
-def write_task(folder: Path, out: Path, plan: Plan, modality: str | None) -> None:
+def write_task(folder: Path, out: Path, plan: Plan, modality: Modality | None) -> None:
     import yaml
 
     task = {
-        "modality": "CT" if modality == "ct" else "MRI",  # all it accepts; MRI means z-scores
+        "modality": "CT" if modality is Modality.CT else "MRI",  # all it accepts; MRI means z-scores
         # Absolute unless names are hidden, since Auto3DSeg takes relative paths from the working directory.
         "dataroot": str(out),
         "datalist": str(out / DATALIST),

@@ -8,20 +8,23 @@ from pathlib import Path
 
 from ..formats.streams import StoredFile, file_checksum
 from ..formats.writing import geometry_for, write_volume
+from ..model.editable import EditableFile, Outcome
 from ..model.errors import UnreadableError
-from ..model.facts import FileFacts, ImageFacts, LabelFacts
+from ..model.facts import FileFacts, LabelFacts
+from ..model.finding import Fix
 from ..model.grid import Array
+from ..model.options import FileFormat
 from ..model.volume import Source
-from ..repair.recipe import Recipe
-from ..repair.voxels import SourceChangedError, expected_counts, repaired_channels, repaired_label
+from ..repair.engine import SourceChangedError, apply_edits, label_map
 from .targets import CasePaths
 
 
 @dataclass(frozen=True)
 class CaseJob:
-    recipe: Recipe
+    outcome: Outcome
+    fixes: tuple[Fix, ...]
     paths: CasePaths
-    file_format: str
+    file_format: FileFormat
 
 
 @dataclass
@@ -43,57 +46,53 @@ def write_case(source: Source, folder: Path, job: CaseJob) -> WrittenCase:
         return _CaseWriter(source, folder, job).write()
     except (UnreadableError, FileNotFoundError) as error:
         # The check has read every one of these files.
-        raise SourceChangedError(f"A file of case {job.recipe.facts.id}") from error
+        raise SourceChangedError(f"A file of case {job.outcome.facts.id}") from error
 
 
 class _CaseWriter:
     def __init__(self, source: Source, folder: Path, job: CaseJob) -> None:
-        self._source, self._folder, self._job, self._recipe = source, folder, job, job.recipe
-        self._written = WrittenCase()
-        first = job.recipe.facts.images[0]
+        self._source, self._folder, self._job = source, folder, job
+        self._case, self._written = apply_edits(source, job.outcome, job.fixes), WrittenCase()
         # All files of a case get the first image's geometry bit for bit, as that file stores it.
-        own = first.header.stored_geometry if self._is_standard(first) and first.grid == job.recipe.target else None
-        self._geometry = own or geometry_for(job.recipe.target, job.file_format)
+        first = next(iter(self._case.images.values()))
+        own = first.header.stored_geometry if self._is_standard(first) else None
+        self._geometry = own or geometry_for(first.grid, job.file_format)
 
     def write(self) -> WrittenCase:
-        facts, paths = self._recipe.facts, iter(self._job.paths.images)
-        for image in facts.images:
-            if self._image_unchanged(image):
-                self._copy(image, next(paths))
-            else:
-                for voxels in repaired_channels(self._source, image, self._recipe):
-                    self._encode(voxels, next(paths), [image.path])
+        case, paths = self._case, iter(self._job.paths.images)
+        for image in case.images.values():
+            if self._fits_as_it_is(image):
+                self._copy(image.facts, next(paths))
+                continue
+            image.move_to(case.grid)
+            while image.channels:
+                self._encode(image.channels.pop(0), next(paths), [image.path])
         if path := self._job.paths.label:
-            if len(facts.labels) == 1 and self._label_unchanged(facts.labels[0]):
-                self._copy(facts.labels[0], path)
-                self._written.voxels = expected_counts(self._recipe)
+            label, *others = case.labels.values()
+            if not others and self._fits_as_it_is(label) and self._has_the_copys_classes(label.facts):
+                self._copy(label.facts, path)
+                self._written.voxels = dict(sorted((own.value, own.count) for own in label.facts.segments if own.count))
             else:
-                voxels, self._written.voxels = repaired_label(self._source, self._recipe)
-                self._encode(voxels, path, [label.path for label in facts.labels])
+                voxels, self._written.voxels = label_map(case)
+                self._encode(voxels, path, list(case.labels))
         return self._written
 
-    def _is_standard(self, file: FileFacts) -> bool:
-        return (
-            file.header.standard_format == self._job.file_format
-            and self._recipe.grids[file.path] == file.header.grid == file.grid
-        )
+    def _is_standard(self, file: EditableFile) -> bool:
+        unchanged = not file.changed and file.grid == file.header.grid
+        return unchanged and file.header.standard_format is self._job.file_format
 
-    def _fits_as_it_is(self, file: FileFacts) -> bool:
-        same_grid = file.header.stored_geometry == self._geometry and file.grid.shape == self._recipe.target.shape
+    def _fits_as_it_is(self, file: EditableFile) -> bool:
+        same_grid = file.header.stored_geometry == self._geometry and file.grid.shape == self._case.grid.shape
         return self._is_standard(file) and same_grid and self._source.file(file.path) is not None
 
-    def _image_unchanged(self, image: ImageFacts) -> bool:
-        return self._fits_as_it_is(image) and not image.non_finite
-
-    def _label_unchanged(self, label: LabelFacts) -> bool:
-        recipe = self._recipe
+    def _has_the_copys_classes(self, label: LabelFacts) -> bool:
+        outcome, declared = self._job.outcome, label.header.segments
+        names = {outcome.values[key]: name for key, name in outcome.names.items()}
         return (
-            self._fits_as_it_is(label)
-            and not recipe.erase
-            and not label.header.dtype.startswith("float")
-            and all(recipe.values[segment.key] == segment.value for segment in label.segments if segment.count)
-            and all(recipe.names.get(own.value or 0) == own.name for own in label.header.segments)
-            and all(segment.declared for segment in label.segments if label.header.segments)
+            not label.header.dtype.startswith("float")
+            and all(outcome.values[outcome.classes[own.key]] == own.value for own in label.segments if own.count)
+            and all(names.get(own.value or 0) == own.name for own in declared)
+            and all(own.declared for own in label.segments if declared)
         )
 
     def _destination(self, path: str) -> Path:

@@ -2,31 +2,28 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 from ..formats.streams import CHECKSUM
-from ..model.errors import DatasetDoctorError
-from ..model.facts import CaseFacts
+from ..model.edits import Fill
+from ..model.facts import CaseFacts, DatasetFacts
 from ..model.plan import Plan, PlannedCase, PlannedFix
 from ..model.version import VERSION
-from ..repair.voxels import fill_values
-from ..tables.text import read_json
 from .case_writer import WrittenCase
 
-CHANGE_LOG = "changes.json"
 CHANGE_LOG_VERSION = 1
 
 
-def change_log(plan: Plan, facts: dict[str, CaseFacts], written: dict[str, WrittenCase]) -> dict[str, Any]:
-    names = {entry.key: entry.name for entry in plan.classes}
+def change_log(plan: Plan, source: DatasetFacts, written: dict[str, WrittenCase]) -> dict[str, Any]:
+    facts = {case.id: case for case in source.cases}
+    values, names = plan.values, {entry.key: entry.name for entry in plan.classes}
     return {
         "version": CHANGE_LOG_VERSION,
         "datasetdoctor": VERSION,
         "classes": [{"name": entry.name, "old": entry.source_value, "new": entry.value} for entry in plan.classes],
         "priority": [names[key] for key in plan.priority],
         "dataset_fixes": [_fix(fix) for fix in plan.dataset_fixes],
-        "cases": [_case(case, plan, facts[case.id], written[case.id]) for case in plan.cases if case.kept],
+        "cases": [_case(case, plan, values, facts[case.id], written[case.id]) for case in plan.cases if case.kept],
         "left_out": [
             {
                 "id": case.id,
@@ -41,28 +38,21 @@ def change_log(plan: Plan, facts: dict[str, CaseFacts], written: dict[str, Writt
     }
 
 
-def ids_by_checksum(log: Path) -> dict[str, str]:
-    """The id of each case in an earlier log, by the checksum of its first image in the source."""
-    try:
-        document = read_json(log).value
-        return {document["source"][case["files"][0]["sources"][0]]: str(case["id"]) for case in document["cases"]}
-    except (DatasetDoctorError, LookupError, TypeError):  # the ids alone then have to do
-        return {}
-
-
 def _fix(fix: PlannedFix) -> dict[str, Any]:
     return {
         "rule": fix.rule,
         "file": fix.file,
         "problem": fix.problem,
         "grade": fix.grade,
-        "summary": fix.summary,
+        "summary": fix.done or fix.summary,
         "voxels": fix.voxels or 0,
     }
 
 
-def _case(case: PlannedCase, plan: Plan, facts: CaseFacts, written: WrittenCase) -> dict[str, Any]:
-    values = plan.values
+def _case(
+    case: PlannedCase, plan: Plan, values: dict[str | None, int], facts: CaseFacts, written: WrittenCase
+) -> dict[str, Any]:
+    classes = case.classes
     return {
         "id": case.id,
         "files": written.files,
@@ -73,7 +63,7 @@ def _case(case: PlannedCase, plan: Plan, facts: CaseFacts, written: WrittenCase)
                 "layer": s.layer,
                 "name": s.name,
                 "old": s.value,
-                "new": values[case.class_of(s)],
+                "new": values.get(classes[s.key], 0),
                 "voxels": s.voxels,
             }
             for s in case.segments
@@ -84,9 +74,10 @@ def _case(case: PlannedCase, plan: Plan, facts: CaseFacts, written: WrittenCase)
                 "file": image.path,
                 "channel": number,
                 "voxels": channel.non_finite,
-                **dict(zip(("nan_and_minus_inf", "plus_inf"), fill_values(channel, plan.fill))),
+                **dict(zip(("nan_and_minus_inf", "plus_inf"), channel.fill_values(plan.fill))),
             }
             for image in facts.images
+            if any(fix.edit == Fill(image.path) for fix in case.applied)
             for number, channel in enumerate(image.channels)
             if channel.non_finite
         ],

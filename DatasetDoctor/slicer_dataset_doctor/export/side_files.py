@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from ..model.dataset import Split
-from ..model.export_notes import EXPORT_VERSION, NOTES_KEY, CaseNote, ClassNote, ExportNotes
+from ..model.export_notes import DATALIST, EXPORT_VERSION, NOTES_KEY, CaseNote, ClassNote, ExportNotes
 from ..model.labels import BACKGROUND
+from ..model.options import OutputLayout
 from ..model.plan import Plan, PlannedCase
 from ..tables.stored import write_json
 from .color_table import COLOR_TABLE, color_table
 from .targets import CasePaths
-
-DATALIST = "datalist.json"
 
 
 @dataclass(frozen=True)
@@ -38,14 +37,14 @@ def write_side_files(folder: Path, plan: Plan, cases: list[ExportedCase], channe
             NOTES_KEY: _notes(plan, cases),
         }
     }
-    if plan.to == "decathlon":
+    if plan.to is OutputLayout.DECATHLON:
         documents["dataset.json"] = {
             "tensorImageSize": "3D" if len(channels) == 1 else "4D",
             **shared,
             "training": [_entry(case) for case in training],
             "test": [case.paths.images[0] if len(channels) == 1 else _entry(case) for case in testing],
         }
-    elif plan.to == "nnunet":
+    elif plan.to is OutputLayout.NNUNET:
         documents["dataset.json"] = _nnunet_dataset(plan, channels, len(training))
         folds = {
             Path(case.paths.label or "").name.removesuffix(f".{plan.file_format}"): case.planned.fold

@@ -22,8 +22,8 @@ from ..tables.stored import write_json
 from .case_writer import CaseJob, WrittenCase
 
 
-def refuse_unfit_output(out: Path, source: Path) -> None:
-    if out.resolve().is_relative_to(source.resolve()):
+def refuse_unfit_output(out: Path, source: Path | None) -> None:
+    if source and out.resolve().is_relative_to(source.resolve()):
         raise DatasetDoctorError(
             f"{out}: it lies inside the source, which is never written to. Choose a folder outside."
         )

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 from ..model.dataset import Split
 from ..model.errors import DatasetDoctorError
-from ..model.facts import CaseFacts
+from ..model.facts import DatasetFacts
+from ..model.message import FILE_PATTERNS, LABELS, setting
+from ..model.options import OutputLayout
 from ..model.plan import Plan, PlannedCase
 
 
@@ -21,12 +23,12 @@ class CasePaths:
 
 
 def paths_for(case: PlannedCase, channels: int, plan: Plan) -> CasePaths:
-    if plan.to == "monailabel":
+    if plan.to is OutputLayout.MONAI_LABEL:
         # The server lists only the top level, so test cases are out of its sight.
         images, labels = ("test/images/", "test/labels/") if case.split is Split.TEST else ("", "labels/final/")
     else:
         images, labels = ("imagesTr/", "labelsTr/") if case.trained else ("imagesTs/", "labelsTs/")
-    suffixes = [f"_{n:04}" for n in range(channels)] if plan.to == "nnunet" or channels > 1 else [""]
+    suffixes = [f"_{n:04}" for n in range(channels)] if plan.to is OutputLayout.NNUNET or channels > 1 else [""]
     # Or an id that ends in ".seg" would pass for a Slicer segmentation.
     name = f"{case.id[:-4]}_{case.id[-3:]}" if case.id.lower().endswith(".seg") else case.id
     return CasePaths(
@@ -35,19 +37,31 @@ def paths_for(case: PlannedCase, channels: int, plan: Plan) -> CasePaths:
     )
 
 
-def refuse_inexpressible(plan: Plan, cases: list[CaseFacts]) -> None:
-    channels = max((case.channels for case in cases), default=1)
-    if plan.to != "nnunet" and (plan.regions or any(entry.ignore for entry in plan.output_classes)):
-        special = "regions" if plan.regions else "an ignore label"
-        raise DatasetDoctorError(f"The dataset has {special}, which only nnU-Net understands. Use --to nnunet.")
-    if plan.to == "monailabel" and channels > 1:
+def refuse_inexpressible(plan: Plan, facts: DatasetFacts) -> None:
+    if not any(case.paired for case in facts.cases):
         raise DatasetDoctorError(
-            f"Each case has {channels} channels, and MONAI Label takes one. Use --to decathlon or --to nnunet."
+            f"{facts.dataset.root}: no image has a label, so there is nothing to train on. "
+            "Put both in one folder, or name them with " + FILE_PATTERNS + "."
         )
-    if plan.to == "nnunet" and any(entry.name == "ignore" for entry in plan.output_classes[:-1]):
+    kept = {case.id for case in plan.cases if case.kept}
+    nnunet = setting("to", "nnunet")
+    channels = max((case.channels for case in facts.cases if case.id in kept), default=1)
+    if plan.to is not OutputLayout.NNUNET and (plan.regions or any(entry.ignore for entry in plan.output_classes)):
+        special = "regions" if plan.regions else "an ignore label"
+        raise DatasetDoctorError(f"The dataset has {special}, which only nnU-Net understands. Use " + nnunet + ".")
+    if plan.to is OutputLayout.MONAI_LABEL and channels > 1:
         raise DatasetDoctorError(
-            'nnU-Net keeps the name "ignore" for the highest value. Declare it last with --labels, '
-            "or rename the class in a saved plan."
+            f"Each case has {channels} channels, and MONAI Label takes one. Use "
+            + setting("to", "decathlon")
+            + " or "
+            + nnunet
+            + "."
+        )
+    if plan.to is OutputLayout.NNUNET and any(entry.name == "ignore" for entry in plan.output_classes[:-1]):
+        raise DatasetDoctorError(
+            'nnU-Net keeps the name "ignore" for the highest value. Declare it last with '
+            + LABELS
+            + ", or rename the class in a saved plan."
         )
     if any(region.predicted_as is None for region in plan.regions):
         raise DatasetDoctorError('"regions_class_order" in dataset.json needs one label value for each region.')

@@ -13,6 +13,8 @@ from ..model.alignment import ROUNDING_WITHIN
 from ..model.errors import DatasetDoctorError, TooLargeError, UnreadableError
 from ..model.grid import LPS_TO_RAS, Array, Grid, Index, as_index
 from ..model.header import Header, HeaderFault
+from ..model.message import setting
+from ..model.options import FileFormat
 from . import nifti_fields
 from .nifti_fields import COLOUR_COMPONENTS, RECORD_TYPES, UNSUPPORTED_TYPES, VOXEL_TYPES, Fields
 from .nifti_names import segments_in
@@ -69,7 +71,7 @@ def read(files: OpenFiles) -> tuple[Header, Storage]:
         faults=faults,
         segments=segments_in(extensions, order),
         misnamed=None if gzipped == named_gzipped else f"{'gzipped' if gzipped else 'uncompressed'} NIfTI",
-        standard_format="nii.gz" if standard else None,
+        standard_format=FileFormat.NIFTI if standard else None,
         stored_geometry=_geometry_in(fields) if standard else None,
     )
     return header, Storage(_paired_voxels(fields, files) if paired else stream, dtype, components, scale)
@@ -86,7 +88,8 @@ def stored_geometry(grid: Grid) -> str:
 
 def header_bytes(voxels: Array, geometry: str) -> bytes:
     if max(voxels.shape) > 32767:
-        raise DatasetDoctorError("NIfTI cannot hold an axis of more than 32,767 voxels; use --file-format nrrd.")
+        cure = setting("file_format", "nrrd")
+        raise DatasetDoctorError("NIfTI cannot hold an axis of more than 32,767 voxels; use " + cure + ".")
     block = bytearray(_WRITTEN.itemsize + 4)
     fields = np.frombuffer(block, _WRITTEN, count=1)[0]
     numbers = [float(word) for word in geometry.split()]

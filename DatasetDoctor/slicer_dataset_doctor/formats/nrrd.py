@@ -12,6 +12,7 @@ import numpy as np
 from ..model.errors import UnreadableError
 from ..model.grid import LPS_TO_RAS, Array, Grid, as_index
 from ..model.header import Header, HeaderFault
+from ..model.options import FileFormat
 from . import slicer_segments
 from .ascii_voxels import AsciiVoxels
 from .stored_volume import OpenFiles, Storage, check_axes
@@ -81,7 +82,7 @@ def read(files: OpenFiles) -> tuple[Header, Storage]:
         faults=faults,
         from_slicer=from_slicer,
         segments=slicer_segments.read_segments(custom, channels),
-        standard_format="nrrd" if standard else None,
+        standard_format=FileFormat.NRRD if standard else None,
         stored_geometry=stored_geometry(grid) if standard else None,
     )
     stream = _voxel_stream(fields, files, dtype, prod(axes))

@@ -8,24 +8,24 @@ import numpy as np
 from isal import isal_zlib
 
 from ..model.grid import Array, Grid
+from ..model.options import FileFormat
 from . import nifti, nrrd
 
-FILE_FORMATS = ("nii.gz", "nrrd")
 _GZIP_WINDOW = 31
 _PIECE_VOXELS = 1 << 20
 
 
-def geometry_for(grid: Grid, file_format: str) -> str:
+def geometry_for(grid: Grid, file_format: FileFormat) -> str:
     """The geometry as the format stores it. Files with one stamp are placed alike by every reader."""
-    return nifti.stored_geometry(grid) if file_format == "nii.gz" else nrrd.stored_geometry(grid)
+    return nifti.stored_geometry(grid) if file_format is FileFormat.NIFTI else nrrd.stored_geometry(grid)
 
 
-def write_volume(path: Path, voxels: Array, stored_geometry: str, file_format: str) -> None:
+def write_volume(path: Path, voxels: Array, stored_geometry: str, file_format: FileFormat) -> None:
     """Write [k, j, i] voxels. The same voxels always give the same bytes."""
     voxels = np.ascontiguousarray(voxels, voxels.dtype.newbyteorder("<"))
     compressor = isal_zlib.compressobj(2, isal_zlib.DEFLATED, _GZIP_WINDOW)
     with path.open("wb") as file:
-        if file_format == "nii.gz":
+        if file_format is FileFormat.NIFTI:
             file.write(compressor.compress(nifti.header_bytes(voxels, stored_geometry)))
         else:
             file.write(nrrd.header_bytes(voxels, stored_geometry))

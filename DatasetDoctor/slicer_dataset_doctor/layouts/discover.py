@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from ..formats.bundles import ENDING as BUNDLE_ENDING
@@ -14,6 +14,7 @@ from ..formats.reading import FORMATS, ending_of
 from ..formats.stored_volume import normalised
 from ..model.dataset import Dataset
 from ..model.errors import DatasetDoctorError
+from ..model.message import FILE_PATTERNS, setting
 from ..model.wording import listed
 from ..tables.text import read_json
 from . import auto3dseg_task, bids, caps, folders, manifest, monai_label, nnunet, slicer_scene
@@ -43,32 +44,31 @@ LAYOUTS: tuple[Callable[[Tree], Dataset | None], ...] = (
 )
 
 
-@dataclass(frozen=True)
-class LayoutOptions:
-    images: str | None = None
-    masks: str | None = None
-    data_root: Path | None = None
-    group_by: re.Pattern[str] | None = None
-
-
-def discover(path: Path, options: LayoutOptions) -> Dataset:
+def discover(
+    path: Path,
+    *,
+    images: str | None = None,
+    masks: str | None = None,
+    data_root: Path | None = None,
+    group_by: re.Pattern[str] | None = None,
+) -> Dataset:
     path = normalised(path)
-    data_root = normalised(options.data_root) if options.data_root else None
+    data_root = normalised(data_root) if data_root else None
     if not (path.exists() or path.is_symlink()):
         raise DatasetDoctorError(f"{path}: there is no such file or folder.")
     if data_root and not data_root.is_dir():
-        raise DatasetDoctorError(f"--data-root: {data_root} is not a folder.")
-    if options.images or options.masks:
+        raise DatasetDoctorError(setting("data_root") + f": {data_root} is not a folder.")
+    if images or masks:
         if not path.is_dir():
-            raise DatasetDoctorError(f"{path}: --images and --masks need a folder to look in.")
-        dataset = _with_metadata(from_globs(path, options.images, options.masks), Tree(path))
+            raise DatasetDoctorError(f"{path}: " + FILE_PATTERNS + " need a folder to look in.")
+        dataset = _with_metadata(from_globs(path, images, masks), Tree(path))
     elif path.is_dir():
         dataset = _from_folder(Tree(path), data_root)
     elif ending_of(path.name) or is_dicom(path):
         dataset = from_file(path)
     else:
         dataset = _from_list(path, data_root)
-    return with_patients(with_label_owners(with_contrasts(dataset)), options.group_by)
+    return with_patients(with_label_owners(with_contrasts(dataset)), group_by)
 
 
 def _from_list(path: Path, data_root: Path | None) -> Dataset:
@@ -123,7 +123,7 @@ def _dataset_inside(tree: Tree) -> Tree | None:
     if len(homes) > 1:
         raise DatasetDoctorError(
             f"{tree.root}: it holds several datasets, each with its own list ({listed(sorted(homes), most=4)}). "
-            "Give one of them as the path, or take them as one with --images and --masks."
+            "Give one of them as the path, or take them as one with " + FILE_PATTERNS + "."
         )
     [home] = homes
     return Tree(tree.root / home) if all(path.startswith(f"{home}/") for path in tree.volumes) else None

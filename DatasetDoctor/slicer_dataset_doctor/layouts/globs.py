@@ -13,6 +13,7 @@ from ..formats.dicom import is_dicom
 from ..formats.reading import Folder, ending_of, stem_of
 from ..model.dataset import Dataset
 from ..model.errors import DatasetDoctorError
+from ..model.message import setting
 from .folders import cases_of
 from .inventory.tree import is_litter, natural_order, relative
 from .pairing.matching import CaseFiles, pair
@@ -21,13 +22,15 @@ from .pairing.roles import Candidate, candidate
 
 
 def from_globs(root: Path, images: str | None, masks: str | None) -> Dataset:
-    labels = _matches(root, masks, "--masks", is_label=True) if masks else []
+    labels = _matches(root, masks, "masks", is_label=True) if masks else []
     label_paths = {file.path for file in labels}
-    scans = _matches(root, images, "--images", is_label=False) if images else []
+    scans = _matches(root, images, "images", is_label=False) if images else []
     # "*.nii.gz" matches "*_seg.nii.gz" too, and a file cannot be both.
     scans = [file for file in scans if file.path not in label_paths]
     if images and not scans:
-        raise DatasetDoctorError(f'--images "{images}" matches only files that --masks matches too.')
+        raise DatasetDoctorError(
+            setting("images", f'"{images}"') + " matches only files that " + setting("masks") + " matches too."
+        )
 
     def wildcards(file: Candidate) -> Hashable:
         return _wildcard_text(root, (masks if file.is_label else images) or "", file.path)
@@ -51,7 +54,7 @@ def _matches(root: Path, pattern: str, option: str, *, is_label: bool) -> list[C
         if paths:
             break
     else:
-        raise DatasetDoctorError(f'{option} "{pattern}" matches no volume file in {root}.')
+        raise DatasetDoctorError(setting(option, f'"{pattern}"') + f" matches no volume file in {root}.")
     paths.sort(key=natural_order)
     fixed = set(pattern.split("/"))
     files = (candidate(path) for path in paths)

@@ -11,6 +11,7 @@ from ..formats.reading import ending_of, stem_of
 from ..model.dataset import Case, Datalist, Dataset, FormFault, KeyFault, Listing, Split
 from ..model.errors import DatasetDoctorError
 from ..model.labels import BACKGROUND, LabelTable
+from ..model.options import Trainer
 from ..model.wording import counted
 from ..tables.label_tables import maps_value_to_name
 from ..tables.text import Json, folded_key, lookup, read_json
@@ -54,6 +55,7 @@ def recognise(tree: Tree) -> Dataset | None:
             path.name, _key_faults(document), miscounts(document, {Split.TRAINING: training}), tuple(faults)
         ),
         side_files=(path.name, *([splits.name] if splits else [])),
+        trainer=Trainer.NNUNET,
         images_need_labels=True,
     )
 

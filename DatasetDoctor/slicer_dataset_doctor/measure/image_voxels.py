@@ -10,7 +10,7 @@ import numpy as np
 import xxhash
 
 from ..model.facts import Appearance, Intensities, Spot
-from ..model.grid import Array, Grid, as_index
+from ..model.grid import FLOAT32_MAX, Array, Grid, as_index
 from ..model.volume import Slab, Volume
 from .label_voxels import total
 from .sampling import SegmentVoxels, VoxelSampler
@@ -18,7 +18,6 @@ from .sampling import SegmentVoxels, VoxelSampler
 _SAMPLE_SIZE = 50_000
 _MASK_VALUES = 128
 _BLOCK = 1 << 16  # voxels; their float32 copy stays in the processor's cache
-FLOAT32_MAX = float(np.finfo(np.float32).max)  # beyond it, training sees inf
 
 
 @dataclass(frozen=True)

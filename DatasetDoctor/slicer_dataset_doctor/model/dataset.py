@@ -12,6 +12,7 @@ from enum import Enum
 from pathlib import Path
 
 from .labels import LabelTable
+from .options import Trainer
 
 
 class Split(Enum):
@@ -135,4 +136,5 @@ class Dataset:
     overlooked: tuple[str, ...] = ()  # cases whose label the layout's own trainer would not find
     passed_over: tuple[PassedOver, ...] = ()
     expects_labels: bool = True  # false for one image alone
+    trainer: Trainer | None = None  # the one whose layout it is
     images_need_labels: bool = False  # the layout's trainer stops at a training image without one

@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 
 from .grid import Index, Point
 from .labels import ClassMap, LabelTable
-
-MODALITIES = ("ct", "mr", "other")
-TRAINERS = ("monailabel", "auto3dseg", "nnunet")
+from .options import Modality, Trainer
 
 
 @dataclass(frozen=True)
@@ -19,8 +17,8 @@ class Expectations:
     spacing: Point | None = None
     batch_size: int | None = None
     window: tuple[float, float] | None = None
-    modality: str | None = None
-    trainer: str | None = None
+    modality: Modality | None = None
+    trainer: Trainer | None = None
     stride: Index | None = None  # what the network needs each size to be a multiple of
     # Worked out from the facts before the rules run.
     classes: ClassMap = field(default_factory=ClassMap)

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from msgspec import field
 
 from .grid import Point
+from .record import Record
 
+DATALIST = "datalist.json"
+CHANGE_LOG = "changes.json"
 NOTES_KEY = "datasetdoctor"
 EXPORT_VERSION = 1
 
 
-@dataclass
-class ClassNote:
+class ClassNote(Record):
     name: str
     value: int
     source_value: int | None = None
@@ -19,16 +21,14 @@ class ClassNote:
     terminology: str | None = None
 
 
-@dataclass
-class CaseNote:
+class CaseNote(Record):
     image: str  # the first channel's file
     id: str
     unlabelled: bool = False  # listed under "testing" only for want of a label
     group: str | None = None
 
 
-@dataclass
-class ExportNotes:
+class ExportNotes(Record):
     version: int
     layout: str = ""
     classes: list[ClassNote] = field(default_factory=list)

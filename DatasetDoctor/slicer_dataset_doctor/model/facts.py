@@ -59,6 +59,10 @@ class Intensities:
     high: float  # 99.5%
     non_finite: int
 
+    def fill_values(self, fill: float | None) -> tuple[float, float]:
+        """What NaN and -inf become, and what +inf becomes."""
+        return (self.minimum, self.maximum) if fill is None else (fill, fill)
+
 
 @dataclass(frozen=True)
 class ImageFacts(FileFacts):

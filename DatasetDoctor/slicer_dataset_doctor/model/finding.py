@@ -2,87 +2,50 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from enum import Enum
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
+from .edits import Edit
 from .facts import FileFacts, Spot
-from .grid import Grid, Index, Point
-from .labels import SegmentKey
+from .grid import Index, Point
+from .mark import Mark
+from .options import Word
+from .wording import counted, listed
 
 
-class _Word(str, Enum):
-    """An enumeration whose members compare and print as their text."""
-
-    def __str__(self) -> str:
-        return str(self.value)
-
-
-class Severity(_Word):
+class Severity(Word):
     ERROR = "error"  # training fails or learns something false
     WARNING = "warning"  # probably wrong
     INFO = "info"
 
 
-class Grade(_Word):
+class Grade(Word):
     SAFE = "safe"  # no meaningful voxel changes its class, value or place in the patient
     LOSSY = "lossy"  # some do
     MANUAL = "manual"  # only a person can know
 
 
-class Action(_Word):
-    """What a fix does."""
-
-    SET_GRID = "set-grid"  # give files the fix's grids; no voxel changes
-    RESAMPLE = "resample"  # to the fix's grid, or else to the image's
-    FILL = "fill"  # an image's non-finite voxels
-    PLACE = "place"  # pad, cut or reorder to the image's grid
-    RELABEL = "relabel"  # one whole-numbered class for each voxel, by the class map and the fix's remap
-    ERASE = "erase"  # make the marked voxels background
-    REWRITE = "rewrite"  # only the file's form changes
-    RELIST = "relist"  # only the datalist changes
-
-
-class Marked(_Word):
-    NON_FINITE = "non-finite"
-    FRACTIONS = "fractions"
-    SEGMENTS = "parts"
-    OVERLAPS = "overlaps"
-    OUTSIDE = "outside"
-    ISLANDS = "islands"
-
-
-@dataclass(frozen=True)
-class Mark:
-    """Which voxels of a finding's file are at fault, for a viewer to paint."""
-
-    what: Marked
-    segments: tuple[SegmentKey, ...] = ()
-    seeds: tuple[Index, ...] = ()  # one voxel of each island
-
-
 @dataclass(frozen=True)
 class Fix:
-    """A cure. A manual one has an action only where there is a likely cure for a person to confirm."""
+    """A cure. A manual one has an edit only where there is a likely cure for a person to confirm."""
 
     grade: Grade
     summary: str
-    action: Action | None = None
+    edit: Edit | None = field(default=None, hash=False)
     voxels: int | None = None  # how many it changes
-    grids: tuple[tuple[str, Grid], ...] = ()  # the files that SET_GRID or RESAMPLE puts on a new grid
-    remap: tuple[tuple[SegmentKey, str], ...] = ()  # structures that take another class than the map gives them
 
 
-def safe(action: Action, summary: str, voxels: int | None = None, grids: dict[str, Grid] | None = None) -> Fix:
-    return Fix(Grade.SAFE, summary, action, voxels, tuple((grids or {}).items()))
+def safe(edit: Edit, summary: str, voxels: int | None = None) -> Fix:
+    return Fix(Grade.SAFE, summary, edit, voxels)
 
 
-def lossy(action: Action, summary: str, voxels: int, grids: dict[str, Grid] | None = None) -> Fix:
-    return Fix(Grade.LOSSY, summary, action, voxels, tuple((grids or {}).items()))
+def lossy(edit: Edit, summary: str, voxels: int) -> Fix:
+    return Fix(Grade.LOSSY, summary, edit, voxels)
 
 
-def manual(summary: str, action: Action | None = None, grids: dict[str, Grid] | None = None) -> Fix:
-    return Fix(Grade.MANUAL, summary, action, None, tuple((grids or {}).items()))
+def manual(summary: str, edit: Edit | None = None) -> Fix:
+    return Fix(Grade.MANUAL, summary, edit)
 
 
 @dataclass(frozen=True)
@@ -107,6 +70,15 @@ class Finding:
     about: tuple[str, ...] = ()  # the classes, or whatever else sets it apart within its file
     mark: Mark | None = None
     of_setting: bool = False  # the files are sound, so `clean` leaves no case out for it
+    observed: bool = False  # in a run of a real trainer
+
+    @property
+    def edit(self) -> Edit | None:
+        return self.fix.edit if self.fix else None
+
+    @property
+    def grade(self) -> Grade | None:
+        return self.fix.grade if self.fix else None
 
     @classmethod
     def at(cls, file: FileFacts, spot: Spot | None, message: str, fix: Fix | None, **more: Any) -> Finding:
@@ -122,3 +94,13 @@ class NotChecked:
 
     rule: str
     reason: str
+
+
+def tally(findings: Sequence[Finding], cases: int) -> str:
+    errors, warnings, notes = (sum(finding.severity is severity for finding in findings) for severity in Severity)
+    faulty = {id for finding in findings if finding.severity is Severity.ERROR for id in finding.cases}
+    parts = [counted(errors, "error") if errors else "No errors"]
+    parts += [counted(count, noun) for count, noun in ((warnings, "warning"), (notes, "note")) if count]
+    if faulty and cases > 1:
+        return f"{listed(parts)}; the errors concern {len(faulty):,} of {cases:,} cases."
+    return f"{listed(parts)} in {counted(cases, 'case')}."

@@ -14,6 +14,7 @@ Array = npt.NDArray[Any]
 Index = tuple[int, int, int]
 Point = tuple[float, float, float]
 
+FLOAT32_MAX = float(np.finfo(np.float32).max)  # beyond it, training sees inf
 LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 
 

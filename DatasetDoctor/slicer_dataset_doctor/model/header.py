@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from .grid import Grid, Point
+from .options import FileFormat
 
 
 class HeaderFault(Enum):
@@ -43,7 +44,7 @@ class Header:
     modality: str | None = None
     misnamed: str | None = None  # what the file really is, if its name says otherwise
     # Set for a file in the form that every reader agrees on: its format, and its geometry as stored.
-    standard_format: str | None = None
+    standard_format: FileFormat | None = None
     stored_geometry: str | None = None
 
     @property

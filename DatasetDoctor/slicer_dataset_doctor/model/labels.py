@@ -36,6 +36,10 @@ def default_number(name: str) -> int | None:
     return int(match[1]) if match else None
 
 
+def default_name(value: int) -> str:
+    return f"Segment_{value}" if value > 0 else f"Segment_0_{-value}"  # Slicer's own Segment_-1 would pass for a name
+
+
 def name_for_value(value: int) -> str:
     return f"label_{value}"
 

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import field
 
 from .dataset import Split
-from .finding import Action, Finding, Grade, Mark, Severity, manual
-from .grid import Grid, Point
+from .editable import Outcome
+from .edits import Edit, Remap
+from .facts import CaseFacts
+from .finding import Finding, Grade, Severity, manual
+from .grid import Point
 from .labels import SegmentKey
+from .options import FileFormat, OutputLayout
+from .record import Record
 
-PLAN_VERSION = 1
-TARGETS = ("monailabel", "decathlon", "nnunet")
+PLAN_VERSION = 2
 
 
-@dataclass
-class PlannedClass:
+class PlannedClass(Record):
     key: str  # what segments and the priority refer to
     name: str
     value: int  # two classes with one value are merged, and 0 drops a class
@@ -25,15 +31,13 @@ class PlannedClass:
     ignore: bool = False
 
 
-@dataclass
-class PlannedRegion:
+class PlannedRegion(Record):
     name: str
     classes: list[str]
     predicted_as: str | None  # its entry in nnU-Net's regions_class_order
 
 
-@dataclass
-class PlannedFix:
+class PlannedFix(Record):
     rule: str
     problem: str
     grade: Grade
@@ -42,33 +46,22 @@ class PlannedFix:
     required: bool = True  # the case is left out unless it is applied
     file: str | None = None
     voxels: int | None = None
-    action: Action | None = None
-    grids: dict[str, Grid] = field(default_factory=dict)
-    remap: list[tuple[SegmentKey, str]] = field(default_factory=list)
-    erase: Mark | None = None
+    edit: Edit | None = None
+    finding: str = ""  # its id
+    done: str = ""  # in the log only
 
     @classmethod
     def of(cls, finding: Finding) -> PlannedFix:
         fix = finding.fix or manual("")
         safe = fix.grade is Grade.SAFE
+        required = safe or finding.severity is Severity.ERROR
+        problem, file = finding.message, finding.file
         return cls(
-            finding.rule,
-            finding.message,
-            fix.grade,
-            fix.summary,
-            apply=safe,
-            required=safe or finding.severity is Severity.ERROR,
-            file=finding.file,
-            voxels=fix.voxels,
-            action=fix.action,
-            grids=dict(fix.grids),
-            remap=list(fix.remap),
-            erase=finding.mark if fix.action is Action.ERASE else None,
+            finding.rule, problem, fix.grade, fix.summary, safe, required, file, fix.voxels, fix.edit, finding.id
         )
 
 
-@dataclass
-class PlannedSegment:
+class PlannedSegment(Record):
     file: str
     layer: int
     value: int
@@ -81,8 +74,7 @@ class PlannedSegment:
         return self.file, self.layer, self.value
 
 
-@dataclass
-class PlannedCase:
+class PlannedCase(Record):
     id: str
     images: list[str]
     labels: list[str]
@@ -96,9 +88,11 @@ class PlannedCase:
     def applied(self) -> list[PlannedFix]:
         return [fix for fix in self.fixes if fix.apply]
 
-    def class_of(self, segment: PlannedSegment) -> str | None:
-        remapped = (to for fix in self.applied for key, to in fix.remap if key == segment.key)
-        return next(remapped, segment.to)
+    @property
+    def classes(self) -> dict[SegmentKey, str | None]:
+        """Each segment's class, once the fixes are applied."""
+        remapped = (pair for fix in self.applied if isinstance(fix.edit, Remap) for pair in fix.edit.remap)
+        return {segment.key: segment.to for segment in self.segments} | dict(remapped)
 
     @property
     def blocking(self) -> list[PlannedFix]:
@@ -113,11 +107,10 @@ class PlannedCase:
         return self.kept and bool(self.labels) and self.split in (Split.TRAINING, Split.VALIDATION)
 
 
-@dataclass
-class Plan:
+class Plan(Record):
     version: int
-    to: Literal["monailabel", "decathlon", "nnunet"]
-    file_format: Literal["nii.gz", "nrrd"]
+    to: OutputLayout
+    file_format: FileFormat
     classes: list[PlannedClass]
     priority: list[str]  # where structures overlap, the first wins
     cases: list[PlannedCase]
@@ -138,3 +131,20 @@ class Plan:
     def values(self) -> dict[str | None, int]:
         """The output value of each class key."""
         return {None: 0, **{entry.key: entry.value for entry in self.classes}}
+
+    def outcomes(self) -> Callable[[CaseFacts, dict[SegmentKey, str | None]], Outcome]:
+        """For a case whose segments have these classes."""
+        values, names = self.values, {entry.value: entry.name for entry in self.output_classes}
+        # A class that is dropped wins nothing, and merged classes share the better rank.
+        ranks = {values[key]: rank for rank, key in reversed(list(enumerate(self.priority)))} | {0: len(self.priority)}
+        priority = tuple(sorted(self.priority, key=lambda key: ranks[values[key]]))
+        named = {entry.key: names[entry.value] for entry in self.classes if entry.value}
+        return lambda facts, classes: Outcome(facts, classes, named, values, priority, self.fill)
+
+    def segments_by_class(self) -> dict[str | None, list[tuple[str, PlannedSegment]]]:
+        """Each with the id of its case."""
+        found = defaultdict(list)
+        for case in self.cases:
+            for segment in case.segments:
+                found[segment.to].append((case.id, segment))
+        return found

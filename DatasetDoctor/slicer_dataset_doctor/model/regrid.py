@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from .alignment import VoxelMap, voxel_map
 from .grid import Array, Grid
+from .runs import Runs, narrowest_type
 
 
 def regrid(voxels: Array, source: Grid, target: Grid, *, smooth: bool = False, fill: float = 0) -> Array:
@@ -25,6 +28,13 @@ def regrid(voxels: Array, source: Grid, target: Grid, *, smooth: bool = False, f
     )
     blended[regrid(np.ones(voxels.shape, np.uint8), source, target) == 0] = fill
     return blended
+
+
+def regrid_runs(runs: Runs, source: Grid, target: Grid) -> Runs:
+    exact = voxel_map(source, target)
+    if not len(runs) or (exact and exact.keeps_axes and not any(exact.offset) and source.shape == target.shape):
+        return replace(runs, shape=target.shape)
+    return Runs.of(regrid(runs.dense(narrowest_type(runs.values)), source, target))
 
 
 def _voxel_for_voxel(voxels: Array, exact: VoxelMap, target: Grid, fill: float) -> Array:

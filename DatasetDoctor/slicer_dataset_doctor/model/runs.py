@@ -54,6 +54,37 @@ class Runs:
             np.concatenate([piece.values for piece in pieces]),
         )
 
+    @classmethod
+    def none(cls, shape: Index) -> Runs:
+        return cls(shape, *np.zeros((3, 0), np.int64))
+
+    @classmethod
+    def highest(cls, layers: Sequence[Runs]) -> Runs:
+        """The highest value that any of them has at each voxel. None may be negative."""
+        if len(layers) == 1:
+            return layers[0]
+        edges = np.unique(np.concatenate([ends for runs in layers for ends in (runs.starts, runs.stops)]))
+        gaps = cls(layers[0].shape, edges[:-1], np.diff(edges), np.zeros(max(0, len(edges) - 1), np.int64))
+        for pieces in (runs._cut_at(edges) for runs in layers):
+            at = edges.searchsorted(pieces.starts)
+            gaps.values[at] = np.maximum(gaps.values[at], pieces.values)
+        return gaps.where(gaps.values != 0)
+
+    def cut_by(self, other: Runs) -> Runs:
+        """The same voxels, in runs along which the other has one value."""
+        return self._cut_at(other._edges)
+
+    @cached_property
+    def _edges(self) -> Array:
+        return np.union1d(self.starts, self.stops)
+
+    def _cut_at(self, edges: Array) -> Runs:
+        first = edges.searchsorted(self.starts, "right")
+        counts = edges.searchsorted(self.stops) - first
+        inner = edges[np.arange(counts.sum()) + (first - (counts.cumsum() - counts)).repeat(counts)]
+        starts, stops = (np.sort(np.concatenate([ends, inner])) for ends in (self.starts, self.stops))
+        return Runs(self.shape, starts, stops - starts, self.values.repeat(counts + 1))
+
     def __len__(self) -> int:
         return len(self.starts)
 
@@ -99,6 +130,11 @@ class Runs:
         values[1::2] = self.values
         return np.repeat(values, np.diff(edges)).reshape(self.shape[::-1])
 
+    def positions(self) -> Array:
+        """The flat index of every voxel."""
+        before = np.cumsum(self.lengths, dtype=np.int64) - self.lengths
+        return np.repeat(self.starts - before, self.lengths) + np.arange(self.count)
+
     def values_at(self, positions: Array) -> Array:
         if not len(self):
             return np.zeros(len(positions), self.values.dtype)
@@ -124,3 +160,9 @@ class Runs:
 
 def voxel_at(position: int, shape: Index) -> Index:
     return as_index(np.unravel_index(position, shape, order="F"))
+
+
+def narrowest_type(values: Sequence[int] | Array) -> Any:
+    low, high = np.min(values, initial=0), np.max(values, initial=0)
+    types = (np.iinfo(own) for own in (np.uint8, np.int16, np.int32))
+    return next((own.dtype for own in types if own.min <= low and high <= own.max), np.int64)

@@ -64,7 +64,8 @@ class ArrayVolume(Volume):
                 yield Slab(channel, k, voxels[k : k + step])
 
     def checksum(self) -> str:
-        digest = xxhash.xxh3_128(repr(self.header).encode())
+        segments = [(own.layer, own.value, own.name) for own in self.header.segments]  # a new colour is no edit
+        digest = xxhash.xxh3_128(repr((self.header.grid, self.header.dtype, segments)).encode())
         for slab in self.slabs():
             digest.update(np.ascontiguousarray(slab.voxels).data)
         return digest.hexdigest()

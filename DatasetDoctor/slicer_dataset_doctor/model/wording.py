@@ -1,7 +1,18 @@
 """Small pieces of English that messages share."""
 
+import os
+import re
+import shlex
+import subprocess
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Names come from other people's files, and must not steer the terminal."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -30,3 +41,9 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     by_folded = {option.casefold(): option for option in known}
     close = get_close_matches(word.casefold(), by_folded, n=1)
     return f' Did you mean "{by_folded[close[0]]}"?' if close else ""
+
+
+def command_line(*words: object) -> str:
+    """For the user to paste, quoted so that a name stays a name."""
+    texts = [str(word) for word in words]
+    return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)

@@ -8,6 +8,7 @@ from pathlib import Path
 import xxhash
 
 from ..model.errors import DatasetDoctorError
+from ..model.message import setting
 from ..tables.stored import from_stored, to_json
 from ..tables.text import read_json
 from .stand_ins import KEY_VERSION, NameKey
@@ -26,8 +27,13 @@ def key_for_check(root: Path) -> Path:
     return folder / "keys" / f"{xxhash.xxh3_64_hexdigest(os.fsencode(root))}.json"
 
 
-def load_key(path: Path) -> NameKey:
-    return from_stored(read_json(path).value, NameKey, KEY_VERSION, path) if path.is_file() else NameKey()
+def earlier_key(out: Path) -> NameKey:
+    """That of an earlier output, whose stand-ins a new one has to share."""
+    path = key_beside(out.parent if out.is_file() else out)
+    if not path.is_file():
+        cause = f"it was written without --hide-names, or its key {path.name} is gone"
+        raise DatasetDoctorError(setting("like") + f": {out} cannot be matched under hidden names, since {cause}.")
+    return from_stored(read_json(path).value, NameKey, KEY_VERSION, path)
 
 
 def save_key(key: NameKey, path: Path) -> None:

@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import TypeVar
+
+from msgspec import field
 
 from ..analysis.modality import modality_named
 from ..model.dataset import Case, Datalist, Dataset, KeyFault, Listing
 from ..model.expectations import Expectations
 from ..model.facts import CaseFacts, DatasetFacts, FileFacts
 from ..model.labels import BACKGROUND, ClassMap, folded_name, side_of
+from ..model.message import LABELS
+from ..model.record import Record
 
 KEY_VERSION = 1
 _File = TypeVar("_File", bound=FileFacts)
 _ENDING = re.compile(r"(\.seg)?\.(nii\.gz|nii|nrrd|nhdr|mha|mhd|mgz|mgh|hdr|dcm|json|csv|tsv|ya?ml|mrml|mrb)$", re.I)
 
 
-@dataclass
-class NameKey:
+class NameKey(Record):
     """From each real name to its stand-in."""
 
     version: int = KEY_VERSION
@@ -113,7 +116,7 @@ def _hidden_fault(fault: KeyFault) -> KeyFault:
 
 def hide_text(facts: DatasetFacts, expected: Expectations, key: NameKey) -> tuple[DatasetFacts, Expectations]:
     """Segment and class names, and what headers say. Classes that the user typed keep their names."""
-    typed = expected.labels is not None and expected.labels.source == "--labels"
+    typed = expected.labels is not None and expected.labels.source == LABELS
     kept = {BACKGROUND, *(entry.name for entry in expected.classes.classes if typed or entry.ignore)}
 
     def name(real: str) -> str:

@@ -1,1 +1,1 @@
-"""Private. From findings to a plan, and from a plan to repaired voxels."""
+"""Private. From findings to a plan, and the one engine that applies its edits."""

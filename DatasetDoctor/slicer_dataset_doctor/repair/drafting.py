@@ -3,29 +3,32 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Collection, Iterable
 
 from ..analysis.class_map import class_sizes
 from ..analysis.split_groups import grouped, scan_key
 from ..model.dataset import Split
 from ..model.diagnosis import Diagnosis
-from ..model.facts import CaseFacts
-from ..model.finding import Action, Finding, Severity
+from ..model.edits import Relist
+from ..model.facts import CaseFacts, DatasetFacts
+from ..model.finding import Finding, Grade, Severity
 from ..model.labels import ClassMap
+from ..model.options import FileFormat, OutputLayout
 from ..model.plan import PLAN_VERSION, Plan, PlannedCase, PlannedClass, PlannedFix, PlannedRegion, PlannedSegment
 from ..rules.registry import all_rules
 
 
-def draft_plan(diagnosis: Diagnosis, source: dict[str, str | None], switched_off: frozenset[str] = frozenset()) -> Plan:
+def draft_plan(diagnosis: Diagnosis, switched_off: Collection[str], accepted: Collection[str]) -> Plan:
+    """Neither a rule that is switched off nor an accepted finding makes a broken case fit to write."""
     facts, classes = diagnosis.facts, diagnosis.expected.classes
-    fixes: dict[str, list[PlannedFix]] = defaultdict(list)
-    dataset_fixes = []
-    for finding in diagnosis.findings:
-        action = finding.fix.action if finding.fix else None
-        if action is Action.RELIST:
-            dataset_fixes.append(PlannedFix.of(finding))
-        elif action or _blocks(finding, switched_off):
-            for id in finding.cases:
-                fixes[id].append(PlannedFix.of(finding))
+
+    def counts(finding: Finding) -> bool:
+        if finding.id in accepted and can_waive(finding):
+            return False
+        blocks = finding.severity is Severity.ERROR and not finding.of_setting
+        return bool(finding.edit) or (blocks and not (finding.rule in switched_off and can_waive(finding)))
+
+    findings = findings_by_case(diagnosis)
     tested = {
         case.id
         for copies in grouped(facts.cases, scan_key)
@@ -33,41 +36,60 @@ def draft_plan(diagnosis: Diagnosis, source: dict[str, str | None], switched_off
         for case in copies
         if case.label_paths
     }
-    sizes = class_sizes(facts.labelled, classes)
     return Plan(
         version=PLAN_VERSION,
-        to="monailabel",
-        file_format="nii.gz",
+        to=OutputLayout.MONAI_LABEL,
+        file_format=FileFormat.NIFTI,
         classes=[
             PlannedClass(
                 entry.name, entry.name, entry.value, entry.stored, entry.color, entry.terminology, entry.ignore
             )
             for entry in classes.classes
         ],
-        priority=[entry.name for entry in sorted(classes.classes, key=lambda entry: (entry.ignore, sizes[entry.name]))],
-        cases=[_case(case, classes, fixes[case.id], tested=case.id in tested) for case in facts.cases],
-        source=source,
+        priority=priority_by_size(facts, classes),
+        cases=[
+            _case(case, classes, filter(counts, findings[case.id]), tested=case.id in tested) for case in facts.cases
+        ],
+        source={},
         regions=_regions(classes),
-        dataset_fixes=dataset_fixes,
+        dataset_fixes=[PlannedFix.of(finding) for finding in diagnosis.findings if isinstance(finding.edit, Relist)],
     )
 
 
-def _blocks(finding: Finding, switched_off: frozenset[str]) -> bool:
-    """Switching a rule off hides its findings, but does not make a broken case fit to write."""
-    waived = finding.rule in switched_off and all_rules()[finding.rule].waivable
-    return finding.severity is Severity.ERROR and not finding.of_setting and not waived
+def findings_by_case(diagnosis: Diagnosis) -> dict[str, list[Finding]]:
+    """Without those that only the dataset's lists cure."""
+    found = defaultdict(list)
+    for finding in diagnosis.findings:
+        for id in () if isinstance(finding.edit, Relist) else finding.cases:
+            found[id].append(finding)
+    return found
 
 
-def _case(case: CaseFacts, classes: ClassMap, fixes: list[PlannedFix], *, tested: bool) -> PlannedCase:
+def can_waive(finding: Finding) -> bool:
+    """Whether its case can be written with the fault left as it is. A safe fix is made anyway."""
+    harmless = finding.severity is not Severity.ERROR or finding.of_setting or all_rules()[finding.rule].waivable
+    return harmless and finding.grade is not Grade.SAFE
+
+
+def priority_by_size(facts: DatasetFacts, classes: ClassMap) -> list[str]:
+    sizes = class_sizes(facts.labelled, classes)
+    return [entry.name for entry in sorted(classes.classes, key=lambda entry: (entry.ignore, sizes[entry.name]))]
+
+
+def planned_segments(case: CaseFacts, classes: ClassMap) -> list[PlannedSegment]:
+    return [
+        PlannedSegment(*segment.key, segment.name, segment.count, match.target)
+        for _, segment in case.segments()
+        if segment.count and (match := classes.matches.get(segment.key))
+    ]
+
+
+def _case(case: CaseFacts, classes: ClassMap, findings: Iterable[Finding], *, tested: bool) -> PlannedCase:
     split = Split.TEST if tested else case.split
     if not case.label_paths and split is not Split.TEST:
         split = Split.UNLABELLED
-    segments = [
-        PlannedSegment(label.path, segment.layer, segment.value, segment.name, segment.count, match.target)
-        for label, segment in case.segments()
-        if segment.count and (match := classes.matches.get(segment.key))
-    ]
     fold = case.entry.fold if split is Split.TRAINING else None
+    fixes, segments = list(map(PlannedFix.of, findings)), planned_segments(case, classes)
     return PlannedCase(case.id, list(case.image_paths), list(case.label_paths), split, fold, True, fixes, segments)
 
 

@@ -1,105 +1,55 @@
-"""Loads a saved plan, and refuses one that no longer fits its source or contradicts itself."""
+"""A plan as a file. There, a fix holds its edit's `action` and fields among its own keys."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterator
-from math import isfinite
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from ..formats.streams import file_checksum
-from ..model import limits
-from ..model.dataset import Split
-from ..model.errors import DatasetDoctorError, UnreadableError
-from ..model.facts import CaseFacts, DatasetFacts
-from ..model.labels import BACKGROUND, folded_name
-from ..model.plan import PLAN_VERSION, Plan, PlannedCase
-from ..model.volume import Source
-from ..model.wording import did_you_mean, listed
-from ..tables.stored import from_stored
+import msgspec
+
+from ..model.edits import Edit, edit_kinds
+from ..model.plan import PLAN_VERSION, Plan, PlannedFix
+from ..tables.stored import from_stored, plain, write_json
 from ..tables.text import read_json
+
+_ALWAYS_THERE: dict[str, Any] = {"action": None, "grids": {}, "remap": [], "erase": None}
+# Version 1 had one action, "relabel", for all of these.
+_ACTIONS_SINCE_2 = {
+    "label-gaps": "renumber",
+    "label-not-finite": "clear",
+    "label-not-integer": "round",
+    "segments-overlap": "flatten",
+}
+
+
+def save_plan(plan: Plan, path: Path) -> None:
+    document = plain(plan) | {"version": PLAN_VERSION}
+    fixes = [*plan.dataset_fixes, *(fix for case in plan.cases for fix in case.fixes)]
+    for fix, entry in zip(fixes, _fix_entries(document), strict=True):
+        edit, _ = entry.pop("edit") or {}, entry.pop("done")
+        entry.update(_ALWAYS_THERE | edit | {"action": fix.edit and fix.edit.action, "file": fix.file})
+    write_json(path, document)
 
 
 def load_plan(path: Path) -> Plan:
-    return from_stored(read_json(path).value, Plan, PLAN_VERSION, path)
+    document = read_json(path).value
+    fields = {name for kind in edit_kinds() for name in kind.__annotations__} - set(PlannedFix.__struct_fields__)
+    with suppress(LookupError, TypeError, AttributeError):  # `from_stored` then says what is wrong with its form
+        for entry in _fix_entries(document):
+            edit = {key: entry.pop(key) for key in {"action", *fields} & entry.keys()} | {"file": entry.get("file")}
+            if document["version"] == 1 and edit.get("action") == "relabel":
+                edit["action"] = _ACTIONS_SINCE_2.get(entry["rule"], "relabel")
+            entry["edit"] = edit if edit.get("action") else None
+    return from_stored(document, Plan, PLAN_VERSION, path, _edit_from)
 
 
-def source_checksums(facts: DatasetFacts, source: Source) -> dict[str, str | None]:
-    checksums: dict[str, str | None] = {file.path: file.checksum for case in facts.cases for file in case.files}
-    others = (*facts.dataset.side_files, *(failed.path for case in facts.cases for failed in case.failed))
-    for path in others:
-        try:
-            checksums[path] = file_checksum(file) if (file := source.file(path)) else None
-        except (OSError, UnreadableError, ValueError):
-            checksums[path] = None
-    return checksums
+def _fix_entries(document: Any) -> list[dict[str, Any]]:
+    return [*document.get("dataset_fixes", ()), *(fix for case in document["cases"] for fix in case.get("fixes", ()))]
 
 
-def verify_plan(plan: Plan, facts: DatasetFacts, checksums: dict[str, str | None], name: str) -> None:
-    if changed := [
-        path for path in {**plan.source, **checksums} if plan.source.get(path, "") != checksums.get(path, "")
-    ]:
-        raise DatasetDoctorError(
-            f"{name}: the source has changed since this plan was saved ({listed(changed, most=3)}). Save a new plan."
-        )
-    if fault := next(_faults(plan, facts), None):
-        raise DatasetDoctorError(f"{name}: {fault}")
-
-
-def _faults(plan: Plan, facts: DatasetFacts) -> Iterator[str]:
-    keys = [entry.key for entry in plan.classes]
-    names = [entry.name for entry in plan.output_classes]
-    values = sorted({entry.value for entry in plan.classes} - {0})
-    if values != list(range(1, len(values) + 1)):
-        yield f"the class values must run from 1 without gaps, but are {listed(values, most=20)}."
-    for what, words in (("key", keys), ("name", names), ("case id", [case.id for case in plan.cases])):
-        yield from (f'the {what} "{word}" occurs twice.' for word, times in Counter(words).items() if times > 1)
-    if any(not name.strip() or folded_name(name) == BACKGROUND for name in names):
-        yield 'a class above 0 needs a name other than "background".'
-    if any(entry.ignore and entry.value not in (0, len(values)) for entry in plan.classes):
-        yield "the ignore label must keep the highest value."
-    if plan.fill is not None and not isfinite(plan.fill):
-        yield "fill must be a finite number."
-    used = [segment.to for case in plan.cases for segment in case.segments] + list(plan.priority)
-    used += [to for case in plan.cases for fix in case.fixes for _, to in fix.remap]
-    used += [key for region in plan.regions for key in (*region.classes, region.predicted_as)]
-    for key in set(used) - {None, *keys}:
-        yield f'"{key}" is not the key of a class.{did_you_mean(str(key), keys)}'
-    by_id = {case.id: case for case in facts.cases}
-    planned = {case.id for case in plan.cases}
-    if planned != by_id.keys():
-        odd = listed(sorted(planned ^ by_id.keys()), most=3)
-        yield f'its cases are not those of the source ({odd}). To leave one out, set "include": false.'
-    for case in plan.cases:
-        yield from (f"case {case.id}: {fault}" for fault in _case_faults(case, by_id[case.id]))
-
-
-def _case_faults(case: PlannedCase, facts: CaseFacts) -> Iterator[str]:
-    if (tuple(case.images), tuple(case.labels)) != (facts.image_paths, facts.label_paths):
-        yield "its files are not those of the source."
-    for fix in case.fixes:
-        if fix.apply and fix.action is None:
-            yield f"{fix.rule} has no fix that can be applied. {fix.summary}"
-        if not all(
-            len(grid.rows) == 12 and grid.usable and min(grid.shape) > 0 and grid.voxels <= limits.VOXELS
-            for grid in fix.grids.values()
-        ):
-            yield f"a grid of {fix.rule} is not usable."
-    if not case.kept:
-        return
-    if case.labels and case.split is Split.UNLABELLED:
-        yield 'it has a label, so its split cannot be "unlabelled".'
-    unfit = [
-        file for file in facts.files if not file.placed and not any(file.path in fix.grids for fix in case.applied)
-    ]
-    if (
-        facts.failed
-        or facts.ambiguous
-        or facts.swapped
-        or unfit
-        or any(file.header.dimensions < 3 for file in facts.files)
-    ):
-        yield 'it cannot be written. Set "include": false.'
-    stored = {segment.key for label, segment in facts.segments() if segment.count}
-    if stored != {segment.key for segment in case.segments}:
-        yield 'its segments are not those of its label. To drop one, set "to": null.'
+def _edit_from(_: type, fields: dict[str, Any]) -> Edit:
+    kinds = {kind.action: kind for kind in edit_kinds()}
+    if fields["action"] not in kinds:
+        raise ValueError(f'There is no action "{fields["action"]}"')
+    return msgspec.convert(fields, kinds[fields["action"]], strict=False)

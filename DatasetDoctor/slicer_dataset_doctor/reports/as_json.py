@@ -18,13 +18,13 @@ def report_object(
     return {
         "schema": SCHEMA,
         "layout": dataset.layout,
-        "modality": expected.modality,
-        "classes_from": expected.classes.source,
+        "modality": expected.modality and expected.modality.value,
+        "classes_from": str(expected.classes.source),
         "classes": [{"name": c.name, "value": c.stored, "cleaned_value": c.value} for c in expected.classes.classes],
         "summary": {severity.value: sum(f.severity is severity for f in findings) for severity in Severity},
         "cases": [{"id": case.id, "images": list(case.images), "labels": list(case.labels)} for case in dataset.cases],
         "findings": [finding_object(finding) for finding in findings],
-        "not_checked": [{"rule": skipped.rule, "reason": skipped.reason} for skipped in not_checked],
+        "not_checked": [{"rule": skipped.rule, "reason": str(skipped.reason)} for skipped in not_checked],
     }
 
 
@@ -40,7 +40,7 @@ def finding_object(finding: Finding) -> dict[str, Any]:
         "count": finding.count,
         "voxel": list(finding.voxel) if finding.voxel else None,
         "ras": [round(x, 4) + 0.0 for x in finding.ras] if finding.ras else None,
-        "message": finding.message,
+        "message": str(finding.message),
         "consequence": finding.consequence,
-        "fix": {"grade": str(fix.grade), "summary": fix.summary, "voxels": fix.voxels} if fix else None,
+        "fix": {"grade": str(fix.grade), "summary": str(fix.summary), "voxels": fix.voxels} if fix else None,
     }

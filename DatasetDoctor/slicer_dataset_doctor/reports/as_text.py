@@ -2,24 +2,18 @@
 
 from __future__ import annotations
 
-import re
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..model.dataset import Split
 from ..model.diagnosis import Diagnosis
-from ..model.finding import Finding, Grade, NotChecked, Severity
-from ..model.wording import counted, listed
+from ..model.finding import Finding, Grade, NotChecked, tally
+from ..model.options import Modality
+from ..model.wording import counted, listed, printable
 
 _WIDTH = 100
 _SHOWN_PER_RULE = 10
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    """Names come from other people's files, and must not steer the terminal."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def wrapped(text: str, indent: str = "", hanging: str | None = None) -> str:
@@ -67,7 +61,7 @@ def overview(diagnosis: Diagnosis) -> Iterator[str]:
         names = listed((f"{entry.name}={entry.stored}" for entry in classes), most=12)
         yield wrapped(f"Classes: {names} (from {expected.classes.source})", "", "  ")
     if modality := expected.modality:
-        yield f"Modality: {modality if modality == 'other' else modality.upper()} ({expected.modality_source})"
+        yield f"Modality: {modality if modality is Modality.OTHER else modality.upper()} ({expected.modality_source})"
 
 
 def finding_groups(findings: Sequence[Finding], *, everything: bool) -> Iterator[list[str]]:
@@ -106,16 +100,6 @@ def _fix_line(finding: Finding) -> str | None:
     return f"Fix ({fix.grade}): {fix.summary}"
 
 
-def tally(findings: Sequence[Finding], cases: int) -> str:
-    errors, warnings, notes = (sum(finding.severity is severity for finding in findings) for severity in Severity)
-    faulty = {id for finding in findings if finding.severity is Severity.ERROR for id in finding.cases}
-    parts = [counted(errors, "error") if errors else "No errors"]
-    parts += [counted(count, noun) for count, noun in ((warnings, "warning"), (notes, "note")) if count]
-    if faulty and cases > 1:
-        return f"{listed(parts)}; the errors concern {len(faulty):,} of {cases:,} cases."
-    return f"{listed(parts)} in {counted(cases, 'case')}."
-
-
 def unchecked(not_checked: Sequence[NotChecked]) -> Iterator[str]:
     by_reason = defaultdict(list)
     for skipped in not_checked:
@@ -132,8 +116,8 @@ def verdict(diagnosis: Diagnosis, findings: Sequence[Finding], not_checked: Sequ
 
 
 def next_step(diagnosis: Diagnosis, findings: Sequence[Finding]) -> str | None:
-    safe = sum(finding.fix is not None and finding.fix.grade is Grade.SAFE for finding in findings)
-    lossy = dict.fromkeys(finding.rule for finding in findings if finding.fix and finding.fix.grade is Grade.LOSSY)
+    safe = sum(finding.grade is Grade.SAFE for finding in findings)
+    lossy = dict.fromkeys(finding.rule for finding in findings if finding.grade is Grade.LOSSY)
     if not (safe or lossy) or not any(case.images and case.labels for case in diagnosis.facts.cases):
         return None
     step = '"datasetdoctor clean" writes a repaired copy' + (

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from ..model.dataset import Split
-from ..model.finding import Finding, Grade, Severity
+from ..model.finding import Finding, Grade, Severity, tally
 from ..model.plan import Plan, PlannedFix
-from ..model.wording import counted, listed
-from ..tables.stored import to_json
+from ..model.result import Result
+from ..model.wording import counted, listed, printable
 from . import as_json, as_text
 from .as_text import wrapped
 from .commands import next_commands
@@ -22,14 +22,17 @@ _SHOWN = 10
 
 
 @dataclass(frozen=True, repr=False)
-class CleanResult:
-    """What `clean` did. It prints as the command does."""
+class CleanResult(Result):
+    """What `clean` did."""
 
     out: Path
     source: Report  # the check of the source
     report: Report | None  # the check of the copy, if one was written
     _plan: Plan = field(compare=False)
     _dry_run: bool = False
+
+    def __post_init__(self) -> None:
+        vars(self).update(key_file=self.source.key_file, _format=self.source._format)
 
     @property
     def written(self) -> bool:
@@ -65,9 +68,6 @@ class CleanResult:
             "source_findings": [as_json.finding_object(finding) for finding in self.source.findings],
         }
 
-    def to_json(self) -> str:
-        return to_json(self.to_dict())
-
     def to_csv(self) -> str:
         return self.source.to_csv()
 
@@ -77,7 +77,8 @@ class CleanResult:
         if blocks:
             blocks[0].insert(0, "Still in the copy:" if self.report else "Not changed by cleaning:")
         # The copy is no CAPS, so its own check cannot see what ClinicaDL would make of the masks.
-        if self.report and (boxes := [finding for finding in self.source.errors if finding.kind == "region-boxes"]):
+        masks = self.source._diagnosis.facts.dataset.region_masks
+        if self.report and (boxes := [own for own in self.source.errors if own.of_setting and own.file in masks]):
             blocks += [["Not changed by cleaning:", *lines] for lines in as_text.finding_groups(boxes, everything=True)]
         return as_text.paragraphs(
             [
@@ -88,11 +89,6 @@ class CleanResult:
                 self._outcome(),
             ]
         )
-
-    def __str__(self) -> str:
-        return {"text": self.to_text, "json": self.to_json, "csv": self.to_csv}[self.source._format]().rstrip("\r\n")
-
-    __repr__ = __str__
 
     def _fixes(self, everything: bool) -> Iterator[str]:
         groups: dict[tuple[str, Grade], list[tuple[str, PlannedFix]]] = defaultdict(list)
@@ -108,7 +104,7 @@ class CleanResult:
                 cases = listed(dict.fromkeys(id for id, _ in fixes if id), most=len(fixes) if everything else 5)
                 heading = (f"{grade:<6}", rule, cases, f"({counted(voxels, 'voxel')})" if voxels else "")
                 yield wrapped("  ".join(filter(None, heading)), "  ", " " * 10)
-                for summary in list(dict.fromkeys(fix.summary for _, fix in fixes))[: None if everything else 3]:
+                for summary in list(dict.fromkeys(fix.done for _, fix in fixes))[: None if everything else 3]:
                     yield wrapped(summary, " " * 10)
 
     def _left_out(self, everything: bool) -> Iterator[str]:
@@ -144,11 +140,11 @@ class CleanResult:
         yield wrapped(f"{verb} {listed(contents)} to {self.out.name} ({plan.to}, .{plan.file_format}).", "", "  ")
         yield wrapped(f"Label map: {listed((f'{c.name}={c.value}' for c in plan.output_classes), most=12)}", "", "  ")
         if self.report:
-            yield f"Check of the copy: {as_text.tally(self.report.findings, len(self.report.cases))}"
+            yield f"Check of the copy: {tally(self.report.findings, len(self.report.cases))}"
             yield from as_text.unchecked(self.report.not_checked)
             yield "The scans are not de-identified: check that before you share them."
             if self.report.ok:
-                yield from map(as_text.printable, next_commands(self._shown_out, plan.to))
+                yield from map(printable, next_commands(self._shown_out, plan.to))
         else:
             yield "This was a dry run: nothing was written."
 
@@ -156,11 +152,11 @@ class CleanResult:
 def _stays(finding: Finding) -> bool:
     """Whether no fix deals with it and no case is left out for it."""
     fix = finding.fix
-    fixable = fix and fix.action and (fix.grade is Grade.SAFE or finding.severity is Severity.ERROR)
+    fixable = fix and fix.edit and (fix.grade is Grade.SAFE or finding.severity is Severity.ERROR)
     return not fixable and (finding.of_setting or finding.severity is not Severity.ERROR or not finding.cases)
 
 
 def _how_to_apply(fix: PlannedFix) -> str:
     if fix.grade is Grade.LOSSY:
         return f"Needs --allow-lossy {fix.rule}, which changes {counted(fix.voxels or 0, 'voxel')}."
-    return 'To do so, use --save-plan, set "apply": true for it, and use --plan.' if fix.action else ""
+    return 'To do so, use --save-plan, set "apply": true for it, and use --plan.' if fix.edit else ""

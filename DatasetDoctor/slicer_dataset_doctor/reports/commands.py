@@ -1,22 +1,16 @@
-"""Commands for the user to paste, quoted so that a name stays a name."""
+"""The commands that take a cleaned folder to its trainer."""
 
-import os
 import re
-import shlex
-import subprocess
 from pathlib import Path
 
-
-def command_line(*words: object) -> str:
-    texts = [str(word) for word in words]
-    return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)
+from ..model.options import OutputLayout
+from ..model.wording import command_line
 
 
-def next_commands(out: Path, layout: str) -> list[str]:
-    """What takes a cleaned folder to its trainer."""
-    if layout == "monailabel":
+def next_commands(out: Path, layout: OutputLayout) -> list[str]:
+    if layout is OutputLayout.MONAI_LABEL:
         return [f"Next: {command_line('datasetdoctor', 'handoff', out)}"]
-    if layout == "decathlon":
+    if layout is OutputLayout.DECATHLON:
         run = ("python", "-m", "monai.apps.auto3dseg", "AutoRunner", "run", "--input", out / "task.yaml")
         return [f"Next: {command_line(*run)}"]
     named = re.fullmatch(r"Dataset([0-9]{3})_.+", out.name)

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any, Protocol
 
+from ..model.finding import tally
 from ..model.grid import Index, Point
-from ..model.wording import counted, sized
-from .as_text import finding_groups, overview, paragraphs, printable, tally, unchecked, wrapped
+from ..model.wording import counted, printable, sized
+from .as_text import finding_groups, overview, paragraphs, unchecked, wrapped
 from .report import Report
 
 

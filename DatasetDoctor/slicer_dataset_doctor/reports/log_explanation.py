@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from ..model.finding import Finding
+from ..model.options import ReportFormat
+from ..model.result import Result
 from ..model.wording import listed
-from ..tables.stored import to_json
 from . import as_csv, as_json
 from .as_text import finding_groups, paragraphs, unchecked, wrapped
 from .report import Report
@@ -18,10 +20,11 @@ from .report import Report
 class Cause:
     text: str
     rules: tuple[str, ...]  # those that find it
+    settings: tuple[str, ...] = ()  # without which they cannot, or may err
 
 
 @dataclass(frozen=True, repr=False)
-class LogExplanation:
+class LogExplanation(Result):
     """A log's first real error, its likely causes and, given the dataset, the cases at fault."""
 
     error: str | None  # None if the log shows none
@@ -33,7 +36,8 @@ class LogExplanation:
     named_cases: tuple[str, ...] = ()  # those whose files the log mentions at the error
     assumed: tuple[str, ...] = ()  # the settings that were taken from the log
     other_errors: tuple[str, ...] = ()  # rules with errors that do not explain it
-    _format: str = "text"
+    _format: ReportFormat = ReportFormat.TEXT
+    key_file: Path | None = None
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -69,12 +73,8 @@ class LogExplanation:
         groups = finding_groups(self.findings, everything=everything)
         return paragraphs([self._error(), self._causes(), self._lead_in(), *groups, self._closing()])
 
-    def __str__(self) -> str:
-        if self._format == "csv":
-            return as_csv.findings_table(self.findings, self.report.not_checked if self.report else ()).rstrip("\r\n")
-        return (to_json(self.to_dict()) if self._format == "json" else self.to_text()).rstrip("\n")
-
-    __repr__ = __str__
+    def to_csv(self) -> str:
+        return as_csv.findings_table(self.findings, self.report.not_checked if self.report else ())
 
     def _error(self) -> Iterator[str]:
         if self.error is None:
@@ -111,7 +111,7 @@ class LogExplanation:
             yield "None of these causes was found in the dataset."
         if not self.findings:
             yield from unchecked(self.report.not_checked)
-        sized = any(rule in ("smaller-than-patch", "shapes-differ") for cause in self.causes for rule in cause.rules)
+        sized = any("spacing" in cause.settings for cause in self.causes)
         if sized and not self.report._diagnosis.expected.spacing:
             yield "Sizes were judged as stored. If training resamples, add its --spacing."
         if self.other_errors:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..measure.image_voxels import FLOAT32_MAX
 from ..measure.label_voxels import read_label
 from ..model.facts import CaseFacts, FileFacts
-from ..model.finding import Mark, Marked
-from ..model.grid import Array
+from ..model.grid import FLOAT32_MAX, Array
+from ..model.mark import Mark, Marked
 from ..model.pieces import islands_at
 from ..model.regrid import regrid
 from ..model.runs import Runs

@@ -11,10 +11,11 @@ from ..model.dataset import Case
 from ..model.diagnosis import Diagnosis
 from ..model.errors import DatasetDoctorError
 from ..model.finding import Finding, NotChecked, Severity
+from ..model.options import ReportFormat
 from ..model.progress import Progress, silent
+from ..model.result import Result
 from ..model.volume import Source
 from ..processes.workers import Workers
-from ..tables.stored import to_json
 from . import as_csv, as_json, as_text
 
 
@@ -27,15 +28,15 @@ class Pictures:
 
 
 @dataclass(frozen=True, repr=False)
-class Report:
-    """What `check` found. It prints as the command does."""
+class Report(Result):
+    """What `check` found."""
 
     findings: tuple[Finding, ...]
     not_checked: tuple[NotChecked, ...]
     _diagnosis: Diagnosis = field(compare=False)
-    _format: str = field(default="text", compare=False)
+    _format: ReportFormat = field(default=ReportFormat.TEXT, compare=False)
     _pictures: Pictures | None = field(default=None, compare=False)
-    key_file: Path | None = field(default=None, compare=False)  # with hide_names: where the real names are
+    key_file: Path | None = field(default=None, compare=False)
 
     @property
     def cases(self) -> tuple[Case, ...]:
@@ -58,14 +59,10 @@ class Report:
     def to_dict(self) -> dict[str, Any]:
         return as_json.report_object(self._diagnosis, self.findings, self.not_checked)
 
-    def to_json(self) -> str:
-        return to_json(self.to_dict())
-
     def to_csv(self) -> str:
         return as_csv.findings_table(self.findings, self.not_checked)
 
     def to_text(self, *, everything: bool = False) -> str:
-        """With `everything`, long groups of findings are not cut short."""
         return as_text.report_text(self._diagnosis, self.findings, self.not_checked, everything=everything)
 
     def to_html(self, progress: Progress | None = None) -> str:
@@ -87,8 +84,3 @@ class Report:
         from .html import notebook_frame
 
         return notebook_frame(self.to_html())
-
-    def __str__(self) -> str:
-        return {"text": self.to_text, "json": self.to_json, "csv": self.to_csv}[self._format]().rstrip("\r\n")
-
-    __repr__ = __str__

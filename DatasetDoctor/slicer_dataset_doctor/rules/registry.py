@@ -39,6 +39,11 @@ class Rule:
         return inspect.getdoc(self.check) or ""
 
     @property
+    def observed(self) -> bool:
+        """Only a run of a real trainer can show it."""
+        return self.group == GROUPS[-1]
+
+    @property
     def summary(self) -> str:
         return self.page.partition("\n")[0]
 

@@ -13,6 +13,7 @@ from ..model import limits
 from ..model.errors import DatasetDoctorError
 from ..model.grid import Point, as_point
 from ..model.labels import BACKGROUND, LabelClass, LabelTable, Regions, folded_name, name_for_value, tidy_name
+from ..model.message import LABELS
 from .text import folded_key, lookup, parse_json, parse_rows, read_text, whole_number
 
 _VALUE_COLUMNS = ("labelvalue", "value", "labelid", "classid", "id", "index", "idx", "number", "label", "class")
@@ -47,15 +48,15 @@ def table_from_words(text: str) -> LabelTable:
     """From "liver=1,spleen=2", or from names alone, which are numbered from 1."""
     items = [item.strip() for item in re.split(r"[,;]", text) if item.strip()]
     if not any("=" in item for item in items):
-        return table_from_json(items, "--labels")
+        return table_from_json(items, LABELS)
     entries = []
     for item in items:
         left, _, right = item.rpartition("=")
         name, value = (left, whole_number(right)) if whole_number(right) is not None else (right, whole_number(left))
         if value is None:
-            raise DatasetDoctorError(f'--labels: "{item}" is not of the form name=value, such as liver=1.')
+            raise DatasetDoctorError(LABELS + f': "{item}" is not of the form name=value, such as liver=1.')
         entries.append(_Entry(value, name))
-    return _table(entries, "--labels", as_listed=True)
+    return _table(entries, LABELS, as_listed=True)
 
 
 def table_from_json(labels: Any, source: str, class_order: Any = None) -> LabelTable:
@@ -64,13 +65,13 @@ def table_from_json(labels: Any, source: str, class_order: Any = None) -> LabelT
             return _table([_Entry(_value(key, source), str(name)) for key, name in labels.items()], source)
         return _from_names(labels, source, class_order)
     if isinstance(labels, str) or not isinstance(labels, Sequence):
-        raise DatasetDoctorError(f'{source}: the labels should look like {{"background": 0, "liver": 1}}.')
+        raise DatasetDoctorError(source + ': the labels should look like {"background": 0, "liver": 1}.')
     if all(isinstance(name, str) for name in labels):
         first = 0 if labels and folded_name(labels[0]) == BACKGROUND else 1
         return _table([_Entry(value, name) for value, name in enumerate(labels, first)], source)
     named = {lookup(item, *_NAME_COLUMNS): lookup(item, *_VALUE_COLUMNS) for item in labels if _is_named(item)}
     if len(named) != len(labels):
-        raise DatasetDoctorError(f"{source}: each label needs a name of its own and a value.")
+        raise DatasetDoctorError(source + ": each label needs a name of its own and a value.")
     return _from_names(named, source, class_order)
 
 
@@ -85,7 +86,7 @@ def _is_named(item: object) -> bool:
 def _value(written: object, source: str) -> int:
     value = whole_number(written)
     if value is None:
-        raise DatasetDoctorError(f"{source}: the label value {reprlib.repr(written)} is not a whole number.")
+        raise DatasetDoctorError(source + f": the label value {reprlib.repr(written)} is not a whole number.")
     return value
 
 
@@ -96,7 +97,7 @@ def _from_names(labels: Mapping[Any, Any], source: str, class_order: Any) -> Lab
     }
     entries = [_Entry(values[0], name) for name, values in members.items() if len(values) == 1]
     if len(entries) == len(members):
-        return _table(entries, source, as_listed=source == "--labels")
+        return _table(entries, source, as_listed=source == LABELS)
     named = {entry.value for entry in entries}
     unnamed = {value for values in members.values() for value in values} - named
     table = _table(entries + [_Entry(value, name_for_value(value)) for value in unnamed], source)
@@ -156,7 +157,7 @@ def _color(cells: list[str]) -> Point | None:
 
 def _table(entries: list[_Entry], source: str, *, as_listed: bool = False) -> LabelTable:
     if len(entries) > limits.SEGMENTS:
-        raise DatasetDoctorError(f"{source}: it names {len(entries):,} classes; the limit is {limits.SEGMENTS:,}.")
+        raise DatasetDoctorError(source + f": it names {len(entries):,} classes; the limit is {limits.SEGMENTS:,}.")
     by_value: dict[int, LabelClass] = {}
     by_name: dict[str, int] = {}
     highest = max((entry.value for entry in entries), default=0)
@@ -166,12 +167,12 @@ def _table(entries: list[_Entry], source: str, *, as_listed: bool = False) -> La
             continue
         if value < 0 or not name or folded_name(name) == BACKGROUND:
             raise DatasetDoctorError(
-                f'{source}: "{name}" = {value} cannot be a class. '
+                source + f': "{name}" = {value} cannot be a class. '
                 "The background is 0, and each class has a name and a value above it."
             )
         if value in by_value and by_value[value].name != name:
-            raise DatasetDoctorError(f'{source}: "{by_value[value].name}" and "{name}" both have the value {value}.')
+            raise DatasetDoctorError(source + f': "{by_value[value].name}" and "{name}" both have the value {value}.')
         if by_name.setdefault(name, value) != value:
-            raise DatasetDoctorError(f'{source}: "{name}" has two values, {by_name[name]} and {value}.')
+            raise DatasetDoctorError(source + f': "{name}" has two values, {by_name[name]} and {value}.')
         by_value[value] = LabelClass(name, value, value, color, ignore=name.lower() == "ignore" and value == highest)
     return LabelTable(source, tuple(by_value.values()))

@@ -8,7 +8,7 @@ from dataclasses import replace
 from ..model.diagnosis import Diagnosis
 from ..model.finding import Finding, NotChecked, Severity, manual
 from ..rules.engine import with_ids
-from ..rules.train_check.observed import Observation, finding_for
+from ..rules.train_check.observed import CAUSED_BY_ANY_ERROR, Observation, finding_for
 from .logs.reading import read_log
 
 _SAMPLE_CAUSES = {
@@ -44,13 +44,13 @@ def _traced(seen: Observation, faults: tuple[Finding, ...]) -> Finding:
     suspects += [rule for cause in signature.causes for rule in cause.rules] if signature else []
     own = [fault for fault in faults if not (seen.cases and fault.cases) or set(fault.cases) & set(seen.cases)]
     likely = [fault for rule in suspects for fault in own if fault.rule == rule]
-    if seen.rule == "train-load-failed":
+    if seen.rule in CAUSED_BY_ANY_ERROR:
         likely += [fault for fault in own if fault.severity is Severity.ERROR and fault.cases and not fault.of_setting]
     if not likely:
         return finding
     cause = likely[0]
     # Manual, so that the cure is counted and allowed once, under the rule that it belongs to.
-    fix = manual(f"See {cause.rule}. {cause.fix.summary}") if cause.fix else finding.fix
+    fix = manual(f"See {cause.rule}. " + cause.fix.summary) if cause.fix else finding.fix
     return replace(
         finding,
         message=f"{finding.message.rstrip('.')}. Cause ({cause.rule}): {cause.message}",

@@ -12,10 +12,11 @@ from ..model.errors import DatasetDoctorError
 from ..model.facts import CaseFacts
 from ..model.finding import Severity
 from ..model.grid import Grid, Index, Point, as_index, as_point
+from ..model.message import setting
+from ..model.options import Modality, Model
 from ..model.volume import Source
 from ..model.wording import commas
 
-MODELS = ("segmentation", "deepedit")
 _LONGEST_AXIS = 256  # voxels; finer scans are coarsened, so that a patch sees some anatomy
 _WINDOW_CASES = 8
 _NARROWEST_WINDOW = 400  # HU: a soft-tissue window
@@ -34,11 +35,11 @@ def trained_cases(diagnosis: Diagnosis) -> list[CaseFacts]:
     ]
 
 
-def fit(diagnosis: Diagnosis, source: Source, model: str = "segmentation") -> Fit:
+def fit(diagnosis: Diagnosis, source: Source, model: Model = Model.SEGMENTATION) -> Fit:
     expected = diagnosis.expected
     grids = [case.grid for case in trained_cases(diagnosis) if case.grid and case.grid.usable]
-    window = expected.window or (_ct_window(diagnosis, source) if expected.modality == "ct" else None)
-    if model == "deepedit":
+    window = expected.window or (_ct_window(diagnosis, source) if expected.modality is Modality.CT else None)
+    if model is Model.DEEPEDIT:
         patch = expected.patch or as_index(np.clip(np.ceil(_usual_shape(grids, None) / 32) * 32, 32, 128))
         return Fit(_divisible(patch, (32, 32, 16), 32, model), None, window)
     spacing = expected.spacing or _usual_spacing(grids)
@@ -46,16 +47,16 @@ def fit(diagnosis: Diagnosis, source: Source, model: str = "segmentation") -> Fi
     return Fit(patch, spacing, window)
 
 
-def refuse_unfit_patch(patch: Index, model: str) -> None:
-    if model == "segmentation":
+def refuse_unfit_patch(patch: Index, model: Model) -> None:
+    if model is Model.SEGMENTATION:
         _divisible(patch, (8, 8, 8), 16, model)
 
 
-def _divisible(patch: Index, strides: Index, least: int, model: str) -> Index:
+def _divisible(patch: Index, strides: Index, least: int, model: Model) -> Index:
     nearest = as_index(max(least, -(-size // stride) * stride) for size, stride in zip(patch, strides))
     if nearest != patch:
         raise DatasetDoctorError(
-            f"--patch {commas(patch)} does not fit the {model} network, which takes multiples of "
+            setting("patch", commas(patch)) + f" does not fit the {model} network, which takes multiples of "
             f"{commas(strides)} from {least} up. Use {commas(nearest)}."
         )
     return patch

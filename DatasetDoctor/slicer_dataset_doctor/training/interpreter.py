@@ -12,6 +12,7 @@ from pathlib import Path
 import platformdirs
 
 from ..model.errors import DatasetDoctorError
+from ..model.message import command, setting
 from . import slicer_python
 
 # Set by the panel for its worker: Slicer's launcher bends the environment to its own Python.
@@ -35,7 +36,7 @@ def choose_interpreter(given: str | None, needs: str) -> str:
         candidates = [python_in(path), path / "python.exe"] if path.is_dir() else [given, path]
         found = next(filter(None, (shutil.which(str(candidate)) for candidate in candidates)), None)
         if found is None:
-            raise DatasetDoctorError(f"--python: {given} is not a program that can be run.")
+            raise DatasetDoctorError(setting("python") + f": {given} is not a program that can be run.")
         return str(Path(found).absolute())  # not resolved: a virtual environment is known by its link
     built = own_environment()
     if find_spec(needs) is None and (built / READY_MARK).is_file():
@@ -64,6 +65,9 @@ def _before_slicer() -> dict[str, str]:
 
 def lacks(python: str, missing: str, wanted: str) -> DatasetDoctorError:
     return DatasetDoctorError(
-        f"{python} cannot train: {missing.rstrip('.')}. Name a Python that has {wanted} with --python, or build "
-        'one with "datasetdoctor set-up-training" (in Slicer: "Set up training").'
+        f"{python} cannot train: {missing.rstrip('.')}. Name a Python that has {wanted} with "
+        + setting("python")
+        + ", or build one with "
+        + command("set-up-training")
+        + "."
     )

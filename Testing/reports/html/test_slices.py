@@ -19,7 +19,8 @@ from reports.html.pages import (
     scan_of,
     slices_of,
 )
-from slicer_dataset_doctor.model.finding import Finding, Mark, Marked, Severity
+from slicer_dataset_doctor.model.finding import Finding, Severity
+from slicer_dataset_doctor.model.mark import Mark, Marked
 from slicer_dataset_doctor.reports.html.colors import BY_INDEX
 
 

@@ -9,13 +9,17 @@ from typing import Any
 from ...model.dataset import Case, Dataset, Split
 from ...model.export_notes import EXPORT_VERSION, NOTES_KEY, CaseNote, ExportNotes
 from ...tables.stored import from_stored
-from ...tables.text import lookup
+from ...tables.text import lookup, read_json
 from ..pairing.case_ids import with_unique_ids
 
 
 def notes_in(document: Any, path: Path) -> ExportNotes | None:
     notes = lookup(document, NOTES_KEY)
     return None if notes is None else from_stored(notes, ExportNotes, EXPORT_VERSION, path)
+
+
+def notes_of(datalist: Path) -> ExportNotes | None:
+    return notes_in(read_json(datalist).value, datalist) if datalist.is_file() else None
 
 
 def with_notes(dataset: Dataset, notes: ExportNotes | None) -> Dataset:

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from ...model.dataset import Case, Dataset
 from ...model.errors import DatasetDoctorError
+from ...model.message import setting
 
 # A number, and then what tells one scan of a patient from the next: 0998a, p3_visit2, sub-01_ses-2.
 _FURTHER_SCAN = re.compile(
@@ -28,7 +29,8 @@ def with_patients(dataset: Dataset, pattern: re.Pattern[str] | None) -> Dataset:
         return replace(dataset, cases=tuple(cases))
     groups = [_group(case, pattern) for case in dataset.cases]
     if groups and not any(groups):
-        raise DatasetDoctorError(f'--group-by "{pattern.pattern}" matches no case; the first is {dataset.cases[0].id}.')
+        given = setting("group_by", f'"{pattern.pattern}"')
+        raise DatasetDoctorError(given + f" matches no case; the first is {dataset.cases[0].id}.")
     return replace(
         dataset, cases=tuple(replace(case, group=own or case.group) for case, own in zip(dataset.cases, groups))
     )

@@ -14,6 +14,7 @@ from ...model.diagnosis import Diagnosis
 from ...model.facts import CaseFacts
 from ...model.finding import Finding, Severity
 from ...model.labels import ClassMap
+from ...model.options import Modality
 from .structures import classed_segments
 
 _BY_CHANCE = 0.005  # that a plot of normally spread values names a case
@@ -64,7 +65,7 @@ def _intensity_topics(diagnosis: Diagnosis, suspects: set[str]) -> Iterator[Topi
     for n in range(usual):
         channels = {case.id: case.images[n].channels[0] for case in cases if n < len(case.images)}
         scale = median(channel.high - channel.low for channel in channels.values()) or 1
-        ct = n == 0 and diagnosis.expected.modality == "ct"
+        ct = n == 0 and diagnosis.expected.modality is Modality.CT
         # Scales of MR differ by factors. The darkest level is too near zero for a ratio to mean anything.
         by_ratio = not ct and all(channel.median > 0 for channel in channels.values())
         scales = {"low": scale, "median": None if by_ratio else scale, "high": None if by_ratio else scale}

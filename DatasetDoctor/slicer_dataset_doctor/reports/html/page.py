@@ -76,7 +76,7 @@ def _environment(root: Path) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         # Markup, a subclass of str, is the templates' own output.
-        finalize=lambda value: cleaned(value) if type(value) is str else value,
+        finalize=lambda value: cleaned(value) if isinstance(value, str) and not isinstance(value, Markup) else value,
     )
     environment.filters.update(
         with_flags=lambda text: Markup(_FLAG.sub(r"<code>\g<0></code>", str(escape(cleaned(text))))),

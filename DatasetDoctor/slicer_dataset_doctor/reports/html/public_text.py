@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from ..as_text import printable
+from ...model.wording import printable
 
 _STARTS_A_PATH = r"""(?<![^\s"'(=,])"""
 _FOLDERS = re.compile(_STARTS_A_PATH + r"""(?:[A-Za-z]:[\\/]|[\\/]{1,2})(?:[^\s\\/"<>][^\\/"<>,;:]*(?<!\s)[\\/])+""")

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...model.diagnosis import Diagnosis
-from ...model.finding import Finding, Grade, NotChecked, Severity
+from ...model.finding import Finding, Grade, NotChecked, Severity, tally
 from ...model.wording import counted, listed
 from ...rules.registry import all_rules
-from ..as_text import next_step, tally
+from ..as_text import next_step
 
 _HEADLINES = {
     Severity.ERROR: "Not ready for training",
@@ -70,14 +70,10 @@ def _by_rule(findings: Sequence[Finding]) -> tuple[RuleTally, ...]:
             severity,
             len(group),
             len({id for finding in group for id in finding.cases}),
-            tuple(grade for grade in Grade if any(_grade(finding) is grade for finding in group)),
+            tuple(grade for grade in Grade if any(finding.grade is grade for finding in group)),
         )
         for (rule, severity), group in groups.items()
     )
-
-
-def _grade(finding: Finding) -> Grade | None:
-    return finding.fix.grade if finding.fix else None
 
 
 def _the(findings: Sequence[Finding], noun: str, plural: str) -> str:
@@ -86,7 +82,7 @@ def _the(findings: Sequence[Finding], noun: str, plural: str) -> str:
 
 def _steps(diagnosis: Diagnosis, findings: Sequence[Finding]) -> Iterator[Step]:
     can_clean = next_step(diagnosis, findings) is not None
-    safe, lossy = ([f for f in findings if can_clean and _grade(f) is grade] for grade in (Grade.SAFE, Grade.LOSSY))
+    safe, lossy = ([f for f in findings if can_clean and f.grade is grade] for grade in (Grade.SAFE, Grade.LOSSY))
     cured = {id(finding) for finding in safe + lossy}
     by_hand = [finding for finding in findings if finding.severity is not Severity.INFO and id(finding) not in cured]
     if by_hand:

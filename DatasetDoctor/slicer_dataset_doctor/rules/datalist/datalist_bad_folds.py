@@ -2,9 +2,11 @@ from collections.abc import Iterator
 
 from ...analysis.split_groups import split_groups
 from ...model.dataset import Split
+from ...model.edits import Relist
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
-from ...model.finding import Action, Finding, Severity, manual, safe
+from ...model.finding import Finding, Severity, manual, safe
+from ...model.options import Trainer
 from ...model.wording import listed
 from ..registry import rule
 
@@ -30,7 +32,7 @@ def datalist_bad_folds(dataset: DatasetFacts, expected: Expectations) -> Iterato
     if not training and any(case.split is Split.VALIDATION for case in dataset.cases):
         yield Finding(
             "It lists cases for validation, but none for training.",
-            safe(Action.RELIST, "Draw folds from the validation cases."),
+            safe(Relist("Folds drawn from the validation cases."), "Draw folds from the validation cases."),
             'Training stops with "num_samples should be a positive integer".',
             file=datalist.path,
             kind="no-training",
@@ -39,7 +41,7 @@ def datalist_bad_folds(dataset: DatasetFacts, expected: Expectations) -> Iterato
         yield Finding(
             f"The fold is not a plain integer in {listed(listing.where for _, listing in odd)}: "
             f"it is written as {listed(dict.fromkeys(listing.odd_fold for _, listing in odd))}.",
-            safe(Action.RELIST, "Write the folds as integers."),
+            safe(Relist("Folds written as integers."), "Write the folds as integers."),
             "Auto3DSeg then validates on nothing, or stops.",
             file=datalist.path,
             count=len(odd),
@@ -52,18 +54,20 @@ def datalist_bad_folds(dataset: DatasetFacts, expected: Expectations) -> Iterato
         divisible = len(split_groups(cases.values())) > 1
         yield Finding(
             f"Every training case is in fold {folds[0]}.",
-            safe(Action.RELIST, "Draw new folds.") if divisible else manual("Add cases of another patient."),
+            safe(Relist("New folds drawn."), "Draw new folds.")
+            if divisible
+            else manual("Add cases of another patient."),
             'That fold is held out, so nothing is left to train on: "num_samples should be a positive integer".',
             file=datalist.path,
             cases=tuple(cases),
             kind="one-fold",
-            severity=None if divisible or expected.trainer in ("auto3dseg", "nnunet") else Severity.WARNING,
+            severity=None if divisible or expected.trainer in (Trainer.AUTO3DSEG, Trainer.NNUNET) else Severity.WARNING,
             of_setting=True,
         )
     elif folds != list(range(len(folds))):
         yield Finding(
             f"The folds are {listed(folds, most=12)}, not 0 to {len(folds) - 1}.",
-            safe(Action.RELIST, "Number the folds from 0 without gaps."),
+            safe(Relist("Folds numbered from 0 without gaps."), "Number the folds from 0 without gaps."),
             'Auto3DSeg stops with "Fold numbers are not continuous".',
             file=datalist.path,
             kind="gaps",

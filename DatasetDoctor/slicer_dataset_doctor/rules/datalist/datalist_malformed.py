@@ -1,8 +1,9 @@
 from collections.abc import Iterator
 
+from ...model.edits import Relist
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
-from ...model.finding import Action, Finding, Severity, manual, safe
+from ...model.finding import Finding, Severity, manual, safe
 from ...model.wording import listed
 from ..registry import rule
 
@@ -23,7 +24,7 @@ def datalist_malformed(dataset: DatasetFacts, expected: Expectations) -> Iterato
     for fault in datalist.form_faults if datalist else ():
         yield Finding(
             f"{fault.message} They are {listed(fault.names)}." if fault.names else fault.message,
-            safe(Action.RELIST, "Write it in the right form.") if fault.curable else manual("Correct the file."),
+            safe(Relist(), "Write it in the right form.") if fault.curable else manual("Correct the file."),
             "The trainer refuses the dataset.",
             file=datalist.path if datalist else None,
             cases=fault.cases,

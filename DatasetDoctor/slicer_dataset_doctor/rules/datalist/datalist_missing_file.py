@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts, Failure
 from ...model.finding import Finding, Severity, manual
+from ...model.message import setting
 from ...model.wording import listed
 from ..registry import rule
 
@@ -26,7 +27,7 @@ def datalist_missing_file(dataset: DatasetFacts, expected: Expectations) -> Iter
     if datalist and len(missing) > 1 and len(missing) == sum(len(case.paths) for case in dataset.cases):
         yield Finding(
             f"None of the {len(missing):,} files that it names exists; the first is {missing[0][1]}.",
-            manual("Give the folder that these paths start from with --data-root."),
+            manual("Give the folder that these paths start from with " + setting("data_root") + "."),
             consequence,
             file=datalist.path,
             count=len(missing),

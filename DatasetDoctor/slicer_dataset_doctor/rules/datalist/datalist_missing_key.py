@@ -1,9 +1,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from ...model.edits import Relist
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
-from ...model.finding import Action, Finding, Severity, manual, safe
+from ...model.finding import Finding, Severity, manual, safe
 from ...model.wording import listed
 from ..registry import rule
 
@@ -30,13 +31,13 @@ def datalist_missing_key(dataset: DatasetFacts, expected: Expectations) -> Itera
         places = listed(fault.where for fault in faults)
         if spelt is not None:
             message = f'In {places}, "{spelt}" is not a known key. Did you mean "{key}"?'
-            fix = safe(Action.RELIST, f'Write the key as "{key}".')
+            fix = safe(Relist(f'Key written as "{key}".'), f'Write the key as "{key}".')
         else:
             message = f'The key "{key}" is missing from {places}.'
             if derived:
-                fix = safe(Action.RELIST, f'Work out "{key}" from the files.')
+                fix = safe(Relist(f'"{key}" worked out from the files.'), f'Work out "{key}" from the files.')
             elif key == "label":
-                fix = safe(Action.RELIST, "Keep the image as unlabelled; add the key to train on it.")
+                fix = safe(Relist("Kept as unlabelled."), "Keep the image as unlabelled; add the key to train on it.")
             else:
                 fix = manual(f'Add "{key}" with the path of the file.')
         yield Finding(

@@ -1,8 +1,10 @@
 from collections.abc import Iterator
 
+from ...model.edits import Relist
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
-from ...model.finding import Action, Finding, Severity, safe
+from ...model.finding import Finding, Severity, safe
+from ...model.options import Trainer
 from ...model.wording import counted, listed
 from ..registry import rule
 
@@ -22,12 +24,12 @@ def datalist_wrong_count(dataset: DatasetFacts, expected: Expectations) -> Itera
     datalist = dataset.dataset.datalist
     if datalist is None:
         return
-    stops = expected.trainer == "nnunet" or (expected.trainer is None and dataset.dataset.layout == "nnU-Net raw")
+    stops = (expected.trainer or dataset.dataset.trainer) is Trainer.NNUNET
     for miscount in datalist.miscounts:
         fatal = stops and miscount.key == "numTraining"
         yield Finding(
             f"{miscount.key} says {miscount.stated}, but there are {miscount.found:,}.",
-            safe(Action.RELIST, "Write the real count."),
+            safe(Relist("The real count written."), "Write the real count."),
             'nnU-Net stops with "expected number of training cases".' if fatal else "Cases may have been lost.",
             file=datalist.path,
             count=miscount.found,
@@ -38,7 +40,10 @@ def datalist_wrong_count(dataset: DatasetFacts, expected: Expectations) -> Itera
         yield Finding(
             f"The folder holds files of {counted(len(datalist.unlisted), 'case')} that the list does not name: "
             f"{listed(datalist.unlisted)}.",
-            safe(Action.RELIST, f"Add them. To take only the listed cases, give {datalist.path} as the path."),
+            safe(
+                Relist("Added to the list."),
+                f"Add them. To take only the listed cases, give {datalist.path} as the path.",
+            ),
             "A trainer that reads the list never sees them.",
             file=datalist.path,
             count=len(datalist.unlisted),

@@ -3,9 +3,10 @@ from collections.abc import Iterator
 
 from ...analysis.likeness import look_alikes
 from ...analysis.split_groups import grouped, scan_key
+from ...model.edits import Relist
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
-from ...model.finding import Action, Finding, Severity, manual, safe
+from ...model.finding import Finding, Severity, manual, safe
 from ...model.wording import counted, listed
 from ..registry import rule
 
@@ -33,7 +34,7 @@ def duplicate_case(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fi
         yield Finding(
             f"{counted(len(repeated), 'case is', 'cases are')} listed more than once, "
             f"such as {repeated[0].id} in {places}.",
-            safe(Action.RELIST, "List each once."),
+            safe(Relist("Each listed once."), "List each once."),
             "Repeating entries adds no data, and a random split puts the copies on both sides.",
             file=datalist.path if datalist else None,
             count=len(repeated),
@@ -46,7 +47,7 @@ def duplicate_case(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fi
             yield Finding(
                 f"{listed(case.id for case in copies)} have identical image voxels"
                 + (", but different labels." if len(labels) > 1 else "."),
-                safe(Action.RELIST, "Keep them in one fold. Remove the copies if they are not meant."),
+                safe(Relist("Kept in one fold."), "Keep them in one fold. Remove the copies if they are not meant."),
                 "The scan weighs double, and inflates the score if a split parts the copies.",
                 file=copies[1].image_paths[0],
                 cases=tuple(case.id for case in copies),

@@ -3,12 +3,21 @@ from collections.abc import Iterator
 from ...analysis.likeness import look_alikes
 from ...analysis.split_groups import grouped, scan_key
 from ...model.dataset import Listing, Split
+from ...model.edits import Relist
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts, DatasetFacts
-from ...model.finding import Action, Finding, Severity, manual, safe
+from ...model.finding import Finding, Severity, manual, safe
+from ...model.message import setting
 from ...model.wording import listed
 from ..registry import rule
 
+_IF_ONE_PATIENT = (
+    "If they are, say so with "
+    + setting("group_by")
+    + ", or draw new folds with "
+    + setting("folds", "N", of="clean")
+    + "."
+)
 _CONSEQUENCE = "The model is scored on what it was trained on, so the score is too good."
 
 
@@ -30,10 +39,12 @@ def split_leak(dataset: DatasetFacts, expected: Expectations) -> Iterator[Findin
         if len(sides := _sides(copies)) > 1:
             reported.add(_ids(copies))
             subject = copies[0].id if len(copies) == 1 else f"The same scan, as {listed(_ids(copies))},"
-            cure = "Keep it for testing only." if "the test set" in sides else "Put it in one fold."
+            fix = safe(Relist("Put in one fold."), "Put it in one fold.")
+            if "the test set" in sides:
+                fix = safe(Relist("Kept for testing only."), "Keep it for testing only.")
             yield Finding(
                 f"{subject} is in {listed(sides)}.",
-                safe(Action.RELIST, cure),
+                fix,
                 _CONSEQUENCE,
                 file=copies[0].image_paths[0],
                 cases=_ids(copies),
@@ -44,7 +55,9 @@ def split_leak(dataset: DatasetFacts, expected: Expectations) -> Iterator[Findin
             tested = "the test set" in sides
             yield Finding(
                 f"{listed(_ids(scans))} are of one patient, {scans[0].entry.group}, but in {listed(sides)}.",
-                manual("Move them to one side.") if tested else safe(Action.RELIST, "Put them in one fold."),
+                manual("Move them to one side.")
+                if tested
+                else safe(Relist("Put in one fold."), "Put them in one fold."),
                 _CONSEQUENCE,
                 cases=_ids(scans),
                 kind="same-patient",
@@ -59,7 +72,7 @@ def split_leak(dataset: DatasetFacts, expected: Expectations) -> Iterator[Findin
         if len(scans) > 1 and len(sides := _sides(scans)) > 1 and _ids(scans) not in reported:
             yield Finding(
                 f"{listed(_ids(scans))} {guess}, but are in {listed(sides)}.",
-                manual("If they are, say so with --group-by, or draw new folds with clean --folds N."),
+                manual(_IF_ONE_PATIENT),
                 _CONSEQUENCE,
                 cases=_ids(scans),
                 kind="likely",

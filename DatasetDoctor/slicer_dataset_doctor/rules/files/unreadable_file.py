@@ -1,8 +1,9 @@
 from collections.abc import Iterator
 
+from ...model.edits import Rewrite
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts, Failure
-from ...model.finding import Action, Finding, Severity, manual, safe
+from ...model.finding import Finding, Severity, manual, safe
 from ..registry import rule
 
 
@@ -32,7 +33,7 @@ def unreadable_file(case: CaseFacts, expected: Expectations) -> Iterator[Finding
         if file.header.misnamed:
             yield Finding(
                 f"Its name does not fit its content, which is {file.header.misnamed}. The data is intact.",
-                safe(Action.REWRITE, "Write it again in the format that its name says."),
+                safe(Rewrite(file.path), "Write it again in the format that its name says."),
                 "Readers that go by the name, MONAI's among them, refuse it.",
                 file=file.path,
                 kind="misnamed",

@@ -3,9 +3,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...analysis.outliers import Cause, suspects
+from ...model.edits import SetGrid
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
-from ...model.finding import Action, Finding, Severity, manual
+from ...model.finding import Finding, Severity, manual
 from ...model.grid import Grid
 from .. import needs
 from ..registry import rule
@@ -28,10 +29,11 @@ def anatomy_mirrored(dataset: DatasetFacts, expected: Expectations) -> Iterator[
     for suspect in suspects(dataset, expected, Cause.MIRRORED):
         files = suspect.case.files
         grids = {file.path: _mirrored(file.grid, files[0].grid, suspect.axis) for file in files}
+        edit = SetGrid(grids, f"Mirrored {_DIRECTIONS[suspect.axis]}, in the header.")
         yield Finding(
             f"It matches the other cases far better once it is mirrored {_DIRECTIONS[suspect.axis]}: "
             f"{suspect.strength:.0f} standard deviations say so.",
-            manual("If the viewer confirms it, mirror the image and the label together.", Action.SET_GRID, grids),
+            manual("If the viewer confirms it, mirror the image and the label together.", edit),
             "The model sees an anatomy that does not exist.",
             file=files[0].path,
             cases=(suspect.case.id,),

@@ -3,9 +3,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...model.alignment import EXACT, ROUNDING_WITHIN
+from ...model.edits import Place, Resample, Rewrite, SetGrid
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts, FileFacts
-from ...model.finding import Action, Finding, Severity, lossy, manual, safe
+from ...model.finding import Finding, Severity, lossy, manual, safe
 from ...model.grid import Grid
 from ...model.header import HeaderFault
 from ..registry import rule
@@ -65,7 +66,7 @@ def bad_affine(case: CaseFacts, expected: Expectations) -> Iterator[Finding]:
             continue
         for fault in file.header.faults:
             message, consequence, severity = _HEADER_FAULTS[fault]
-            fix = safe(Action.REWRITE, "Write the geometry in the form that every reader agrees on.")
+            fix = safe(Rewrite(file.path), "Write the geometry in the form that every reader agrees on.")
             yield Finding(message, fix, consequence, file=file.path, kind=fault.value, severity=severity)
     # The other files are brought to the first one's grid, so only its skew needs a cure of its own.
     if case.grid and case.grid.skew > _ITK_SKEW:
@@ -73,19 +74,19 @@ def bad_affine(case: CaseFacts, expected: Expectations) -> Iterator[Finding]:
         return
     for file in case.files[1:]:
         if file.alignment in EXACT and file.grid.skew > _ITK_SKEW:
-            fix = safe(Action.PLACE, "Give it the image's geometry.")
+            fix = safe(Place(file.path, "Given the image's geometry."), "Give it the image's geometry.")
             yield Finding("Its axes are not quite at right angles.", fix, _REFUSED, file=file.path, kind="skewed")
 
 
 def _unusable(file: FileFacts, case: CaseFacts) -> Finding:
     partner = next((other for other in case.files if other.placed and other.grid.shape == file.grid.shape), None)
     if file.placed:
-        fix = safe(Action.REWRITE, "Take the broken numbers from the case's other file, which agrees in all else.")
+        edit = Rewrite(file.path, "Broken numbers taken from the case's other file.")
+        fix = safe(edit, "Take the broken numbers from the case's other file, which agrees in all else.")
     elif partner:
         fix = manual(
             f"If the arrays match in an overlay, copy the geometry of {partner.path}.",
-            Action.SET_GRID,
-            {file.path: partner.grid},
+            SetGrid({file.path: partner.grid}, f"Geometry copied from {partner.path}."),
         )
     else:
         fix = manual("Export it again with its spacing and orientation.")
@@ -111,10 +112,10 @@ def _skewed(case: CaseFacts, grid: Grid) -> Finding:
         grids = {
             file.path: Grid.of(file.grid.shape, correction @ file.grid.affine) for file in case.files if file.placed
         }
-        fix = safe(Action.SET_GRID, "Straighten the axes of the image and the label together.", grids=grids)
+        fix = safe(SetGrid(grids, "Axes straightened."), "Straighten the axes of the image and the label together.")
     else:
         summary = "Resample the image and the label to a grid with right angles."
-        fix = lossy(Action.RESAMPLE, summary, grid.voxels, {first.path: _enclosing(grid, straight)})
+        fix = lossy(Resample(first.path, {first.path: _enclosing(grid, straight)}), summary, grid.voxels)
     return Finding(
         f"Its axes are not at right angles: the corners are {moved:.2g} voxel off.",
         fix,

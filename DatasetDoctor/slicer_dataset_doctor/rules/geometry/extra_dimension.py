@@ -2,9 +2,12 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ...model.edits import Rewrite
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts, FileFacts, ImageFacts
-from ...model.finding import Action, Finding, Severity, manual, safe
+from ...model.finding import Finding, Severity, manual, safe
+from ...model.message import setting
+from ...model.options import Trainer
 from ...model.wording import counted, sized
 from ..registry import rule
 
@@ -36,17 +39,22 @@ def extra_dimension(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
                 holders.setdefault(file.path, (file, []))[1].append(case.id)
     for file, ids in holders.values():
         yield replace(_odd_file(file, region=file.path in dataset.dataset.region_masks), cases=tuple(ids))
-    if stacked and (expected.trainer in ("monailabel", "nnunet") or len(dataset.dataset.modalities) != usual[0][0]):
-        first = stacked[0][1]
+    if stacked and (
+        expected.trainer in (Trainer.MONAI_LABEL, Trainer.NNUNET) or len(dataset.dataset.modalities) != usual[0][0]
+    ):
+        first, layouts = stacked[0][1], setting("to", "decathlon") + " or " + setting("to", "nnunet")
         yield Finding(
             f"{counted(len(stacked), 'image has', 'images have')} a fourth axis, as in {sized(first.header.axes)}, "
             f"which is taken for {first.header.channels} channels.",
-            safe(Action.REWRITE, "Write each channel to its own file, with --to decathlon or --to nnunet."),
+            safe(
+                Rewrite(None, "Each channel written to its own file."),
+                "Write each channel to its own file, with " + layouts + ".",
+            ),
             "MONAI and Auto3DSeg read them as channels; MONAI Label and nnU-Net need 3-D files.",
             file=first.path if len(stacked) == 1 else None,
             cases=tuple(dict.fromkeys(case.id for case, _ in stacked)),
             kind="channels",
-            severity=None if expected.trainer in ("monailabel", "nnunet") else Severity.INFO,
+            severity=None if expected.trainer in (Trainer.MONAI_LABEL, Trainer.NNUNET) else Severity.INFO,
         )
 
 
@@ -87,7 +95,7 @@ def _odd_file(file: FileFacts, *, region: bool) -> Finding:
         )
     return Finding(
         f"It has an extra axis of length 1 ({sized(header.axes)}).",
-        safe(Action.REWRITE, "Drop that axis."),
+        safe(Rewrite(file.path, "Extra axis dropped."), "Drop that axis."),
         "Some readers keep it, and then see another shape than for the other files.",
         file=file.path,
         kind="length-1",

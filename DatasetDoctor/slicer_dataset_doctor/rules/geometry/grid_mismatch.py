@@ -3,16 +3,20 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...model.alignment import SAME_WITHIN, Alignment, looks_blank
+from ...model.edits import Place, Resample, SetGrid
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts, FileFacts, LabelFacts, Placement
-from ...model.finding import Action, Finding, Fix, Mark, Marked, Severity, lossy, manual, safe
+from ...model.finding import Finding, Fix, Severity, lossy, manual, safe
 from ...model.grid import Grid, Index
+from ...model.mark import Mark, Marked
+from ...model.options import Trainer
 from ...model.wording import commas, counted, sized
 from .. import needs
 from ..registry import rule
 from .extra_dimension import channels_first
 
 _CONSEQUENCE = "Trainers pair voxels by index, so they stop, or silently learn from a shifted label."
+_PADDED = "Padded or cut to the image's grid."
 _NNUNET_SPACING_TOLERANCE = 1e-5
 _NETWORK_SIZES = (64, 96, 128, 160, 192, 224, 256, 320, 384, 448, 512)
 
@@ -54,15 +58,13 @@ def grid_mismatch(case: CaseFacts, expected: Expectations) -> Iterator[Finding]:
             yield false
             continue
         message, fix = _describe(kind, file, image)
-        outside = (
-            file.outside if isinstance(file, LabelFacts) and fix.action in (Action.PLACE, Action.RESAMPLE) else None
-        )
+        outside = file.outside if isinstance(file, LabelFacts) and isinstance(fix.edit, Place | Resample) else None
         if outside:
             message += f" {counted(outside.count, 'labelled voxel lies', 'labelled voxels lie')} outside the image."
         drift = _drift(file, image, expected) if kind is Alignment.ROUNDING else 0
         if drift:
             message += f" MONAI's resampling widens that to {drift:.2g} voxel."
-        harmless = kind is Alignment.ROUNDING and expected.trainer != "nnunet" and not drift
+        harmless = kind is Alignment.ROUNDING and expected.trainer is not Trainer.NNUNET and not drift
         yield Finding.at(
             file,
             outside,
@@ -81,7 +83,7 @@ def grid_mismatch(case: CaseFacts, expected: Expectations) -> Iterator[Finding]:
 def _kind(file: FileFacts, image: FileFacts, expected: Expectations) -> Alignment | None:
     if file.alignment is Alignment.SAME:
         exact = np.allclose(file.grid.spacing, image.grid.spacing, rtol=_NNUNET_SPACING_TOLERANCE)
-        matters = (expected.trainer == "nnunet" and not exact) or _drift(file, image, expected)
+        matters = (expected.trainer is Trainer.NNUNET and not exact) or _drift(file, image, expected)
         return Alignment.ROUNDING if matters else None
     all_outside = isinstance(file, LabelFacts) and file.outside and file.outside.count == file.foreground
     return Alignment.ELSEWHERE if all_outside and file.alignment is not Alignment.LOST_HEADER else file.alignment
@@ -95,7 +97,7 @@ def _copied_header(file: FileFacts, image: FileFacts) -> Finding | None:
         change, fix = "transposed", manual("Save it again with its axes in the image's order.")
     elif _looks_resized(own.shape, target.shape):
         cure = "Save it again at the image's size. Only if the overlay fits is it a crop, to pad or cut."
-        change, fix = "resized", manual(cure, Action.PLACE)
+        change, fix = "resized", manual(cure, Place(file.path, _PADDED))
     else:
         return None
     return Finding(
@@ -114,9 +116,10 @@ def _blank_header(file: FileFacts, image: FileFacts) -> Finding | None:
     coincides = file.alignment in (Alignment.CROP, Alignment.AXIS_ORDER) and file.grid.voxels != image.grid.voxels
     if not coincides or file.header.from_slicer or not looks_blank(file.grid) or not any(image.grid.origin):
         return None
+    cure = "Export it again with its geometry. Only if the overlay fits is it a crop, to pad."
     return Finding(
         f"A header looks lost: it has {_summary(file.grid)}, the image {_summary(image.grid)}.",
-        manual("Export it again with its geometry. Only if the overlay fits is it a crop, to pad.", Action.PLACE),
+        manual(cure, Place(file.path, _PADDED)),
         _CONSEQUENCE,
         file=file.path,
         kind=Alignment.LOST_HEADER.value,
@@ -149,13 +152,13 @@ def _describe(kind: Alignment, file: FileFacts, image: FileFacts) -> tuple[str, 
     both = f"it has {_summary(own)}, the image {_summary(target)}"
     if kind is Alignment.ROUNDING:
         message = f"{subject} differs from the image by rounding: {own.displacement(target):.2g} voxel at most."
-        return message, safe(Action.PLACE, "Give it the image's geometry.")
+        return message, safe(Place(file.path, "Given the image's geometry."), "Give it the image's geometry.")
     if kind is Alignment.CROP:
         message = f"{subject} is a crop on the image's lattice: {sized(own.shape)} against {sized(target.shape)}."
-        return message, _exact_fix("Pad it to the image's grid", file, image)
+        return message, _exact_fix("Pad it to the image's grid", _PADDED, file, image)
     if kind is Alignment.AXIS_ORDER:
         message = f"{subject} is stored in another axis order: {own.axis_codes} against {target.axis_codes}."
-        return message, _exact_fix("Reorder its axes to the image's", file, image)
+        return message, _exact_fix("Reorder its axes to the image's", "Axes put in the image's order.", file, image)
     if kind is Alignment.LOST_HEADER:
         return (
             f"A header looks lost: {subject.lower()} has {_summary(own)}, the image {_summary(target)}.",
@@ -164,7 +167,7 @@ def _describe(kind: Alignment, file: FileFacts, image: FileFacts) -> tuple[str, 
     if kind is Alignment.ELSEWHERE:
         return f"{subject} lies outside the image: {both}.", manual("Check that the two belong together.")
     resample = lossy(
-        Action.RESAMPLE,
+        Resample(file.path),
         "Resample it to the image's grid, after checking the overlay in Slicer.",
         label.foreground if label else own.voxels,
     )
@@ -178,13 +181,14 @@ def _summary(grid: Grid) -> str:
     return f"{sized(grid.shape)} voxels of {sized(grid.spacing)} mm ({grid.axis_codes} from {origin})"
 
 
-def _exact_fix(step: str, file: FileFacts, image: FileFacts) -> Fix:
+def _exact_fix(step: str, done: str, file: FileFacts, image: FileFacts) -> Fix:
+    cut = Place(file.path, f"{done} What lay outside the image cut off.")
     if isinstance(file, LabelFacts):
         if file.outside:
-            return lossy(Action.PLACE, f"{step}, and cut off what lies outside.", file.outside.count)
+            return lossy(cut, f"{step}, and cut off what lies outside.", file.outside.count)
     elif file.alignment is Alignment.CROP or file.grid.voxels != image.grid.voxels:
-        return lossy(Action.PLACE, f"{step}, or cut it to size.", abs(file.grid.voxels - image.grid.voxels))
-    return safe(Action.PLACE, f"{step}.")
+        return lossy(cut, f"{step}, or cut it to size.", abs(file.grid.voxels - image.grid.voxels))
+    return safe(Place(file.path, done), f"{step}.")
 
 
 def _copy_header(file: FileFacts, image: FileFacts) -> Fix:
@@ -193,6 +197,5 @@ def _copy_header(file: FileFacts, image: FileFacts) -> Fix:
     lost, sound = (image, file) if looks_blank(image.grid) else (file, image)
     return manual(
         f"If the arrays match in an overlay, copy the geometry of {sound.path}. Do not resample.",
-        Action.SET_GRID,
-        {lost.path: sound.grid},
+        SetGrid({lost.path: sound.grid}, f"Geometry of {sound.path} copied to {lost.path}."),
     )

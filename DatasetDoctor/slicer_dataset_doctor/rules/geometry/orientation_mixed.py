@@ -4,6 +4,7 @@ from ...analysis.split_groups import grouped
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
 from ...model.finding import Finding, Severity, manual
+from ...model.options import Trainer
 from ...model.wording import listed
 from .. import needs
 from ..registry import rule
@@ -29,5 +30,5 @@ def orientation_mixed(dataset: DatasetFacts, expected: Expectations) -> Iterator
             manual('Put Orientationd(keys, axcodes="RAS") in the pipeline.'),
             "A pipeline that does not reorient sees some cases flipped or turned.",
             cases=tuple(case.id for cases in groups[1:] for case in cases),
-            severity=Severity.WARNING if expected.trainer == "nnunet" else None,
+            severity=Severity.WARNING if expected.trainer is Trainer.NNUNET else None,
         )

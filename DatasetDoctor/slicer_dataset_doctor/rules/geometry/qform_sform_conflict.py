@@ -3,9 +3,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...model.alignment import EQUAL
+from ...model.edits import Rewrite, SetGrid
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts, Placement
-from ...model.finding import Action, Finding, Severity, manual, safe
+from ...model.finding import Finding, Severity, manual, safe
 from ..registry import rule
 
 
@@ -27,9 +28,13 @@ def qform_sform_conflict(case: CaseFacts, expected: Expectations) -> Iterator[Fi
             continue
         if file.placement is Placement.PARTNER:
             chosen = "sform" if file.grid == sform else "qform"
-            fix = safe(Action.REWRITE, f"Set both to the {chosen}, which matches the case's other file.")
+            edit = Rewrite(file.path, f"Both forms set to the {chosen}.")
+            fix = safe(edit, f"Set both to the {chosen}, which matches the case's other file.")
         elif all(other.alignment in (None, *EQUAL) for other in case.files):
-            fix = manual("If the sform is the right one, set both to it.", Action.SET_GRID, {file.path: sform})
+            fix = manual(
+                "If the sform is the right one, set both to it.",
+                SetGrid({file.path: sform}, "Both forms set to the sform."),
+            )
         else:
             fix = manual("Find out which is right, and save the file again.")
         apart = np.linalg.norm((sform.affine - qform.affine) @ sform.corners, axis=0).max()

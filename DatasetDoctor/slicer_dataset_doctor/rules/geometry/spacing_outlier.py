@@ -3,9 +3,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...analysis.robust import FEWEST_CASES, middle, scores
+from ...model.edits import SetGrid
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts, DatasetFacts
-from ...model.finding import Action, Finding, Severity, manual
+from ...model.finding import Finding, Severity, manual
 from ...model.grid import Array, Grid
 from ...model.wording import sized
 from .. import needs
@@ -45,12 +46,13 @@ def spacing_outlier(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
     for row in sorted(np.flatnonzero(wrong), key=lambda row: -np.abs(spacings[row] - usual).max()):
         case, grid = cases[row]
         proposal = _respaced(case, grid, np.exp(usual)[np.argsort(orders[row])]) if odd[row].any() else {}
+        edit = SetGrid(proposal, "Spacing replaced in the header.") if proposal else None
         against = f", where the medians are {sized(np.exp(usual))} and {sized(np.exp(middle(fields)).round())} mm"
         yield Finding(
             f"Its voxels of {sized(np.exp(spacings[row]))} mm make the scan {sized(np.exp(fields[row]))} mm large"
             + (against if proposal else "")
             + (". That looks like a placeholder." if np.allclose(spacings[row], 0) else "."),
-            manual("Enter the true spacing; only the header changes.", Action.SET_GRID if proposal else None, proposal),
+            manual("Enter the true spacing; only the header changes.", edit),
             "Resampling stretches the anatomy by that factor, or runs out of memory.",
             file=case.files[0].path,
             cases=(case.id,),

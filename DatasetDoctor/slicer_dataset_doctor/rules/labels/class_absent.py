@@ -6,6 +6,8 @@ from ...model.dataset import Case, Split
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
 from ...model.finding import Finding, Severity, manual
+from ...model.message import LABELS, setting
+from ...model.options import Trainer
 from ...model.wording import listed
 from .. import needs
 from ..registry import rule
@@ -32,10 +34,10 @@ def class_absent(dataset: DatasetFacts, expected: Expectations) -> Iterator[Find
         gap = any(entry.value > absent[0].value for entry in classes if entry.name in found)
         yield Finding(
             f"No case holds {listed(f'{entry.name} ({entry.stored})' for entry in absent)}.",
-            manual("Add cases that do, or declare only the classes that occur with --labels."),
+            manual("Add cases that do, or declare only the classes that occur with " + LABELS + "."),
             "The model cannot learn such a class, and its Dice is NaN.",
             kind="everywhere",
-            severity=Severity.ERROR if gap and expected.trainer == "auto3dseg" else None,
+            severity=Severity.ERROR if gap and expected.trainer is Trainer.AUTO3DSEG else None,
             about=tuple(entry.name for entry in absent),
             of_setting=True,
         )
@@ -52,7 +54,9 @@ def class_absent(dataset: DatasetFacts, expected: Expectations) -> Iterator[Find
             continue
         yield Finding(
             message,
-            manual("Draw folds that spread the rare classes, with clean --folds N, or add cases."),
+            manual(
+                "Draw folds that spread the rare classes, with " + setting("folds", "N", of="clean") + ", or add cases."
+            ),
             "Where it is trained on it cannot be scored, and where it is scored it was never learnt.",
             cases=tuple(id for id, held in present.items() if entry.name in held),
             kind="one-side",

@@ -3,7 +3,8 @@ from collections.abc import Iterator
 from ...analysis.outliers import Cause, suspects
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
-from ...model.finding import Finding, Mark, Marked, Severity, manual
+from ...model.finding import Finding, Severity, manual
+from ...model.mark import Mark, Marked
 from .. import needs
 from ..registry import rule
 

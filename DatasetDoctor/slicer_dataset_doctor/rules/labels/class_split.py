@@ -10,8 +10,10 @@ from ...analysis.class_map import classes_in
 from ...analysis.robust import FEWEST_CASES
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
-from ...model.finding import Finding, Mark, Marked, Severity, manual
+from ...model.finding import Finding, Severity, manual
 from ...model.labels import name_for_value
+from ...model.mark import Mark, Marked
+from ...model.message import LABELS
 from ...model.wording import counted
 from .. import needs
 from ..registry import rule
@@ -55,7 +57,9 @@ def class_split(dataset: DatasetFacts, expected: Expectations) -> Iterator[Findi
                 segment.spot,
                 f"Value {unnamed[rare].stored}, in {counted(len(holders[rare]), 'case')}, has the size and place that "
                 f"value {unnamed[usual].stored} has in {counted(len(holders[usual]), 'other')}. No case holds both.",
-                manual("If they are one class, give both one value in a saved plan. If not, name them with --labels."),
+                manual(
+                    "If they are one class, give both one value in a saved plan. If not, name them with " + LABELS + "."
+                ),
                 consequence="Training runs without complaint, and learns one structure as two classes.",
                 cases=tuple(case.id for case, _ in own),
                 mark=Mark(Marked.SEGMENTS, (segment.key,)),

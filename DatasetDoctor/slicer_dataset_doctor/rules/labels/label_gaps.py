@@ -1,9 +1,10 @@
 from collections.abc import Iterator
 
 from ...analysis.class_map import classes_in
+from ...model.edits import Renumber
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
-from ...model.finding import Action, Finding, Severity, safe
+from ...model.finding import Finding, Severity, safe
 from ...model.wording import listed
 from .. import needs
 from ..registry import rule
@@ -29,7 +30,7 @@ def label_gaps(dataset: DatasetFacts, expected: Expectations) -> Iterator[Findin
     names = {entry.name for entry in moved}
     yield Finding(
         f"The class values are {listed([0, *stored], most=12)}, not 0..{len(classes)}.",
-        safe(Action.RELABEL, f"Renumber in every case: {listed(f'{e.stored} to {e.value}' for e in moved)}."),
+        safe(Renumber(), f"Renumber in every case: {listed(f'{e.stored} to {e.value}' for e in moved)}."),
         f'A network with {len(classes) + 1} outputs stops with "index out of bounds", and nnU-Net refuses the gaps.',
         cases=tuple(case.id for case in dataset.labelled if names & classes_in(case, expected.classes).keys()),
         severity=Severity.ERROR if expected.trainer else None,

@@ -3,9 +3,11 @@ from collections.abc import Iterator
 
 from ...analysis.anatomy import reaches_edge, structures_of
 from ...analysis.robust import FEWEST_CASES
+from ...model.edits import Erase
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts, Segment, Spot
-from ...model.finding import Action, Finding, Mark, Marked, Severity, lossy
+from ...model.finding import Finding, Severity, lossy
+from ...model.mark import Mark, Marked
 from ...model.wording import commas, counted
 from .. import needs
 from ..registry import rule
@@ -49,16 +51,17 @@ def label_islands(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fin
                 continue
             farthest = max(far, key=lambda island: island.distance)
             spot = Spot(sum(island.count for island in far), farthest.voxel)
+            mark = Mark(Marked.ISLANDS, (segment.key,), tuple(island.voxel for island in far))
             yield Finding.at(
                 label,
                 spot,
                 f"The class {name} has {counted(len(far), 'island')} of {counted(spot.count, 'voxel')} in all, the "
                 f"farthest at {commas(spot.voxel)}, {farthest.distance:.0f} voxels from the rest. "
                 f"It is in one piece in {sum(other.pieces == 1 for _, _, other in holders)} of {len(holders)} cases.",
-                lossy(Action.ERASE, "Remove the islands.", spot.count),
+                lossy(Erase(mark), "Remove the islands.", spot.count),
                 consequence="They teach the model false positives, and widen a foreground crop.",
                 cases=(case.id,),
-                mark=Mark(Marked.ISLANDS, (segment.key,), tuple(island.voxel for island in far)),
+                mark=mark,
                 about=(name,),
             )
 

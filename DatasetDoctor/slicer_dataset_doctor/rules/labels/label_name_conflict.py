@@ -1,10 +1,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from ...model.edits import Remap
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts, LabelFacts, Segment, Spot
-from ...model.finding import Action, Finding, Mark, Marked, Severity, lossy, manual, safe
+from ...model.finding import Finding, Severity, lossy, manual, safe
 from ...model.labels import ClassMap, Match, Mismatch
+from ...model.mark import Mark, Marked
+from ...model.message import FILE_PATTERNS, LABELS
 from ...model.wording import listed
 from .. import needs
 from ..registry import rule
@@ -46,13 +49,13 @@ def _other_values(label: LabelFacts, found: list[tuple[Segment, Match]], classes
         return entry.stored if entry else 0
 
     differences = (f"{segment.title} is {segment.value} instead of {usual(match)}" for segment, match in found)
-    count = sum(segment.count for segment, _ in found)
+    count, keys = sum(segment.count for segment, _ in found), tuple(segment.key for segment, _ in found)
     return Finding.at(
         label,
         Spot(count, found[0][0].voxel or (0, 0, 0)),
         f"Values differ from the dataset's: {listed(differences, most=4)}.",
-        safe(Action.RELABEL, "Match the segments by name, and give each the dataset's value.", count),
-        mark=Mark(Marked.SEGMENTS, tuple(segment.key for segment, _ in found)),
+        safe(Remap(keys), "Match the segments by name, and give each the dataset's value.", count),
+        mark=Mark(Marked.SEGMENTS, keys),
         consequence="Trainers see only the numbers, so they would learn a mixture of structures.",
         kind=Mismatch.OTHER_VALUE.value,
         about=tuple(segment.title for segment, _ in found),
@@ -66,14 +69,14 @@ def _merge(label: LabelFacts, segment: Segment, match: Match, *, mask: bool) -> 
         message = f'Segment {segment.title} is spelt "{match.target}" elsewhere.'
     elif mask:
         message = f"By its name, it is a mask of {segment.title} alone, but it holds a further value, {segment.value}."
-        cure = "If it is a label map, choose it with --images and --masks. Otherwise merge its values."
+        cure = "If it is a label map, choose it with " + FILE_PATTERNS + ". Otherwise merge its values."
     else:
         message = f"The name {segment.title} is used again, for value {segment.value}."
     return Finding.at(
         label,
         segment.spot,
         message,
-        lossy(Action.RELABEL, cure, segment.count),
+        lossy(Remap((segment.key,)), cure, segment.count),
         mark=Mark(Marked.SEGMENTS, (segment.key,)),
         consequence="They may be one structure or two, and only their numbers reach the trainer.",
         kind=(Mismatch.REPEATED_NAME if repeated else Mismatch.SIMILAR_NAME).value,
@@ -84,16 +87,17 @@ def _merge(label: LabelFacts, segment: Segment, match: Match, *, mask: bool) -> 
 def _unnamed(label: LabelFacts, found: list[tuple[Segment, Match]], *, known: bool) -> Finding:
     titles = listed(segment.title for segment, _ in found)
     guesses = listed(f'{segment.title} for "{match.target}"' for segment, match in found)
-    cure = "Name the segments in Slicer, or say what the values mean with --labels."
+    keys = tuple(segment.key for segment, _ in found)
+    cure = "Name the segments in Slicer, or say what the values mean with " + LABELS + "."
     return Finding.at(
         label,
         Spot(sum(segment.count for segment, _ in found), found[0][0].voxel or (0, 0, 0)),
         f"Other segments have names, but there is none for {titles}"
         + ("." if known else ", and the named ones do not settle what each value means."),
-        safe(Action.RELABEL, f"Take {guesses}. If that is wrong, use --labels.")
+        safe(Remap(keys), f"Take {guesses}. If that is wrong, use " + LABELS + ".")
         if known
-        else manual(cure, Action.RELABEL),
-        mark=Mark(Marked.SEGMENTS, tuple(segment.key for segment, _ in found)),
+        else manual(cure, Remap(keys)),
+        mark=Mark(Marked.SEGMENTS, keys),
         consequence="Slicer's export numbers segments by their order, so a value may mean another structure here.",
         kind=(Mismatch.UNNAMED if known else Mismatch.UNNAMED_UNKNOWN).value,
         severity=Severity.WARNING if known else None,

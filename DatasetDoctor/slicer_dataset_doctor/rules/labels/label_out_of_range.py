@@ -1,10 +1,14 @@
 from collections.abc import Iterator
 
 from ...analysis.class_map import mismatched
+from ...model.edits import Remap, Renumber
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts, LabelFacts, Segment, Spot
-from ...model.finding import Action, Finding, Fix, Mark, Marked, Severity, lossy, manual, safe
+from ...model.finding import Finding, Fix, Severity, lossy, manual, safe
 from ...model.labels import ClassMap, Match, Mismatch
+from ...model.mark import Mark, Marked
+from ...model.message import LABELS
+from ...model.options import Trainer
 from ...model.wording import commas, counted, listed
 from .. import needs
 from ..registry import rule
@@ -28,7 +32,7 @@ def label_out_of_range(case: CaseFacts, expected: Expectations) -> Iterator[Find
     of 255 with grey edges from interpolation is cut at half (lossy).
     """
     classes = expected.classes
-    consequence = _SILENT if expected.trainer == "monailabel" else _CONSEQUENCE
+    consequence = _SILENT if expected.trainer is Trainer.MONAI_LABEL else _CONSEQUENCE
     blended = mismatched(case, classes, Mismatch.BLENDED)
     for label in case.label_maps:
         if greys := [segment for own, segment, _ in blended if own is label]:
@@ -48,31 +52,32 @@ def label_out_of_range(case: CaseFacts, expected: Expectations) -> Iterator[Find
                 mark=Mark(Marked.SEGMENTS, (segment.key,)),
                 consequence=consequence,
                 about=(segment.title,),
-                of_setting=fix.action is None,
+                of_setting=fix.edit is None,
             )
 
 
 def _grey_edges(label: LabelFacts, greys: list[Segment], consequence: str) -> Finding:
+    keys = tuple(grey.key for grey in greys)
     spot = Spot(sum(segment.count for segment in greys), greys[0].voxel or (0, 0, 0))
     return Finding.at(
         label,
         spot,
         f"{counted(spot.count, 'voxel')} round the mask hold {len(greys):,} grey values, such as {greys[0].value} "
         f"at {commas(spot.voxel)}. The mask looks interpolated.",
-        lossy(Action.RELABEL, "Cut the mask at half its value.", spot.count),
-        mark=Mark(Marked.SEGMENTS, tuple(grey.key for grey in greys)),
+        lossy(Remap(keys), "Cut the mask at half its value.", spot.count),
+        mark=Mark(Marked.SEGMENTS, keys),
         consequence=consequence,
         kind=Mismatch.BLENDED.value,
     )
 
 
 def _verdict(segment: Segment, match: Match, expected: Expectations) -> tuple[str, Fix] | None:
-    classes = expected.classes
-    drop = lossy(Action.RELABEL, "Declare it with --labels, or make it background.", segment.count)
+    classes, remap = expected.classes, Remap((segment.key,))
+    drop = lossy(remap, "Declare it with " + LABELS + ", or make it background.", segment.count)
     if match.mismatch is Mismatch.FULL_SCALE:
-        return "stands where the dataset's one class has 1", safe(Action.RELABEL, "Make it 1.", segment.count)
+        return "stands where the dataset's one class has 1", safe(remap, "Make it 1.", segment.count)
     if match.mismatch is Mismatch.NO_SEGMENT:
-        return "belongs to no segment, so Slicer hides it", lossy(Action.RELABEL, "Make it background.", segment.count)
+        return "belongs to no segment, so Slicer hides it", lossy(remap, "Make it background.", segment.count)
     if match.mismatch is Mismatch.STRAY and segment.value > 0:
         return f"looks stray: the other cases have {_known(classes)}", drop
     if match.mismatch in (Mismatch.UNDECLARED, Mismatch.STRAY):
@@ -86,7 +91,8 @@ def _verdict(segment: Segment, match: Match, expected: Expectations) -> tuple[st
         needed = sum(not other.ignore for other in classes.classes) + 1
         return f"does not fit in {count} classes", manual(f"Train with {needed} classes; the background counts.")
     if segment.value >= count and match.mismatch in (None, Mismatch.OTHER_VALUE):
-        renumber = safe(Action.RELABEL, f"Renumber it to {entry.value}, as in every case.", segment.count)
+        edit = remap if match.mismatch else Renumber()
+        renumber = safe(edit, f"Renumber it to {entry.value}, as in every case.", segment.count)
         return f"is not among the {count} classes 0..{count - 1}", renumber
     return None
 

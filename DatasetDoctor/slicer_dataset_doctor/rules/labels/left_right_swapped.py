@@ -4,10 +4,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...analysis.anatomy import structures_of
+from ...model.edits import Remap
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts
-from ...model.finding import Action, Finding, Fix, Grade, Mark, Marked, Severity
+from ...model.finding import Finding, Severity, manual
 from ...model.labels import side_of
+from ...model.mark import Mark, Marked
 from ...model.wording import listed
 from .. import needs
 from ..registry import rule
@@ -48,7 +50,7 @@ def left_right_swapped(case: CaseFacts, expected: Expectations) -> Iterator[Find
         segment.spot,
         listed((f'"{a}" lies {by:.0f} mm to the patient\'s right of "{b}"' for a, b, by in wrong), most=3)
         + ("." if right else ". Either the names are exchanged, or the header is mirrored."),
-        Fix(Grade.MANUAL, "If the scan is the right way round, exchange the two classes.", Action.RELABEL, remap=remap),
+        manual("If the scan is the right way round, exchange the two classes.", Remap(remap=remap)),
         consequence="The model learns the sides the wrong way round, or cannot tell them apart.",
         mark=Mark(Marked.SEGMENTS, tuple(key for key, _ in remap)),
     )

@@ -5,7 +5,8 @@ from itertools import combinations
 from ...analysis.found_classes import unnamed_values
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts, DatasetFacts, LabelFacts, Segment
-from ...model.finding import Finding, Mark, Marked, Severity, manual
+from ...model.finding import Finding, Severity, manual
+from ...model.mark import Mark, Marked
 from ...model.wording import counted
 from .. import needs
 from ..registry import rule

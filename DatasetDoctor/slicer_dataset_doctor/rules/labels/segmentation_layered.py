@@ -1,8 +1,9 @@
 from collections.abc import Iterator
 
+from ...model.edits import Rewrite
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts
-from ...model.finding import Action, Finding, Severity, safe
+from ...model.finding import Finding, Severity, safe
 from ...model.wording import counted, sized
 from .. import needs
 from ..registry import rule
@@ -23,10 +24,11 @@ def segmentation_layered(case: CaseFacts, expected: Expectations) -> Iterator[Fi
     for label in case.labels:
         header = label.header
         if header.from_slicer and header.dimensions > 3:
+            edit = Rewrite(label.path, "Layers flattened into one label map.")
             yield Finding(
                 f"It is 4-D ({sized(header.axes)}): {counted(len(header.segments), 'segment')} "
                 f"in {counted(header.channels, 'layer')}.",
-                safe(Action.REWRITE, "Flatten the layers into one 3-D label map, segment by segment."),
+                safe(edit, "Flatten the layers into one 3-D label map, segment by segment."),
                 'MONAI stops with "SVD did not converge" or "could not broadcast input array".',
                 file=label.path,
             )

@@ -1,8 +1,11 @@
 from collections.abc import Iterator
 
+from ...model.edits import Flatten
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts, Spot
-from ...model.finding import Action, Finding, Mark, Marked, Severity, lossy
+from ...model.finding import Finding, Severity, lossy
+from ...model.mark import Mark, Marked
+from ...model.message import setting
 from ...model.wording import commas, counted, listed
 from .. import needs
 from ..registry import rule
@@ -38,12 +41,13 @@ def segments_overlap(case: CaseFacts, expected: Expectations) -> Iterator[Findin
         meetings = (
             f"{' with '.join(titles[key] for key in overlap.segments)} ({overlap.spot.count:,})" for overlap in overlaps
         )
+        cure = "Let the smaller class win, or the one that is first in " + setting("priority") + "."
         yield Finding.at(
             file,
             spot,
             f"{counted(spot.count, 'voxel is', 'voxels are')} in more than one segment, "
             f"such as {commas(spot.voxel)}: {listed(meetings, most=4)}.",
-            lossy(Action.RELABEL, "Let the smaller class win, or the one named first in --priority.", spot.count),
+            lossy(Flatten(file.path), cure, spot.count),
             mark=Mark(Marked.OVERLAPS, tuple(dict.fromkeys(key for overlap in overlaps for key in overlap.segments))),
             consequence="A label map holds one class for each voxel, so one structure has to give way.",
         )

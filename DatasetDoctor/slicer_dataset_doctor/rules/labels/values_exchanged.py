@@ -1,9 +1,11 @@
 from collections.abc import Iterator
 
 from ...analysis.outliers import Cause, suspects
+from ...model.edits import Remap
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
-from ...model.finding import Action, Finding, Fix, Grade, Mark, Marked, Severity
+from ...model.finding import Finding, Severity, manual
+from ...model.mark import Mark, Marked
 from .. import needs
 from ..registry import rule
 
@@ -28,7 +30,7 @@ def values_exchanged(dataset: DatasetFacts, expected: Expectations) -> Iterator[
             segment.spot,
             f"By place, size and brightness, {first} ({segment.value}) looks like the other cases' {second}, and "
             f"{second} ({other.value}) like their {first}: {suspect.strength:.0f} standard deviations say so.",
-            Fix(Grade.MANUAL, "If the viewer confirms it, exchange the two classes.", Action.RELABEL, remap=remap),
+            manual("If the viewer confirms it, exchange the two classes.", Remap(remap=remap)),
             consequence="Training runs without complaint, and learns a mixture of the two.",
             cases=(suspect.case.id,),
             mark=Mark(Marked.SEGMENTS, tuple(key for key, _ in remap)),

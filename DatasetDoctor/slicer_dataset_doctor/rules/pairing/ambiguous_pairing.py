@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts
 from ...model.finding import Finding, Severity, manual
+from ...model.message import FILE_PATTERNS
 from ...model.wording import listed
 from ..registry import rule
 
@@ -26,7 +27,7 @@ def ambiguous_pairing(case: CaseFacts, expected: Expectations) -> Iterator[Findi
         ]
         yield Finding(
             f"It is unclear which files make the case: {', and '.join(choices)}.",
-            manual("Name the right files with --images and --masks, or remove the others."),
+            manual("Name the right files with " + FILE_PATTERNS + ", or remove the others."),
             "A trainer would pick one without saying which.",
             file=(case.label_paths if len(case.label_paths) > 1 else case.image_paths)[0],
         )

@@ -6,6 +6,7 @@ from ...analysis.split_groups import scan_key
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
 from ...model.finding import Finding, Severity, manual
+from ...model.message import setting
 from ...model.wording import listed
 from ..registry import rule
 
@@ -28,7 +29,7 @@ def label_mispaired(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
             yield Finding(
                 f"In {listed(listing.where for listing in case.entry.listings) or 'the list'}, {case.image_paths[0]} "
                 f"has the label that is named after {owner.image_paths[0]}.",
-                manual("Correct the entry or, if the pair is meant, give --ignore label-mispaired."),
+                manual("Correct the entry or, if the pair is meant, use " + setting("ignore", "label-mispaired") + "."),
                 "The model learns from another patient's drawing.",
                 file=case.label_paths[0],
                 cases=(case.id,),

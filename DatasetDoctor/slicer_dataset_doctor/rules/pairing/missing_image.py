@@ -1,8 +1,9 @@
 from collections.abc import Iterator
 
+from ...model.edits import Relist
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
-from ...model.finding import Action, Finding, Severity, manual, safe
+from ...model.finding import Finding, Severity, manual, safe
 from ..registry import rule
 
 
@@ -31,7 +32,7 @@ def missing_image(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fin
         if case.id in overlooked:
             yield Finding(
                 f"MONAI Label looks for the label of {case.image_paths[0]} only under that name in labels/final.",
-                safe(Action.RELIST, "Store it there under the image's name."),
+                safe(Relist("Stored under the image's name."), "Store it there under the image's name."),
                 'It logs "No matching image exists", or nothing, and trains without the case.',
                 file=case.label_paths[0],
                 cases=(case.id,),

@@ -1,9 +1,11 @@
 from collections.abc import Iterator
 
 from ...model.dataset import Split
+from ...model.edits import Relist
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
-from ...model.finding import Action, Finding, Severity, manual, safe
+from ...model.finding import Finding, Severity, manual, safe
+from ...model.message import FILE_PATTERNS
 from ...model.wording import counted
 from ..registry import rule
 
@@ -33,7 +35,7 @@ def missing_label(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fin
     if alone and not dataset.has_labels:
         yield Finding(
             f"No label was found for any of the {counted(len(alone), 'image')}.",
-            manual("If there are labels, say which files they are with --images and --masks."),
+            manual("If there are labels, say which files they are with " + FILE_PATTERNS + "."),
             "There is nothing to train on.",
             cases=tuple(case.id for case in alone),
         )
@@ -41,7 +43,7 @@ def missing_label(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fin
     for case in alone:
         yield Finding(
             "This image has no label.",
-            safe(Action.RELIST, "Keep it as an unlabelled image."),
+            safe(Relist("Kept as an unlabelled image."), "Keep it as an unlabelled image."),
             "It cannot be trained on, and pairing by sort order would shift every later case.",
             file=case.images[0],
             cases=(case.id,),

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
 from ...model.finding import Finding, Severity, manual
+from ...model.message import FILE_PATTERNS
 from ...model.wording import listed
 from ..registry import rule
 
@@ -21,7 +22,7 @@ def unused_file(dataset: DatasetFacts, expected: Expectations) -> Iterator[Findi
         if files.cure is None:
             yield Finding(
                 f"Not used, being {files.kind}: {listed(files.paths, most=4)}.",
-                manual("If it is needed, name the files with --images and --masks."),
+                manual("If it is needed, name the files with " + FILE_PATTERNS + "."),
                 file=files.paths[0],
                 count=len(files.paths),
                 about=(files.kind,),

@@ -25,9 +25,10 @@ class Observation:
 
 _Describe = Callable[[Observation], Finding]
 _DESCRIBERS: dict[str, _Describe] = {}
+CAUSED_BY_ANY_ERROR: set[str] = set()  # in the case's own files
 
 
-def observed(id: str, severity: Severity) -> Callable[[_Describe], _Describe]:
+def observed(id: str, severity: Severity, *, after_any_error: bool = False) -> Callable[[_Describe], _Describe]:
     """Register the words for an observation. To `check`, the rule is a manual page that finds nothing."""
 
     def register(describe: _Describe) -> _Describe:
@@ -37,6 +38,7 @@ def observed(id: str, severity: Severity) -> Callable[[_Describe], _Describe]:
 
         rule(id, severity)(without_a_run)
         _DESCRIBERS[id] = describe
+        CAUSED_BY_ANY_ERROR.update([id] if after_any_error else [])
         return describe
 
     return register
@@ -53,4 +55,5 @@ def finding_for(seen: Observation) -> Finding:
         file=seen.file,
         kind=seen.kind,
         count=seen.count,
+        observed=True,
     )

@@ -1,4 +1,5 @@
 from ...model.finding import Finding, Severity, manual
+from ...model.message import setting
 from .observed import Observation, observed
 
 
@@ -15,5 +16,5 @@ def train_crashed(seen: Observation) -> Finding:
     """
     return Finding(
         seen.detail,
-        manual("If memory ran out, check the size and spacing of the case, and try fewer --workers."),
+        manual("If memory ran out, check the size and spacing of the case, and try fewer " + setting("workers") + "."),
     )

@@ -2,7 +2,7 @@ from ...model.finding import Finding, Severity, manual
 from .observed import Observation, observed
 
 
-@observed("train-load-failed", Severity.ERROR)
+@observed("train-load-failed", Severity.ERROR, after_any_error=True)
 def train_load_failed(seen: Observation) -> Finding:
     """MONAI could not load or preprocess a case.
 

@@ -1,4 +1,5 @@
 from ...model.finding import Finding, Severity, manual
+from ...model.message import setting
 from .observed import Observation, observed
 
 
@@ -15,7 +16,15 @@ def train_out_of_memory(seen: Observation) -> Finding:
     """
     return Finding(
         f"Memory ran out. {seen.detail}",
-        manual("Use a smaller --batch-size or --patch, or a coarser --spacing."),
+        manual(
+            "Use a smaller "
+            + setting("batch_size")
+            + " or "
+            + setting("patch")
+            + ", or a coarser "
+            + setting("spacing")
+            + "."
+        ),
         "This is a limit of the computer, not a fault in the data.",
         of_setting=True,
     )

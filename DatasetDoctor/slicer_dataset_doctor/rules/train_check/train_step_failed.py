@@ -1,4 +1,5 @@
 from ...model.finding import Finding, Severity, manual
+from ...model.message import command
 from .observed import Observation, observed
 
 
@@ -15,5 +16,5 @@ def train_step_failed(seen: Observation) -> Finding:
     """
     return Finding(
         f"Training stopped. {seen.detail}",
-        manual('"datasetdoctor explain --log FILE PATH" traces a full log to its cases.'),
+        manual(command("explain", "--log FILE PATH") + " traces a full log to its cases."),
     )

@@ -1,4 +1,5 @@
 from ...model.finding import Finding, Severity, manual
+from ...model.message import setting
 from .observed import Observation, observed
 
 
@@ -20,6 +21,6 @@ def upload_conflict(seen: Observation) -> Finding:
         )
     return Finding(
         "The server has another label for it, which was kept.",
-        manual("To replace it, hand off again with --overwrite."),
+        manual("To replace it, hand off again with " + setting("overwrite") + "."),
         severity=Severity.WARNING,
     )

@@ -5,6 +5,7 @@ from ...model.dataset import Case, usual_contrasts
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
 from ...model.finding import Finding, Severity, manual
+from ...model.options import Trainer
 from ...model.wording import counted, listed, sized
 from .. import needs
 from ..registry import rule
@@ -49,7 +50,7 @@ def channels_differ(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
             )
     yield from _other_contrasts([case.entry for case in cases if case.channels == usual])
     datalist = dataset.dataset.datalist
-    if datalist and dataset.dataset.layout == "nnU-Net raw" and stated and cases and stated != usual:
+    if datalist and dataset.dataset.trainer is Trainer.NNUNET and stated and cases and stated != usual:
         yield Finding(
             f"It names {counted(stated, 'channel')}, but the cases have {usual}.",
             manual('Add the missing files, or correct "channel_names".'),

@@ -4,6 +4,7 @@ from statistics import median
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
 from ...model.finding import Finding, Severity, manual
+from ...model.message import setting
 from ...model.wording import counted, listed
 from .. import needs
 from ..registry import rule
@@ -30,9 +31,10 @@ def intensity_window(dataset: DatasetFacts, expected: Expectations) -> Iterator[
         span = median(c.low for c in firsts.values()), median(c.high for c in firsts.values())
         usual = f" Most voxels lie in {span[0]:.5g}..{span[1]:.5g}."
     if low >= high:
+        cure = "Exchange them: " + setting("window", f"{high:g},{low:g}") + "." if low > high else "Widen it."
         yield Finding(
             f"The window's minimum ({low:g}) is {'above' if low > high else 'equal to'} its maximum ({high:g}).",
-            manual((f"Exchange them: --window {high:g},{low:g}." if low > high else "Widen it.") + usual),
+            manual(cure + usual),
             "MONAI inverts the contrast without a warning." if low > high else "MONAI then does not scale at all.",
             kind="inverted",
             about=(window,),

@@ -8,6 +8,7 @@ from ...model.dataset import Split
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts, LabelFacts
 from ...model.finding import Finding, Severity, manual
+from ...model.message import setting
 from ...model.wording import listed, sized
 from ..registry import rule
 
@@ -54,7 +55,7 @@ def _whole_volumes(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fi
     yield Finding(
         f"The batch size is {expected.batch_size}, but the cases have {len(shapes)} shapes{resampled}: {examples}.",
         manual(
-            "Use batch size 1, crop patches (--patch), or pad with pad_list_data_collate or "
+            "Use batch size 1, crop patches (" + setting("patch") + "), or pad with pad_list_data_collate or "
             f"SpatialPadd(keys, spatial_size={largest})."
         ),
         _CONSEQUENCE,

@@ -1,8 +1,10 @@
 from collections.abc import Iterator
 
+from ...model.edits import Fill
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts
-from ...model.finding import Action, Finding, Mark, Marked, Severity, manual, safe
+from ...model.finding import Finding, Severity, manual, safe
+from ...model.mark import Mark, Marked
 from ...model.wording import commas, counted
 from .. import needs
 from ..registry import rule
@@ -27,9 +29,9 @@ def image_not_finite(case: CaseFacts, expected: Expectations) -> Iterator[Findin
                 word for word, count in (("NaN", image.nan_count), ("infinite", spot.count - image.nan_count)) if count
             ]
             if any(channel.non_finite * 2 > image.grid.voxels for channel in image.channels):
-                fix = manual("Most of the image is not finite: make it again from its source.", Action.FILL)
+                fix = manual("Most of the image is not finite: make it again from its source.", Fill(image.path))
             else:
-                fix = safe(Action.FILL, "Fill with the image's finite minimum, or maximum for +inf.", spot.count)
+                fix = safe(Fill(image.path), "Fill with the image's finite minimum, or maximum for +inf.", spot.count)
             yield Finding.at(
                 image,
                 spot,

@@ -12,6 +12,7 @@ from ...model.facts import (
     Intensities,
 )
 from ...model.finding import Finding, Severity, manual
+from ...model.options import Modality
 from ...model.wording import counted, listed
 from .. import needs
 from ..registry import rule
@@ -44,7 +45,7 @@ def intensity_outlier(dataset: DatasetFacts, expected: Expectations) -> Iterator
             if case.channels == channels
             and (channel := [c for image in case.images for c in image.channels][number]).low < channel.high
         ]
-        is_ct = expected.modality == "ct" and number == 0
+        is_ct = expected.modality is Modality.CT and number == 0
         groups = _groups(own, is_ct=is_ct) if len(own) >= FEWEST_CASES else []
         if len(groups) > 1:
             odd = [case for group in groups[1:] for case, _ in group]

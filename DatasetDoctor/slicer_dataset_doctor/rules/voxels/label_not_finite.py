@@ -1,8 +1,10 @@
 from collections.abc import Iterator
 
+from ...model.edits import Clear
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts
-from ...model.finding import Action, Finding, Mark, Marked, Severity, lossy, safe
+from ...model.finding import Finding, Severity, lossy, safe
+from ...model.mark import Mark, Marked
 from ...model.wording import commas, counted
 from .. import needs
 from ..registry import rule
@@ -23,9 +25,9 @@ def label_not_finite(case: CaseFacts, expected: Expectations) -> Iterator[Findin
     for label in case.label_maps:
         if spot := label.non_finite:
             if label.non_finite_touches:
-                fix = lossy(Action.RELABEL, "Make them background, although they touch a structure.", spot.count)
+                fix = lossy(Clear(label.path), "Make them background, although they touch a structure.", spot.count)
             else:
-                fix = safe(Action.RELABEL, "Make them background; they touch no structure.", spot.count)
+                fix = safe(Clear(label.path), "Make them background; they touch no structure.", spot.count)
             yield Finding.at(
                 label,
                 spot,

@@ -1,8 +1,10 @@
 from collections.abc import Iterator
 
+from ...model.edits import Round
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts
-from ...model.finding import Action, Finding, Mark, Marked, Severity, lossy, manual, safe
+from ...model.finding import Finding, Severity, lossy, manual, safe
+from ...model.mark import Mark, Marked
 from ...model.wording import commas, counted, listed
 from .. import needs
 from ..registry import rule
@@ -26,13 +28,18 @@ def label_not_integer(case: CaseFacts, expected: Expectations) -> Iterator[Findi
     for label in case.label_maps:
         if fractions := label.fractions:
             if fractions.near_whole:
-                fix = safe(Action.RELABEL, "Round each value to the integer next to it.", fractions.changed)
+                fix = safe(
+                    Round(label.path, "Rounded to whole numbers."),
+                    "Round each value to the integer next to it.",
+                    fractions.changed,
+                )
             elif fractions.rings:
                 fix = manual("Its edges overshoot, as after cubic resampling. Resample it by nearest neighbour.")
             elif not label.foreground:
                 fix = manual("No voxel would be left. If the values were scaled, as by 1/255, undo that.")
             else:
-                fix = lossy(Action.RELABEL, "Give each blended voxel a class that is next to it.", fractions.changed)
+                edit = Round(label.path, "Each blended voxel given a class that is next to it.")
+                fix = lossy(edit, "Give each blended voxel a class that is next to it.", fractions.changed)
             yield Finding.at(
                 label,
                 fractions.spot,

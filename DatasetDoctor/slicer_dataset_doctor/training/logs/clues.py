@@ -9,6 +9,7 @@ from dataclasses import replace
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
 from ...model.grid import Index, as_index
+from ...model.options import Trainer
 from .reading import Reading
 
 _SIZES = r"(\d{1,6}),\s*(\d{1,6}),\s*(\d{1,6})"
@@ -21,17 +22,17 @@ _WINDOW = re.compile(r"a_min\s*=\s*(-?\d+(?:\.\d+)?)\s*,\s*a_max\s*=\s*(-?\d+(?:
 def with_clues(expected: Expectations, log: str, reading: Reading, facts: DatasetFacts) -> Expectations:
     """The user's settings, with those that are missing taken from the log."""
     signature = reading.signature
-    rules = {rule for cause in signature.causes for rule in cause.rules} if signature else set()
+    needed = {name for cause in signature.causes for name in cause.settings} if signature else set()
     if (classes := _CLASSES.search(log)) and int(classes[1]) > 1:
         expected = replace(expected, num_classes=expected.num_classes or int(classes[1]))
     if window := _WINDOW.search(log):
         expected = replace(expected, window=expected.window or (float(window[1]), float(window[2])))
-    if "shapes-differ" in rules:
+    if "batch_size" in needed:
         expected = replace(expected, batch_size=expected.batch_size or 2)
-    if "smaller-than-patch" in rules and not facts.dataset.region_masks:
+    if "patch" in needed and not facts.dataset.region_masks:
         expected = replace(expected, patch=expected.patch or _patch(log, expected, facts))
     if signature and signature.origin == "nnU-Net":
-        expected = replace(expected, trainer=expected.trainer or "nnunet")
+        expected = replace(expected, trainer=expected.trainer or Trainer.NNUNET)
     return expected
 
 

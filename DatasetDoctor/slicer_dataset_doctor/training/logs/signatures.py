@@ -44,8 +44,10 @@ _SWAPPED = _cause("A scan stands in the place of a label.", "image-label-swapped
 _LAYERS = _cause("A Slicer segmentation has layers, or a label is one-hot.", "segmentation-layered", "extra-dimension")
 _GRIDS = _cause("Image and label are on different grids, such as a cropped label.", "grid-mismatch")
 _PAIRS = _cause("Images and labels are paired wrongly.", "ambiguous-pairing", "missing-label", "missing-image")
-_SMALL = _cause("A case is smaller than the patch once it is resampled.", "smaller-than-patch")
-_UNEQUAL = _cause("Cases, or CAPS region boxes, of unequal shape share a batch.", "shapes-differ")
+_SMALL = Cause("A case is smaller than the patch once it is resampled.", ("smaller-than-patch",), ("patch", "spacing"))
+_UNEQUAL = Cause(
+    "Cases, or CAPS region boxes, of unequal shape share a batch.", ("shapes-differ",), ("batch_size", "spacing")
+)
 _CHANNELS = _cause("A 4-D image among 3-D ones, or a missing modality.", "channels-differ", "extra-dimension")
 _GEOMETRY = _cause("A header's geometry is missing, NaN or sheared.", "bad-affine")
 _TWO_FORMS = _cause("A NIfTI header's qform and sform disagree.", "qform-sform-conflict")

@@ -10,6 +10,8 @@ from typing import Any
 import psutil
 
 from ...model.errors import DatasetDoctorError
+from ...model.message import LABELS, setting
+from ...model.options import Model
 from ...model.volume import Source
 from ...tables.stored import write_json
 from ...tables.text import lookup, read_json
@@ -24,9 +26,9 @@ _SETTINGS = "settings.json"
 _DEEPEDIT_KEYS = {"device", "guidance", "image", "image_path", "label", "model", "pred", "result"}
 
 
-def write_app(app: Path, model: str, labels: dict[str, int], fit: Fit, lists: Lists, source: Source) -> None:
-    if model == "deepedit" and (taken := sorted(_DEEPEDIT_KEYS & labels.keys())):
-        raise DatasetDoctorError(f'deepedit cannot have a class named "{taken[0]}". Rename it with --labels.')
+def write_app(app: Path, model: Model, labels: dict[str, int], fit: Fit, lists: Lists, source: Source) -> None:
+    if model is Model.DEEPEDIT and (taken := sorted(_DEEPEDIT_KEYS & labels.keys())):
+        raise DatasetDoctorError(f'deepedit cannot have a class named "{taken[0]}". Rename it with ' + LABELS + ".")
     settings = {
         "version": APP_VERSION,
         "model": model,
@@ -47,17 +49,19 @@ def write_app(app: Path, model: str, labels: dict[str, int], fit: Fit, lists: Li
         write_json(app / name, entries, ascii_only=True)
 
 
-def published_weights(app: Path, model: str) -> Path:
-    return app / "model" / ("deepedit_dynunet.pt" if model == "deepedit" else f"{model}.pt")
+def published_weights(app: Path, model: Model) -> Path:
+    return app / "model" / ("deepedit_dynunet.pt" if model is Model.DEEPEDIT else f"{model}.pt")
 
 
 def _make_room(app: Path, settings: dict[str, Any]) -> None:
     """Weights that were trained under other settings would give wrong answers, so they are set aside."""
     app.mkdir(parents=True, exist_ok=True)
     if _is_served(app):
-        raise DatasetDoctorError(f"{app}: a server is already running from it. Stop that, or name it with --server.")
+        raise DatasetDoctorError(
+            f"{app}: a server is already running from it. Stop that, or name it with " + setting("server") + "."
+        )
     earlier = read_json(app / _SETTINGS).value if (app / _SETTINGS).is_file() else None
-    if lookup(earlier, "version") != APP_VERSION or lookup(earlier, "model") not in ("segmentation", "deepedit"):
+    if lookup(earlier, "version") != APP_VERSION or lookup(earlier, "model") not in list(Model):
         if any(app.iterdir()):
             raise DatasetDoctorError(f"{app}: it holds something else. Name a new or empty folder with --app.")
     elif earlier != settings and any((app / "model").glob("*.pt")):

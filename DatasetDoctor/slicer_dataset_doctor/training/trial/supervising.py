@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ...model.errors import DatasetDoctorError
+from ...model.message import setting
 from ...model.progress import Progress
 from ..child.events import EVENTS_FOLDER
 from ..child.job import Job
@@ -91,7 +92,7 @@ def _stage(events: list[Event], job: Job, total: int) -> tuple[str, int, int]:
 def _refuse_failed_start(events: list[Event], python: str, job: Job, child: Background) -> None:
     first = events[0] if events else {"event": None}
     if first["event"] == "no-device":
-        raise DatasetDoctorError(f"--device {job.device}: {first['error']} The data is not at fault.")
+        raise DatasetDoctorError(setting("device", job.device) + f": {first['error']} The data is not at fault.")
     if first["event"] != "ready":
         reason = first.get("error") or f"it {child.how_it_ended()} before MONAI was loaded. {child.last_line()}"
         raise lacks(python, reason.strip(), "torch and monai")

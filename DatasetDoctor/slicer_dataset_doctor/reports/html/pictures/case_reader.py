@@ -11,9 +11,9 @@ import numpy as np
 from ....measure.label_voxels import read_label
 from ....model.errors import UnreadableError
 from ....model.facts import CaseFacts, FileFacts, ImageFacts, LabelFacts
-from ....model.finding import Mark
 from ....model.grid import Array
 from ....model.labels import SegmentKey
+from ....model.mark import Mark
 from ....model.runs import Runs
 from ....model.volume import Source, Volume
 from ...marked_voxels import marked_voxels

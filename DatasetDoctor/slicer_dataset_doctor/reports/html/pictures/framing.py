@@ -9,8 +9,8 @@ import numpy as np
 
 from ....model.alignment import EQUAL, Alignment
 from ....model.facts import CaseFacts, FileFacts, ImageFacts
-from ....model.finding import Marked
 from ....model.grid import Grid, Point
+from ....model.mark import Marked
 from ....model.runs import Runs
 from .layers import Layer, heart_of
 from .requests import Subject

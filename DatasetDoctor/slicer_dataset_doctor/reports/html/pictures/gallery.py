@@ -11,6 +11,7 @@ from ....model.diagnosis import Diagnosis
 from ....model.facts import CaseFacts
 from ....model.finding import Finding
 from ....model.labels import ClassMap, SegmentKey
+from ....model.options import Modality
 from ....model.progress import Progress
 from ....model.volume import Source
 from ....processes.workers import Workers
@@ -40,7 +41,7 @@ def draw_gallery(
     subjects: dict[str, list[Subject]] = defaultdict(list)
     for id, subject in dict.fromkeys(wish for wishes in chosen.values() for wish in wishes):
         subjects[id].append(subject)
-    classes, ct = diagnosis.expected.classes, diagnosis.expected.modality == "ct"
+    classes, ct = diagnosis.expected.classes, diagnosis.expected.modality is Modality.CT
     colors, pixels = class_colors(classes), 192 if len(cases) < _MANY_CASES else 128
     requests = [
         PictureRequest(case, tuple(subjects[id]), _segment_colors(case, classes, colors), ct, pixels)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ....model.facts import CaseFacts
-from ....model.finding import Mark
 from ....model.grid import Index
 from ....model.labels import SegmentKey
+from ....model.mark import Mark
 from ..colors import Color
 
 SLICE_PIXELS = 384

@@ -1,67 +1,57 @@
-"""Applies the user's choices to a plan, fresh or saved."""
+"""--like: what a plan keeps of an earlier output."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
+from pathlib import Path
 
+from ..layouts.discover import discover
+from ..layouts.lists.cleaned import notes_of
 from ..model.dataset import Split
 from ..model.errors import DatasetDoctorError
-from ..model.export_notes import ClassNote
-from ..model.facts import DatasetFacts
-from ..model.finding import Grade
+from ..model.export_notes import CHANGE_LOG, DATALIST, ClassNote
+from ..model.facts import CaseFacts
 from ..model.labels import folded_name, name_for_value
+from ..model.message import setting
 from ..model.plan import Plan, PlannedClass
-from ..model.wording import did_you_mean, listed
-from .folds import assign_folds
+from ..tables.text import read_json
 
 
 @dataclass(frozen=True)
 class Earlier:
-    """What --like keeps of an earlier output."""
-
     classes: tuple[ClassNote, ...]
     folds: dict[str, int | None]  # None for a labelled test case
+    hidden: bool
     scans: dict[str, str]  # the id that each source image had, by its checksum
 
+    @classmethod
+    def read(cls, folder: Path) -> Earlier:
+        path = folder / DATALIST if folder.is_dir() else folder
+        notes = notes_of(path)
+        if notes is None:
+            raise DatasetDoctorError(setting("like") + f": {folder} is not a folder that clean wrote.")
+        labelled = (case for case in discover(path).cases if case.labels)
+        folds = {case.id: case.fold for case in labelled if case.fold is not None or case.split is Split.TEST}
+        classes = tuple(sorted(notes.classes, key=lambda note: note.value))
+        return cls(classes, folds, notes.hidden, _ids_by_checksum(path.with_name(CHANGE_LOG)))
 
-@dataclass(frozen=True)
-class Choices:
-    to: Any = None
-    file_format: Any = None
-    allow_lossy: tuple[str, ...] = ()
-    priority: tuple[str, ...] = ()
-    folds: int | None = None
-    seed: int | None = None
-    fill: float | None = None
-    like: Earlier | None = None
-
-
-def apply_choices(plan: Plan, choices: Choices, facts: DatasetFacts) -> None:
-    plan.to = choices.to or plan.to
-    plan.file_format = choices.file_format or plan.file_format
-    plan.fill = plan.fill if choices.fill is None else choices.fill
-    for case in plan.cases:
-        for fix in case.fixes:
-            fix.apply |= fix.grade is Grade.LOSSY and fix.rule in choices.allow_lossy
-    if choices.like:
-        _keep_values(plan, choices.like.classes)
-        _keep_folds(plan, choices.like)
-    winners = [_class_named(name, plan).key for name in choices.priority]
-    plan.priority = list(dict.fromkeys([*winners, *plan.priority, *(entry.key for entry in plan.classes)]))
-    assign_folds(plan, facts, choices.folds, choices.seed or 0)
+    def carry_over_to(self, plan: Plan, facts: Mapping[str, CaseFacts]) -> None:
+        if self.hidden and not plan.hidden:  # every class would count as new
+            cure = setting("hide_names") + ", so give that again."
+            raise DatasetDoctorError(setting("like") + ": that output was written with " + cure)
+        _keep_values(plan, self.classes)
+        _keep_folds(plan, self, facts)
 
 
-def _class_named(name: str, plan: Plan) -> PlannedClass:
-    by_name = {
-        folded_name(text): entry for entry in plan.classes for text in (str(entry.source_value), entry.key, entry.name)
-    }
-    if folded_name(name) not in by_name:
-        names = [entry.name for entry in plan.classes]
-        hint = did_you_mean(name, names) or f" The classes are {listed(names, most=20)}."
-        raise DatasetDoctorError(f'--priority: there is no class "{name}".{hint}')
-    return next((entry for entry in plan.classes if entry.name == name), by_name[folded_name(name)])
+def _ids_by_checksum(log: Path) -> dict[str, str]:
+    """The id of each case in an earlier log, by the checksum of its first image in the source."""
+    try:
+        document = read_json(log).value
+        return {document["source"][case["files"][0]["sources"][0]]: str(case["id"]) for case in document["cases"]}
+    except (DatasetDoctorError, LookupError, TypeError):  # the ids alone then have to do
+        return {}
 
 
 def _keep_values(plan: Plan, earlier: tuple[ClassNote, ...]) -> None:
@@ -96,12 +86,12 @@ def _same_value_and_one_unnamed(entry: PlannedClass, note: ClassNote) -> bool:
     return unnamed and entry.source_value == note.source_value
 
 
-def _keep_folds(plan: Plan, earlier: Earlier) -> None:
+def _keep_folds(plan: Plan, earlier: Earlier, facts: Mapping[str, CaseFacts]) -> None:
     """New cases are drawn into the earlier folds, whatever the source says of them."""
     for case in plan.cases:
         if case.split in (Split.TRAINING, Split.VALIDATION):
             # An id can change as cases are added: "p1" becomes "site_a_p1" once another site has a p1.
-            checksum = plan.source.get(case.images[0]) if case.images else None
-            id = earlier.scans.get(checksum or "", case.id)
+            images = facts[case.id].images
+            id = earlier.scans.get(images[0].checksum, case.id) if images else case.id
             case.fold = earlier.folds.get(id)
             case.split = Split.TEST if case.fold is None and id in earlier.folds else Split.TRAINING

@@ -2,42 +2,26 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
+from collections import Counter
 from pathlib import Path
 
-from slicer.i18n import tr as _
+from msgspec.structs import replace
 
-from slicer_dataset_doctor.model.errors import DatasetDoctorError
-from slicer_dataset_doctor.model.grid import Point
-from slicer_dataset_doctor.model.labels import BACKGROUND, default_color, folded_name, name_for_value, tidy_name
-from slicer_dataset_doctor.model.plan import Plan, PlannedClass
-from slicer_dataset_doctor.tables.label_tables import read_label_table
-from slicer_dataset_doctor.tables.stored import from_stored
-from slicer_dataset_doctor.tables.text import lookup, read_json
+from ..model.errors import DatasetDoctorError
+from ..model.grid import Point
+from ..model.labels import BACKGROUND, default_color, folded_name, name_for_value, tidy_name
+from ..model.message import setting
+from ..model.plan import Plan, PlannedClass
+from ..model.record import Record
+from ..model.wording import did_you_mean, listed
+from ..tables.label_tables import read_label_table
+from ..tables.stored import from_stored, write_json
+from ..tables.text import lookup, read_json, whole_number
 
 _VERSION = 1
 
 
-@dataclass
-class Usage:
-    values: set[int]
-    cases: set[str]
-    voxels: int = 0
-
-
-def usage_in(plan: Plan) -> dict[str | None, Usage]:
-    usage: dict[str | None, Usage] = defaultdict(lambda: Usage(set(), set()))
-    for case in plan.cases:
-        for segment in case.segments:
-            usage[segment.to].values.add(segment.value)
-            usage[segment.to].cases.add(case.id)
-            usage[segment.to].voxels += segment.voxels
-    return usage
-
-
-@dataclass
-class ClassTable:
+class ClassTable(Record):
     """Classes that share a value are merged, and value 0 drops one. This is also the form of a saved table."""
 
     version: int
@@ -63,10 +47,13 @@ class ClassTable:
         else:
             saved = replace(self, mapping=self._matched(path))
         if not {row.key for row in saved.mapping} & {row.key for row in self.mapping}:
-            raise DatasetDoctorError(_("{file}: it names none of these classes.").format(file=path))
+            raise DatasetDoctorError(f"{path}: it names none of these classes.")
         if any(row.value < 0 or not all(0 <= share <= 1 for share in row.color or ()) for row in saved.mapping):
-            raise DatasetDoctorError(_("{file}: a value is negative, or a colour is not 0 to 1.").format(file=path))
+            raise DatasetDoctorError(f"{path}: a value is negative, or a colour is not 0 to 1.")
         return self.of(plan, saved)
+
+    def save(self, path: Path) -> None:
+        write_json(path, self)
 
     def _matched(self, path: Path) -> list[PlannedClass]:
         entries = read_label_table(path).classes
@@ -110,9 +97,9 @@ class ClassTable:
     def rename(self, key: str, text: str) -> None:
         name, rows = tidy_name(text), self._with_value_of(key)
         if not name or folded_name(name) == BACKGROUND:
-            raise DatasetDoctorError(_('A class needs a name other than "background". To remove it, use Drop.'))
+            raise DatasetDoctorError('A class needs a name other than "background". To remove it, use Drop.')
         if any(row.name == name and row.value and row not in rows for row in self.mapping):
-            raise DatasetDoctorError(_('"{name}" is taken. To join two classes, use Merge.').format(name=name))
+            raise DatasetDoctorError(f'"{name}" is taken. To join two classes, use Merge.')
         for row in rows:
             row.name = name
 
@@ -120,9 +107,9 @@ class ClassTable:
         for row in self._with_value_of(key):
             row.color = color
 
-    def set_value(self, key: str, value: int) -> None:
+    def set_value(self, key: str, given: int | str) -> None:
         """Taking another class's value joins it. Leaving a merged class gives back the name it had."""
-        own = self.row(key)
+        own, value = self.row(key), _number(given)
         host = next((row for row in self.mapping if value and row.value == value and row is not own), None)
         if host:
             own.name, own.color = host.name, host.color
@@ -147,12 +134,31 @@ class ClassTable:
             for row in self.mapping:
                 row.value = exchange.get(row.value, row.value)
 
-    def set_rank(self, key: str, rank: int) -> None:
+    def set_rank(self, key: str, rank: str) -> None:
         """Rank 1 wins every overlap."""
+        place = max(_number(rank), 1) - 1
         self.priority.remove(key)
-        self.priority.insert(max(rank, 1) - 1, key)
+        self.priority.insert(place, key)
 
     def make_contiguous(self) -> None:
         new = {old: value for value, old in enumerate(self.values, start=1)}
         for row in self.mapping:
             row.value = new.get(row.value, 0)
+
+
+def _number(text: int | str) -> int:
+    number = whole_number(text)
+    if number is None or not 0 <= number < 2**16:
+        raise DatasetDoctorError(f'"{text}" is not a whole number from 0 to 65,535.')
+    return number
+
+
+def class_named(name: str, plan: Plan) -> PlannedClass:
+    by_name = {
+        folded_name(text): entry for entry in plan.classes for text in (str(entry.source_value), entry.key, entry.name)
+    }
+    if folded_name(name) not in by_name:
+        names = [entry.name for entry in plan.classes]
+        hint = did_you_mean(name, names) or f" The classes are {listed(names, most=20)}."
+        raise DatasetDoctorError(setting("priority") + f': there is no class "{name}".{hint}')
+    return next((entry for entry in plan.classes if entry.name == name), by_name[folded_name(name)])

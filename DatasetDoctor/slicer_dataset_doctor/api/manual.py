@@ -4,10 +4,15 @@ from __future__ import annotations
 
 from itertools import groupby
 
-from ..rules.registry import Rule, all_rules
+from ..rules.registry import all_rules, rule_named
 
 
-def rule_page(rule: Rule) -> str:
+def rule_title(id: str) -> str:
+    return all_rules()[id].summary if id in all_rules() else id
+
+
+def rule_page(id: str) -> str:
+    rule = rule_named(id)
     return f"{rule.id} ({rule.severity})\n\n{rule.page}\n"
 
 

@@ -1,0 +1,43 @@
+"""A message says which setting it means. In the panel, that is something that the user can click."""
+
+from slicer.i18n import tr as _
+
+from slicer_dataset_doctor.model.message import Setting, worded
+from slicer_dataset_doctor.model.wording import printable
+
+
+def plain(text: str) -> str:
+    return printable(with_controls(text))
+
+
+def with_controls(text: str) -> str:
+    return worded(text, _control)
+
+
+def _control(setting: Setting) -> str:
+    controls = {
+        "labels": _('"Classes" in step 1'),
+        "patch": _('"Patch" in step 1'),
+        "spacing": _('"Spacing" in step 1'),
+        "batch_size": _('"Batch size" in step 1'),
+        "window": _('"Intensity window" in step 1'),
+        "images": _('"Use as" in step 1 (for a folder, "images" and "masks" in its datasetdoctor.toml)'),
+        "priority": _('"Overlap rank" in the class table (or "priority" in datasetdoctor.toml)'),
+        "to": _("the layout"),
+        "file_format": _("the format"),
+        "python": _('"Python" in step 5'),
+        "device": _("Device"),
+        "workers": _('"Workers" in step 5'),
+        "max_cases": _('"Cases" in step 5'),
+        "server": _('"Server" in step 6'),
+        "overwrite": _('"Replace its labels"'),
+    }
+    buttons = {
+        "ignore": _('"Accept"'),
+        "set-up-training": _('"Set up training"'),
+        "explain": _('"Explain a training error"'),
+        "clean": _("First export it for MONAI Label."),
+    }
+    if setting.name in controls:
+        return f"{controls[setting.name]} {setting.value}".strip()
+    return buttons.get(setting.name) or _('"{name}" in the folder\'s datasetdoctor.toml').format(name=setting.name)

@@ -1,0 +1,98 @@
+"""An export, stage by stage: check, plan, write, log, and check the copy."""
+
+from __future__ import annotations
+
+import os
+from copy import copy
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..export.change_log import change_log
+from ..export.dataset_writer import still_known, write_dataset
+from ..export.staging import StagingFolder, refuse_unfit_output
+from ..export.targets import refuse_inexpressible
+from ..formats.reading import Folder
+from ..layouts.discover import discover
+from ..model.errors import DatasetDoctorError
+from ..model.export_notes import CHANGE_LOG
+from ..model.plan import Plan
+from ..model.progress import Progress
+from ..repair.folds import assign_folds
+from ..repair.log import logged_plan
+from ..repair.plan_faults import source_checksums, verify_plan
+from ..repair.plan_file import save_plan
+from ..reports.clean_result import CleanResult
+from ..tables.stored import write_json
+from .settings import home_of, plan_settings
+
+if TYPE_CHECKING:
+    from .session import Session
+
+
+def export(session: Session, out: Path, progress: Progress) -> CleanResult:
+    options, folder = session.options, source_folder(session)
+    refuse_unfit_output(out, folder)
+    if options.save_plan and options.plan:
+        raise DatasetDoctorError("Give --save-plan or --plan, not both.")
+    if options.save_plan and any(
+        own and options.save_plan.resolve().is_relative_to(own.resolve()) for own in (folder, out)
+    ):
+        raise DatasetDoctorError(f"{options.save_plan}: save the plan outside both the source and the output folder.")
+
+    checked, made = session.check(progress), session.made_fixes
+    diagnosis = session.diagnosis
+    of_source = session.diagnose(session.before(made)) if made else diagnosis
+    plan = _verified_plan(session, source_checksums(of_source.facts, session.source))
+    if options.save_plan:
+        save_plan(plan, options.save_plan)
+    log = logged_plan(plan, diagnosis, of_source, made)
+    if options.dry_run or not any(case.trained for case in plan.cases):
+        return CleanResult(out, checked, None, log, bool(options.dry_run))
+
+    with StagingFolder(out).opened() as stage:
+        written = write_dataset(plan, diagnosis, session.source, stage, session.workers, progress)
+        by_case = {job.outcome.facts.id: files for job, files in written}
+        write_json(stage.folder / CHANGE_LOG, change_log(log, of_source.facts, by_case))
+        of_copy = _session_on(stage.folder, session)
+        of_copy.check(
+            progress, {job.paths.images[0]: own for job, files in written if (own := still_known(job, files))}
+        )
+        checked = session.with_key_saved(checked, out)
+        stage.publish()
+    of_copy.dataset, of_copy.folder = replace(of_copy.dataset, root=stage.out), Folder(stage.out)
+    moved = replace(of_copy.diagnosis, facts=replace(of_copy.diagnosis.facts, dataset=of_copy.dataset))
+    return CleanResult(out, checked, of_copy.report_on(moved), log)
+
+
+def source_folder(session: Session) -> Path | None:
+    """For a datalist, the folder that its volumes share."""
+    if session.path is None or session.folder is None or session.path.is_dir():
+        return session.path
+    root, paths = session.dataset.root, (path for case in session.dataset.cases for path in case.files)
+    try:
+        common = Path(os.path.commonpath([file.parent for file in map(session.folder.file, paths) if file]))
+    except ValueError:  # several drives
+        return root
+    return root if root.is_relative_to(common) else common
+
+
+def _verified_plan(session: Session, checksums: dict[str, str | None]) -> Plan:
+    options, facts = session.options, session.diagnosis.facts
+    if session.saved_plan:
+        verify_plan(session.saved_plan, facts, checksums, str(options.plan))
+    plan = session.plan()
+    if not session.saved_plan:
+        plan.source, plan.settings = checksums, plan_settings(options, home_of(session.path or Path()))
+    if session.class_table:
+        verify_plan(plan, facts, checksums, "The class table")
+    assign_folds(plan, facts, options.folds, options.seed or 0)
+    refuse_inexpressible(plan, facts)
+    return plan
+
+
+def _session_on(folder: Path, session: Session) -> Session:
+    """The copy names its own classes under their new values, and has nothing left to hide."""
+    options = copy(session.options)
+    vars(options).pop("labels", None)
+    return type(session)(folder, discover(folder), options, None)

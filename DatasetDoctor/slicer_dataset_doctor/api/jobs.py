@@ -1,0 +1,61 @@
+"""The public jobs that need no trainer."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..model.errors import DatasetDoctorError, explained_system_errors
+from ..reports.clean_result import CleanResult
+from ..reports.report import Report
+from .option import takes
+from .option_values import as_path
+from .options import CheckOptions, CleaningOptions, PathArgument
+from .session import Session
+
+
+@dataclass
+class CheckArguments(CheckOptions):
+    path: PathArgument
+
+
+@dataclass
+class CleanArguments(CleaningOptions):
+    path: PathArgument
+    out: PathArgument
+
+
+@takes(CheckArguments)
+def check(given: CheckArguments) -> Report:
+    """Say what is wrong with a folder, a datalist or one file, where, and what cures it.
+
+    The options are the command's flags, as in `check("data", patch=(96, 96, 64), batch_size=2)`.
+    `progress` is called with the stage, the cases done and the cases in all.
+    Raises DatasetDoctorError if the check cannot run.
+    """
+    session = Session.checked(as_path(given.path), given, given.progress)
+    report = session.with_key_saved(session.report)
+    if given.report:
+        report.save_html(given.report, given.progress)
+    return report
+
+
+@takes(CleanArguments)
+def clean(given: CleanArguments) -> CleanResult:
+    """Write a repaired copy of a dataset to the new folder `out`, and check the copy.
+
+    The options are the command's flags, as in `clean("data", "out", allow_lossy=["segments-overlap"])`.
+    The source is never written to, and the scans are not de-identified.
+    Raises DatasetDoctorError if it cannot run.
+    """
+    return Session.open(as_path(given.path), given).export(as_path(given.out), given.progress)
+
+
+def demo(out: PathArgument) -> Path:
+    """Write a small dataset with planted faults to the new folder `out`."""
+    from ..phantoms import write_demo
+
+    folder = as_path(out)
+    with explained_system_errors():
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise DatasetDoctorError(f"{folder}: it is not empty. Choose a new or empty folder.")
+        write_demo(folder)
+    return folder

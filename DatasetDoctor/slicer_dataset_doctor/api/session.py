@@ -1,0 +1,252 @@
+"""One piece of work on a dataset, from opening it to exporting it. Every front end goes through this."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
+from pathlib import Path
+
+from ..analysis.class_map import map_classes
+from ..export.staging import refuse_unfit_output
+from ..formats.overlay import Overlay, portable, stored_volume
+from ..formats.reading import Folder, Renamed
+from ..layouts.discover import discover
+from ..layouts.loaded import from_loaded
+from ..measure.cache import FactsCache
+from ..measure.case import CaseTask, measure_case
+from ..measure.dataset import measure_dataset
+from ..model.dataset import Case, Dataset
+from ..model.diagnosis import Diagnosis
+from ..model.editable import Outcome
+from ..model.edits import Remap
+from ..model.errors import DatasetDoctorError, UnreadableError
+from ..model.expectations import Expectations
+from ..model.facts import CaseFacts, DatasetFacts, FileFacts
+from ..model.finding import Finding, Grade, NotChecked
+from ..model.grid import Array
+from ..model.loaded import Handle, LoadedVolume, MadeFix, VolumeData
+from ..model.mark import Mark
+from ..model.options import ReportFormat
+from ..model.plan import Plan
+from ..model.progress import Progress, Step, Work, silent
+from ..model.volume import Source
+from ..privacy.key_file import earlier_key, key_beside, key_for_check, save_key
+from ..privacy.stand_ins import NameKey, hide_paths, stand_in_of
+from ..processes.workers import Workers
+from ..repair.class_table import ClassTable, class_named
+from ..repair.drafting import can_waive, draft_plan, priority_by_size
+from ..repair.earlier import Earlier
+from ..repair.engine import apply_edits
+from ..repair.in_place import edited_volumes
+from ..repair.plan_file import load_plan
+from ..reports.clean_result import CleanResult
+from ..reports.marked_voxels import marked_voxels
+from ..reports.report import Pictures, Report
+from ..rules.engine import diagnose
+from ..rules.registry import all_rules
+from .exporting import export, source_folder
+from .options import CleaningOptions, ExpectationOptions, LayoutOptions, ReadingOptions
+from .settings import home_of, settled_options, values_of
+
+__all__ = ["ClassTable", "Session", "stored_volume"]
+
+
+class Session:
+    """Open it, `check`, choose and `fix`, then `export`.
+
+    To choose is to set `accepted` or `class_table`, or to `configure` other options. `plan` shows what follows.
+    """
+
+    diagnosis: Diagnosis  # these three come with the first check
+    report: Report
+    cases: dict[str, CaseFacts]
+
+    def __init__(self, path: Path | None, dataset: Dataset, options: CleaningOptions, key: NameKey | None) -> None:
+        self.path, self.dataset, self.options, self.key = path, dataset, options, key
+        self.folder: Source | None = Folder(dataset.root) if path else None
+        if key and self.folder:
+            self.dataset = hide_paths(dataset, key)
+            self.folder = Renamed(self.folder, {alias: real for real, alias in key.files.items()})
+        self.accepted: Collection[str] = ()  # the ids of findings
+        self.class_table: ClassTable | None = None  # as a person has edited it
+        self.saved_plan: Plan | None = None
+        self._of_files: dict[str, CaseFacts] = {}
+        self._of_loaded: dict[str, CaseFacts] = {}
+        self._handles: dict[str, Handle] = {}
+        self._detached = False
+
+    @classmethod
+    def open(cls, path: Path, given: ReadingOptions) -> Session:
+        """Find the cases of a folder, a datalist or one file."""
+        cleaning = isinstance(given, CleaningOptions)
+        saved = load_plan(given.plan) if isinstance(given, CleaningOptions) and given.plan else None
+        options = settled_options(given, home_of(path), saved)
+        if saved and options.hide_names and not saved.hidden:
+            raise DatasetDoctorError(f"{options.plan}: it was saved without --hide-names. Save a new plan with it.")
+        key = None
+        if saved.hidden if saved else options.hide_names:
+            key = earlier_key(options.like) if cleaning and options.like else NameKey()
+        session = cls(path, discover(path, **values_of(LayoutOptions, options)), options, key)
+        session.saved_plan = saved
+        return session
+
+    @classmethod
+    def checked(cls, path: Path, given: ReadingOptions, progress: Progress | None = None) -> Session:
+        session = cls.open(path, given)
+        session.check(progress)
+        return session
+
+    @classmethod
+    def of_loaded(cls, volumes: Sequence[LoadedVolume]) -> tuple[Session, list[str]]:
+        """With the path of each, for `substitute`."""
+        dataset, paths = from_loaded(volumes)
+        return cls(None, dataset, CleaningOptions(), None), paths
+
+    def configure(self, given: ReadingOptions) -> None:
+        """Other options from now on. The cases stay as they were found."""
+        self.options = settled_options(given, self.path and home_of(self.path), None)
+
+    def substitute(self, case: Case, handles: Mapping[str, Handle]) -> None:
+        """From now on these stand in for some files of the case, and its others are read from the folder."""
+        self._handles = {path: own for path, own in self._handles.items() if path not in case.files} | dict(handles)
+        self._of_loaded.pop(case.id, None)
+        if handles:
+            self._of_loaded[case.id] = measure_case(CaseTask(self.source, case))
+
+    @property
+    def source(self) -> Source:
+        return self.folder if self.folder and not self._handles else Overlay(self.folder, self._handles)
+
+    @property
+    def workers(self) -> Workers:
+        loaded = bool(self._handles) and not self._detached
+        return Workers(self.options.jobs, self.options.scheduler, in_this_thread=loaded)
+
+    def detached(self, folder: Path) -> Work[Session]:
+        """The same for another process. What only a viewer holds is written to `folder`."""
+        other = copy(self)
+        other._handles, other._detached = {}, True
+        for number, (path, handle) in enumerate(self._handles.items()):
+            yield Step("Collecting the edits", number, len(self._handles))
+            other._handles[path] = portable(handle, folder / str(number))
+        other.report = other.report_on(self.diagnosis)
+        return other
+
+    def check(self, progress: Progress | None = None, known: dict[str, CaseFacts] | None = None) -> Report:
+        """The files are measured once, and the rules run each time. For `known`, see `measure_dataset`."""
+        if self.folder and not self._of_files:
+            cached = known is None and not self.options.no_cache
+            cache = FactsCache(self.dataset.root, self.folder, "hidden" if self.key else "") if cached else None
+            facts = measure_dataset(self.dataset, self.folder, self.workers, progress or silent, cache, known)
+            self._of_files = {case.id: case for case in facts.cases}
+        self.diagnosis = self.diagnose(self._facts({}))
+        self.cases = {case.id: case for case in self.diagnosis.facts.cases}
+        self.report = self.report_on(self.diagnosis)
+        return self.report
+
+    def _facts(self, instead: Mapping[str, CaseFacts]) -> DatasetFacts:
+        known = {**self._of_files, **self._of_loaded, **instead}
+        return DatasetFacts(self.dataset, tuple(known[case.id] for case in self.dataset.cases))
+
+    def diagnose(self, facts: DatasetFacts) -> Diagnosis:
+        return diagnose(facts, Expectations(**values_of(ExpectationOptions, self.options)), self.key)
+
+    @property
+    def _switched_off(self) -> set[str]:
+        return (all_rules().keys() - (self.options.select or all_rules())).union(self.options.ignore or ())
+
+    def report_on(self, diagnosis: Diagnosis) -> Report:
+        off = self._switched_off
+        skipped = [entry for entry in diagnosis.not_checked if entry.rule not in off]
+        off_for_check = [id for id, rule in all_rules().items() if id in off and not rule.observed]
+        skipped += [NotChecked(id, "It was switched off by select or ignore.") for id in off_for_check]
+        findings = tuple(finding for finding in diagnosis.findings if finding.rule not in off)
+        pictures = None if self.key else Pictures(self.source, self.workers)
+        return Report(findings, tuple(skipped), diagnosis, self.options.format or ReportFormat.TEXT, pictures)
+
+    def with_key_saved(self, report: Report, out: Path | None = None) -> Report:
+        """Under hidden names, the real ones are kept beside `out`, or else in the user's own folder."""
+        if self.key is None:
+            return report
+        key_file = key_beside(out) if out else key_for_check(self.dataset.root)
+        save_key(self.key, key_file)
+        return replace(report, key_file=key_file)
+
+    def marked_voxels(self, case: CaseFacts, file: FileFacts, mark: Mark) -> Array:
+        """A [k, j, i] mask of the voxels that a finding is about, on the grid of its file."""
+        try:
+            return marked_voxels(self.source, case, file, mark)
+        except UnreadableError as error:
+            raise DatasetDoctorError(f"{file.path}: {error}") from error
+
+    def plan(self) -> Plan:
+        """What an export would do, but for drawing folds."""
+        options, plan, made = self.options, self.saved_plan, self.made_fixes
+        before = self.before(made)
+        if plan is None:
+            plan = draft_plan(self.diagnosis, self._switched_off, self.accepted)
+            if made:  # flattening one case must not change who wins in the next
+                order = priority_by_size(before, map_classes(before, self.diagnosis.expected))
+                plan.priority = [key for key in dict.fromkeys(order + plan.priority) if key in plan.priority]
+        plan.to, plan.file_format = options.to or plan.to, options.file_format or plan.file_format
+        plan.fill, plan.hidden = plan.fill if options.fill is None else options.fill, bool(self.key)
+        for fix in (fix for case in plan.cases for fix in case.fixes):
+            fix.apply |= fix.grade is Grade.LOSSY and fix.rule in (options.allow_lossy or ())
+        if options.like:
+            Earlier.read(options.like).carry_over_to(plan, {case.id: case for case in before.cases})
+        names = (stand_in_of(name, self.key) if self.key else name for name in options.priority or ())
+        winners = [class_named(name, plan).key for name in names]
+        plan.priority = list(dict.fromkeys([*winners, *plan.priority, *(entry.key for entry in plan.classes)]))
+        if self.class_table:
+            table = ClassTable.of(plan, self.class_table)
+            plan.classes, plan.priority = table.mapping, table.priority
+        return plan
+
+    def can_waive(self, finding: Finding) -> bool:
+        return can_waive(finding)
+
+    def cases_to_fix(self, finding: Finding) -> list[CaseFacts]:
+        """None, if only an export can make its fix. Of cases that share the files, one will do."""
+        cases = (self.cases[id] for id in reversed(finding.cases) if id in self.cases)
+        by_files = {tuple(finding.edit.files(case)): case for case in cases if finding.edit}
+        return [case for files, case in by_files.items() if files]
+
+    def outcome(self, finding: Finding, case: CaseFacts, plan: Plan) -> Outcome:
+        matches = self.diagnosis.expected.classes.matches
+        classes = {own.key: matches[own.key].target for _, own in case.segments() if own.key in matches}
+        return plan.outcomes()(case, classes | dict(finding.edit.remap if isinstance(finding.edit, Remap) else ()))
+
+    def fix(self, finding: Finding, case: CaseFacts, plan: Plan) -> dict[str, VolumeData]:
+        """The files that the finding's fix changes, as they are after it. Load them, and `substitute` them."""
+        assert finding.fix
+        outcome, earlier = self.outcome(finding, case, plan), self._made_on(case.entry)
+        try:
+            volumes = edited_volumes(apply_edits(self.source, outcome, [finding.fix]), self.diagnosis.expected.classes)
+        except UnreadableError as error:
+            raise DatasetDoctorError(f"{finding.file or case.id}: {error}") from error
+        made = MadeFix(finding, outcome, earlier[0].original if earlier else case)
+        before = {path: self._handles[path].fixes for path in volumes if path in self._handles}
+        return {path: replace(volume, fixes=(*before.get(path, ()), made)) for path, volume in volumes.items()}
+
+    def _made_on(self, case: Case) -> list[MadeFix]:
+        made = {fix.serial: fix for path in case.files if path in self._handles for fix in self._handles[path].fixes}
+        return [made[serial] for serial in sorted(made) if made[serial].original.entry == case]
+
+    @property
+    def made_fixes(self) -> dict[str, list[MadeFix]]:
+        return {id: made for id, case in self._of_loaded.items() if (made := self._made_on(case.entry))}
+
+    def before(self, made: Mapping[str, list[MadeFix]]) -> DatasetFacts:
+        return self._facts({id: fixes[0].original for id, fixes in made.items()})
+
+    def refuse_unfit_output(self, out: Path) -> None:
+        refuse_unfit_output(out, source_folder(self))
+
+    def export(self, out: Path, progress: Progress | None = None) -> CleanResult:
+        """Write the repaired copy, and check it."""
+        return export(self, out, progress or silent)
+
+    def save_page(self, path: Path, progress: Progress | None = None) -> Path:
+        self.report.save_html(path, progress)
+        return path

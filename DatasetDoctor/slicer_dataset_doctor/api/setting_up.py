@@ -1,0 +1,30 @@
+"""The `set-up-training` job."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..model.errors import explained_system_errors
+from ..model.progress import Progress
+from ..training.environment import build_environment, consent_text
+from ..training.interpreter import own_environment
+from .option_values import as_path
+
+
+@dataclass(frozen=True)
+class TrainingSetUp:
+    folder: Path
+
+    @classmethod
+    def at(cls, folder: str | None = None) -> TrainingSetUp:
+        return cls(as_path(folder) if folder else own_environment())
+
+    @property
+    def consent_text(self) -> str:
+        return consent_text(self.folder)
+
+    def build(self, progress: Progress) -> Path:
+        """Returns its Python."""
+        with explained_system_errors():
+            return build_environment(self.folder, progress)

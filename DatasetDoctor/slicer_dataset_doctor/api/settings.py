@@ -1,0 +1,100 @@
+"""Lays the given options over those of a saved plan, and these over the dataset's own datasetdoctor.toml."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..layouts.inventory.tree import relative
+from ..model.errors import DatasetDoctorError
+from ..model.message import LABELS, setting
+from ..model.plan import Plan
+from ..tables.text import read_typed_text, whole_number
+from . import option_values
+from .option import options_of, refuse_unknown
+from .options import CleaningOptions, ExpectationOptions, LayoutOptions, ReadingOptions
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+SETTINGS_FILE = "datasetdoctor.toml"
+SETTINGS_VERSION = 1
+
+
+def settled_options(given: ReadingOptions, folder: Path | None, saved: Plan | None) -> CleaningOptions:
+    below = _from_settings_file(folder) if folder else {}
+    if saved and folder:
+        name = str(vars(given)["plan"])
+        if given.labels and plan_settings(given, folder)["labels"] != saved.settings.get("labels"):
+            raise DatasetDoctorError(f"{name}: it was saved with other --labels. Edit its classes, or save a new plan.")
+        planned = _read(saved.settings, name)
+        if "data_root" in planned:
+            planned["data_root"] = folder / planned["data_root"]
+        below = {name: below[name] for name in below.keys() & options_of(ReadingOptions)} | planned
+    options = CleaningOptions()
+    vars(options).update(below | values_of(CleaningOptions, given))
+    return options
+
+
+def home_of(path: Path) -> Path:
+    return path if path.is_dir() else path.parent
+
+
+def values_of(kind: type, options: object) -> dict[str, Any]:
+    """Those of one kind that are set."""
+    return {name: vars(options)[name] for name in options_of(kind) if name in vars(options)}
+
+
+def plan_settings(options: ReadingOptions, folder: Path) -> dict[str, Any]:
+    """The options that decide what a plan is about, as plain JSON."""
+    settings = values_of(ExpectationOptions, options) | values_of(LayoutOptions, options)
+    if options.labels:
+        settings["labels"] = {entry.name: entry.stored for entry in options.labels.classes}
+    if options.data_root:
+        settings["data_root"] = relative(options.data_root, folder)
+    if options.group_by:
+        settings["group_by"] = options.group_by.pattern
+    return settings
+
+
+def _read(given: dict[str, Any], origin: str) -> dict[str, Any]:
+    options, known = CleaningOptions(), options_of(CleaningOptions)
+    for name in given.keys() & {"python", "server", "report", *(name for name in known if not known[name].in_settings)}:
+        raise DatasetDoctorError(
+            f"{origin}: {name} cannot be set in this file, since datasets come from other people. "
+            f"Remove it, and give {setting(name)} yourself."
+        )
+    refuse_unknown(given, known, f"{origin}: there")
+    for name, value in given.items():
+        known[name].take(options, value, f"{origin}: {name}")
+    return values_of(CleaningOptions, options)
+
+
+def _from_settings_file(folder: Path) -> dict[str, Any]:
+    path = folder / SETTINGS_FILE
+    if not path.exists():
+        return {}
+    try:
+        document = tomllib.loads(read_typed_text(path))
+    except (ValueError, RecursionError) as error:
+        raise DatasetDoctorError(f"{path}: it is not valid TOML: {error}.") from error
+    given = {key.strip().lower().lstrip("-").replace("-", "_"): value for key, value in document.items()}
+    if (whole_number(given.pop("version", 1)) or 1) > SETTINGS_VERSION:
+        raise DatasetDoctorError(f"{path}: it was written for a newer DatasetDoctor; update this one.")
+    read = _read({name: _from_folder(folder, name, value) for name, value in given.items()}, str(path))
+    if "labels" in read and read["labels"].source == LABELS:
+        read["labels"] = replace(read["labels"], source=SETTINGS_FILE)
+    return read
+
+
+def _from_folder(folder: Path, name: str, value: Any) -> Any:
+    """Paths in the file start at the file, not at the working directory."""
+    if not isinstance(value, str) or "\0" in value:
+        return value
+    path = folder / value.replace("\\", "/")
+    names_a_file = name == "labels" and option_values.names_a_file(str(path))
+    return path if names_a_file or name in ("data_root", "like") else value

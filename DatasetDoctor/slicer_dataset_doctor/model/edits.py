@@ -1,0 +1,280 @@
+"""What a fix does, as data that applies itself. A rule builds one beside its finding.
+
+To add a kind, write its class here. They are applied in the order in which they stand, and a plan stores each
+under its `action`, with its fields.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import numpy as np
+
+from .editable import EditableCase, Outcome
+from .facts import CaseFacts
+from .grid import FLOAT32_MAX, Grid
+from .labels import SegmentKey
+from .mark import Mark
+from .pieces import islands_at
+from .regrid import regrid_runs
+from .runs import Runs
+from .wording import counted, listed, sized
+
+
+class Edit:
+    action: ClassVar[str]
+
+    def apply(self, case: EditableCase) -> None:
+        """Without an override, it changes nothing before the export."""
+
+    def files(self, case: CaseFacts) -> list[str]:
+        """The files that it is about. None, if only an export can make it."""
+        return [path for path in case.paths if path == getattr(self, "file", None)]
+
+    def done(self, outcome: Outcome) -> str:
+        """What it did, for the log."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Relist(Edit):
+    """Only the dataset's lists change, and the export writes those afresh."""
+
+    action = "relist"
+    change: str = "List written afresh."
+
+    def done(self, outcome: Outcome) -> str:
+        return self.change
+
+
+@dataclass(frozen=True)
+class Renumber(Edit):
+    """The classes get the values 1 to N. That takes all cases at once, and so is the export's work."""
+
+    action = "renumber"
+
+    def done(self, outcome: Outcome) -> str:
+        values = ((key, outcome.values.get(target)) for key, target in outcome.classes.items())
+        moved = (f"{key[2]} to {value} ({outcome.name_of(key)})" for key, value in values if value and value != key[2])
+        return f"Renumbered: {listed(dict.fromkeys(moved)) or 'no value of this case'}."
+
+
+@dataclass(frozen=True)
+class SetGrid(Edit):
+    """The header changes, and no voxel."""
+
+    action = "set-grid"
+    grids: dict[str, Grid]
+    change: str = "Geometry replaced."
+
+    def apply(self, case: EditableCase) -> None:
+        for path in self.files(case.outcome.facts):
+            file = case.files[path]
+            file.grid, file.changed = Grid(file.grid.shape, self.grids[path].rows), True
+
+    def files(self, case: CaseFacts) -> list[str]:
+        return [file.path for file in case.files if file.path in self.grids]
+
+    def done(self, outcome: Outcome) -> str:
+        return self.change
+
+
+@dataclass(frozen=True)
+class Fill(Edit):
+    """An image's NaN and infinite voxels."""
+
+    action = "fill"
+    file: str
+
+    def apply(self, case: EditableCase) -> None:
+        image = case.images[self.file]
+        for voxels, intensities in zip(image.channels, image.facts.channels):
+            if intensities.non_finite:
+                low, high = intensities.fill_values(case.outcome.fill)
+                voxels[voxels > FLOAT32_MAX] = high
+                voxels[~(voxels >= -FLOAT32_MAX)] = low
+        image.has_non_finite, image.changed = False, True
+
+    def done(self, outcome: Outcome) -> str:
+        values = "the image's finite minimum, or maximum for +inf" if outcome.fill is None else f"{outcome.fill:g}"
+        return f"Filled with {values}."
+
+
+@dataclass(frozen=True)
+class Clear(Edit):
+    """A label's NaN and infinite voxels become background."""
+
+    action = "clear"
+    file: str
+
+    def apply(self, case: EditableCase) -> None:
+        label = case.labels[self.file]
+        label.has_non_finite, label.changed = False, True
+
+    def done(self, outcome: Outcome) -> str:
+        return "NaN and infinite voxels set to background."
+
+
+@dataclass(frozen=True)
+class Round(Edit):
+    """A label's fractions take the classes that measuring settled on."""
+
+    action = "round"
+    file: str
+    change: str = "Fractions replaced by whole numbers."
+
+    def apply(self, case: EditableCase) -> None:
+        label = case.labels[self.file]
+        label.has_fractions, label.changed = False, True
+
+    def done(self, outcome: Outcome) -> str:
+        return self.change
+
+
+@dataclass(frozen=True)
+class Rewrite(Edit):
+    """Only the file's form changes. Without a file, it is that of several."""
+
+    action = "rewrite"
+    file: str | None
+    change: str = "Written again in the form that every reader agrees on."
+
+    def apply(self, case: EditableCase) -> None:
+        for path in self.files(case.outcome.facts):
+            case.files[path].changed = True
+            if case.files[path].header.channels > 1:
+                case.labels[path].edit_segments()  # which lays them in as few layers as will do
+
+    def files(self, case: CaseFacts) -> list[str]:
+        file = case.file(self.file or "")
+        one_volume = file and (file.header.channels == 1 or (file.header.from_slicer and file.path in case.label_paths))
+        return super().files(case) if one_volume else []
+
+    def done(self, outcome: Outcome) -> str:
+        return self.change
+
+
+@dataclass(frozen=True)
+class Erase(Edit):
+    """The marked islands become background."""
+
+    action = "erase"
+    erase: Mark
+
+    def apply(self, case: EditableCase) -> None:
+        for path, layer, value in self.erase.segments:
+            layers = case.labels[path].edit_segments()
+            islands = islands_at(layers[layer].where(layers[layer].values == value), self.erase.seeds)
+            layers[layer] = layers[layer].where(~np.isin(layers[layer].starts, islands.starts))
+
+    def files(self, case: CaseFacts) -> list[str]:
+        return [path for path, _, _ in self.erase.segments if path in case.label_paths]
+
+    def done(self, outcome: Outcome) -> str:
+        names = listed(map(outcome.name_of, self.erase.segments))
+        return f"{counted(len(self.erase.seeds), 'island')} of {names} erased."
+
+
+@dataclass(frozen=True)
+class Remap(Edit):
+    """Segments take their classes: those that the outcome gives them or, with `remap`, others."""
+
+    action = "relabel"
+    segments: tuple[SegmentKey, ...] = ()
+    remap: tuple[tuple[SegmentKey, str], ...] = ()
+
+    @property
+    def keys(self) -> tuple[SegmentKey, ...]:
+        return (*self.segments, *dict(self.remap))
+
+    def apply(self, case: EditableCase) -> None:
+        for key in (key for key in self.keys if key[0] in case.labels):
+            case.labels[key[0]].edit_segments()
+            case.reassigned.append(key)
+
+    def files(self, case: CaseFacts) -> list[str]:
+        return [path for path, _, _ in self.keys if path in case.label_paths]
+
+    def changes(self, outcome: Outcome) -> list[tuple[str, str]]:
+        """Each segment's title, with the class that it takes."""
+        segments = (segment for _, segment in outcome.facts.segments() if segment.key in self.keys)
+        return [(segment.title, outcome.name_of(segment.key)) for segment in segments]
+
+    def done(self, outcome: Outcome) -> str:
+        changes = listed(f"{title} to {name}" for title, name in self.changes(outcome))
+        return f"Assigned {changes or 'each segment to its class'}."
+
+
+@dataclass(frozen=True)
+class Place(Edit):
+    """Pads, cuts or reorders a file to the image's grid, voxel for voxel."""
+
+    action = "place"
+    file: str
+    change: str = "Put on the image's grid, voxel for voxel."
+
+    def apply(self, case: EditableCase) -> None:
+        case.files[self.file].move_to(case.grid)
+        case.files[self.file].changed = True
+
+    def done(self, outcome: Outcome) -> str:
+        return self.change
+
+
+@dataclass(frozen=True)
+class Resample(Edit):
+    """One file to the image's grid or, if `grids` gives the image a new one, all files to that."""
+
+    action = "resample"
+    file: str
+    grids: dict[str, Grid] = field(default_factory=dict)
+
+    def apply(self, case: EditableCase) -> None:
+        target = self.grids.get(self.file, case.grid)
+        for path in self.files(case.outcome.facts):
+            case.files[path].move_to(target, resample=True)
+            case.files[path].changed = True
+
+    def files(self, case: CaseFacts) -> list[str]:
+        return [file.path for file in case.files] if self.file in self.grids else super().files(case)
+
+    def done(self, outcome: Outcome) -> str:
+        own = self.grids.get(self.file)
+        return f"Resampled to {sized(own.shape)} voxels." if own else "Resampled to the image's grid."
+
+
+@dataclass(frozen=True)
+class Flatten(Edit):
+    """Where segments overlap, the class that comes first keeps the voxel. What is no class is left alone."""
+
+    action = "flatten"
+    file: str
+
+    def apply(self, case: EditableCase) -> None:
+        outcome, grid = case.outcome, case.files[self.file].grid
+        places = {name: place for place, name in enumerate(outcome.priority)}
+        order = sorted((-places[name], key) for key, name in outcome.classes.items() if name in places)
+        ranks = {key: rank for rank, (_, key) in enumerate(order, 1)}
+        labels = [case.labels[path] for path in self.files(outcome.facts)]
+        layers = [(label, number, runs) for label in labels for number, runs in enumerate(label.edit_segments())]
+        claims = [regrid_runs(runs.with_values(own.mapped(n, runs, ranks)), own.grid, grid) for own, n, runs in layers]
+        highest = Runs.highest(claims)
+        for label, number, runs in layers:
+            winners = regrid_runs(highest, grid, label.grid)
+            pieces = runs.cut_by(winners)
+            own = label.mapped(number, pieces, ranks)
+            label.layers[number] = pieces.where((own == 0) | (own >= winners.values_at(pieces.starts)))
+
+    def files(self, case: CaseFacts) -> list[str]:
+        keys = (key for overlap in case.overlaps if overlap.file == self.file for key in overlap.segments)
+        return list(dict.fromkeys(path for path, _, _ in keys))
+
+    def done(self, outcome: Outcome) -> str:
+        keys = {outcome.classes.get(key): key for overlap in outcome.facts.overlaps for key in overlap.segments}
+        names = dict.fromkeys(outcome.name_of(keys[name]) for name in outcome.priority if name in keys)
+        return f"Each shared voxel given to the first of {listed(names)} that holds it."
+
+
+def edit_kinds() -> list[type[Edit]]:
+    return Edit.__subclasses__()

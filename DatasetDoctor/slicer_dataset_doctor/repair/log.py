@@ -1,0 +1,75 @@
+"""What was done to each case, told against the source, although some fixes were made on loaded volumes before."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from msgspec import structs
+
+from ..model.diagnosis import Diagnosis
+from ..model.editable import Outcome
+from ..model.edits import Relist
+from ..model.finding import Finding, Grade
+from ..model.loaded import MadeFix
+from ..model.plan import Plan, PlannedCase, PlannedFix
+from .drafting import findings_by_case, planned_segments
+
+
+def logged_plan(plan: Plan, now: Diagnosis, source: Diagnosis, made: dict[str, list[MadeFix]]) -> Plan:
+    """The plan as `clean` would have it for the source, with what each applied fix did."""
+    outcome_for, current, of_source = plan.outcomes(), {own.id: own for own in now.findings}, findings_by_case(source)
+    facts = {case.id: case for case in source.facts.cases}
+    cases = []
+    for case in plan.cases:
+        earlier: dict[str, Outcome] = {}
+        if case.id in made:
+            fixes, earlier = _with_earlier(case, made[case.id], current, of_source[case.id])
+            case = structs.replace(
+                case, fixes=fixes, segments=planned_segments(facts[case.id], source.expected.classes)
+            )
+        outcome = outcome_for(facts[case.id], case.classes)
+        described = (
+            structs.replace(fix, done=fix.edit.done(_at_the_time(outcome, earlier.get(fix.finding))))
+            if fix.apply and fix.edit and not fix.done
+            else fix
+            for fix in case.fixes
+        )
+        cases.append(structs.replace(case, fixes=list(described)))
+    relisted = [
+        structs.replace(fix, done=fix.edit.change) for fix in plan.dataset_fixes if isinstance(fix.edit, Relist)
+    ]
+    return structs.replace(plan, cases=cases, dataset_fixes=relisted)
+
+
+def _at_the_time(outcome: Outcome, then: Outcome | None) -> Outcome:
+    return replace(outcome, priority=then.priority, fill=then.fill) if then else outcome
+
+
+def _with_earlier(
+    case: PlannedCase, made: list[MadeFix], current: dict[str, Finding], originals: list[Finding]
+) -> tuple[list[PlannedFix], dict[str, Outcome]]:
+    left, fixes, outcomes = list(originals), [], {}
+    for own in made:
+        if original := _take_counterpart(own.finding, left):
+            fixes.append(structs.replace(PlannedFix.of(original), apply=True))
+            outcomes[original.id] = own.outcome
+        elif own.finding.edit:  # it showed only after another fix, or after an edit by hand
+            done = own.finding.edit.done(own.outcome)
+            fixes.append(structs.replace(PlannedFix.of(own.finding), apply=True, done=done, edit=None))
+    for fix in case.fixes:
+        original = _take_counterpart(current[fix.finding], left)
+        fixes.append(structs.replace(PlannedFix.of(original), apply=fix.apply) if original else fix)
+    # Writing a volume again also cures its form, and flattening its overlaps its layers.
+    fixes += [PlannedFix.of(finding) for finding in left if finding.grade is Grade.SAFE]
+    order = {finding.id: number for number, finding in enumerate(originals)}
+    return sorted(fixes, key=lambda fix: order.get(fix.finding, len(order))), outcomes
+
+
+def _take_counterpart(finding: Finding, originals: list[Finding]) -> Finding | None:
+    """An earlier fix may have changed a fault's voxels, and with them its id."""
+    alike = [own for own in originals if (own.rule, own.kind, own.file) == (finding.rule, finding.kind, finding.file)]
+    alike = [own for own in alike if not own.about or set(own.about) & set(finding.about)]
+    best = max(alike, key=lambda own: (own.about[:1] == finding.about[:1], own.count == finding.count), default=None)
+    if best:
+        originals.remove(best)
+    return best
