@@ -4,11 +4,13 @@ Arrays here are indexed [i, j, k], as nibabel's and pynrrd's are.
 """
 
 import json
+import time
 from pathlib import Path
 
 import nibabel as nib
 import nrrd
 import numpy as np
+import psutil
 import SimpleITK as sitk
 from click.testing import CliRunner
 
@@ -176,3 +178,20 @@ def snapshot(folder):
     return {
         path.relative_to(folder).as_posix(): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()
     }
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def running(processes):
+    def alive(process):
+        try:
+            return process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    return list(filter(alive, processes))

@@ -7,12 +7,11 @@ import resource
 import signal
 import subprocess
 import sys
-import time
 
 import psutil
 import pytest
 
-from builders import load_json, only, organs, pairs, save, save_nifti, scan, snapshot
+from builders import load_json, only, organs, pairs, running, save, save_nifti, scan, snapshot, wait_for
 from slicer_dataset_doctor import DatasetDoctorError, check, clean
 from slicer_dataset_doctor.api.options import ReadingOptions
 from slicer_dataset_doctor.api.session import Session
@@ -30,23 +29,6 @@ def command(*arguments, **limits):
     environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
     words = [*COMMAND, *map(str, arguments)]
     return subprocess.run(words, capture_output=True, text=True, preexec_fn=limit, env=environment, check=False)
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
-
-
-def running(processes):
-    def alive(process):
-        try:
-            return process.status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
-
-    return list(filter(alive, processes))
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,12 @@ import time
 from typing import Any, TypeVar
 
 from slicer_dataset_doctor import CleanResult, Report
+from slicer_dataset_doctor.api import in_child
 from slicer_dataset_doctor.api.jobs import clean
 from slicer_dataset_doctor.api.options import PathArgument
+from slicer_dataset_doctor.model.progress import Work
 
 from . import desktop
-from .jobs.process import Work, in_child
 from .scene import workspace
 from .scene.link import Links
 

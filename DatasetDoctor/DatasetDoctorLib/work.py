@@ -12,12 +12,13 @@ import msgspec
 from slicer.i18n import tr as _
 
 from slicer_dataset_doctor import CleanResult
+from slicer_dataset_doctor.api.background import in_child
 from slicer_dataset_doctor.api.session import ClassTable, Session
 from slicer_dataset_doctor.model.errors import DatasetDoctorError
 from slicer_dataset_doctor.model.plan import Plan
+from slicer_dataset_doctor.model.progress import Work
 
 from .accepted import Accepted
-from .jobs.process import Work, in_child
 from .scene.fixing import Fixer
 from .scene.link import Links
 from .scene.viewer import Viewer

@@ -4,6 +4,7 @@ import pytest
 
 from builders import pairs
 from slicer_dataset_doctor import check
+from slicer_dataset_doctor.api.background import in_child
 
 
 @pytest.fixture
@@ -12,8 +13,6 @@ def section(user):
 
 
 def test_work_runs_in_a_child_and_returns_its_result(user, section, src):
-    from DatasetDoctorLib.jobs.process import in_child
-
     results = []
     section.runner.start("Checking", in_child(check, pairs(src), patch="8"), results.append)
     assert not section.body.enabled
@@ -23,8 +22,6 @@ def test_work_runs_in_a_child_and_returns_its_result(user, section, src):
 
 
 def test_an_error_of_the_child_is_shown_without_a_traceback(user, section, src):
-    from DatasetDoctorLib.jobs.process import in_child
-
     user.will_answer(True)
     section.runner.start("Checking", in_child(check, src))
     user.wait()
@@ -33,8 +30,6 @@ def test_an_error_of_the_child_is_shown_without_a_traceback(user, section, src):
 
 
 def test_cancel_ends_the_child(user, section, src):
-    from DatasetDoctorLib.jobs.process import in_child
-
     results = []
     section.runner.start("Checking", in_child(check, pairs(src)), results.append)
     user.wait(user.children)
@@ -43,8 +38,6 @@ def test_cancel_ends_the_child(user, section, src):
 
 
 def test_a_child_that_dies_is_reported(user, section, src):
-    from DatasetDoctorLib.jobs.process import in_child
-
     user.will_answer(True)
     section.runner.start("Checking", in_child(check, pairs(src)))
     user.wait(user.children)

@@ -146,7 +146,7 @@ class User:
     def children(self):
         """The panel's processes that are still running."""
         running = (child for child in psutil.Process().children() if child.status() != psutil.STATUS_ZOMBIE)
-        return [child for child in running if "jobs/child.py" in " ".join(child.cmdline())]
+        return [child for child in running if "answers.pickle" in " ".join(child.cmdline())]
 
     def wait(self, until=None):
         """Until the panel is idle. Fails on an error in a slot, and on a dialog that nobody expected."""

@@ -7,9 +7,9 @@ from slicer.i18n import tr as _
 from slicer_dataset_doctor import Report
 from slicer_dataset_doctor.model.errors import DatasetDoctorError
 from slicer_dataset_doctor.model.finding import Finding, Grade
+from slicer_dataset_doctor.model.progress import Work
 
 from .. import desktop
-from ..jobs.process import Work
 from ..scene.fixing import class_changes, safe_fixes
 from ..scene.label_maps import as_segmentation
 from ..scene.segmentation_nodes import is_segmentation

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 import qt
 from slicer.i18n import tr as _
 
-from ..jobs.process import Step, Work
+from slicer_dataset_doctor.model.progress import Step, Work
+
 from . import widgets
 
 _Result = TypeVar("_Result")

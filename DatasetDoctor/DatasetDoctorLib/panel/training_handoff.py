@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import pickle
-import tempfile
-from contextlib import closing
-from pathlib import Path
 from typing import Any
 
 from slicer.i18n import tr as _
 
+from slicer_dataset_doctor.api.background import Interim
+from slicer_dataset_doctor.model.progress import Work
+
 from .. import desktop
-from ..jobs.process import Work
 from . import widgets
 from .panel import Panel
 from .training_jobs import Answer, hand_off
@@ -68,18 +66,14 @@ class HandoffSection:
 
     def _work(self, options: dict[str, Any]) -> Work[Answer]:
         """Lasts as long as the server does."""
-        # Only this user can write there, which is what makes pickle safe.
-        with tempfile.TemporaryDirectory(prefix="datasetdoctor-", ignore_cleanup_errors=True) as folder:
-            notice, served = Path(folder, "notice.pickle"), None
-            with closing(training_work(hand_off, self._dataset.path, options, notice)) as work:
-                try:
-                    while True:
-                        yield next(work)
-                        if served is None and notice.exists():
-                            served = pickle.loads(notice.read_bytes())
-                            self._answer.show(served)
-                except StopIteration as end:
-                    return end.value
-                finally:
-                    if served:
-                        self._answer.say(_("The server has stopped."), served.text)
+        served: list[Answer] = []
+
+        def show(answer: Answer) -> None:
+            served.append(answer)
+            self._answer.show(answer)
+
+        try:
+            return (yield from training_work(hand_off, self._dataset.path, options, on_serving=Interim(show)))
+        finally:
+            if served:
+                self._answer.say(_("The server has stopped."), served[0].text)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import pickle
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -37,8 +36,8 @@ def check_training(path: Path, options: dict[str, Any], progress: Progress) -> A
     return Answer(f"{tally(report.findings, len(report.cases))} {tried}", report.to_text(), _seen(report.findings))
 
 
-def hand_off(path: Path, options: dict[str, Any], notice: Path, progress: Progress) -> Answer:
-    """While its server runs it cannot return, so it leaves its answer in the file `notice`."""
+def hand_off(path: Path, options: dict[str, Any], on_serving: Callable[[Answer], None], progress: Progress) -> Answer:
+    """While its server runs it cannot return, so it gives its answer to `on_serving`."""
     from slicer_dataset_doctor import handoff
 
     with handoff(path, progress=progress, **options) as report:
@@ -49,9 +48,7 @@ def hand_off(path: Path, options: dict[str, Any], notice: Path, progress: Progre
         answer = Answer(f"Enter {report.url} in the MONAI Label module.", report.to_text(), _seen(report.findings))
         if not report.serving:
             return answer
-        draft = notice.with_suffix(".draft")
-        draft.write_bytes(pickle.dumps(answer))
-        draft.rename(notice)
+        on_serving(answer)
         progress(f"Serving at {report.url}", 1, 1)
         report.wait()
     return Answer("MONAI Label has stopped by itself. See server.log in its app folder.", answer.text)

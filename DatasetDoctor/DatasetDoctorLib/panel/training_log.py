@@ -5,7 +5,8 @@ from __future__ import annotations
 import qt
 from slicer.i18n import tr as _
 
-from ..jobs.process import in_child
+from slicer_dataset_doctor.api.background import in_child
+
 from . import widgets
 from .panel import Panel
 from .training_jobs import explain

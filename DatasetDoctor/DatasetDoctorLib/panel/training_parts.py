@@ -9,11 +9,12 @@ from typing import Any
 import qt
 from slicer.i18n import tr as _
 
+from slicer_dataset_doctor.api.background import in_child
+from slicer_dataset_doctor.model.progress import Work
 from slicer_dataset_doctor.training.environment import build_environment, consent_text
 from slicer_dataset_doctor.training.interpreter import own_environment
 
 from .. import desktop
-from ..jobs.process import Work, in_child
 from . import widgets
 from .panel import Panel, Section
 from .training_jobs import Answer, outside_slicer
@@ -22,8 +23,8 @@ _PYTHON = "trainingPython"
 _TERMINAL_WIDTH = 100
 
 
-def training_work(job: Callable[..., Any], *arguments: Any) -> Work[Any]:
-    return in_child(outside_slicer, desktop.outside_environment(), job, *arguments)
+def training_work(job: Callable[..., Any], *arguments: Any, **keywords: Any) -> Work[Any]:
+    return in_child(outside_slicer, desktop.outside_environment(), job, *arguments, **keywords)
 
 
 class DatasetChoice:

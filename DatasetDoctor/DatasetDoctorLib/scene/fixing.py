@@ -16,8 +16,8 @@ from slicer_dataset_doctor.model.facts import CaseFacts
 from slicer_dataset_doctor.model.finding import Finding, Grade
 from slicer_dataset_doctor.model.loaded import VolumeData
 from slicer_dataset_doctor.model.plan import Plan
+from slicer_dataset_doctor.model.progress import Step, Work
 
-from ..jobs.process import Step, Work
 from .link import Link
 from .node_state import fingerprint
 from .segmentation_nodes import is_segmentation

@@ -9,13 +9,14 @@ from typing import Any
 from slicer.i18n import tr as _
 
 from slicer_dataset_doctor import Report
+from slicer_dataset_doctor.api.background import in_child
 from slicer_dataset_doctor.api.option import options_of, refuse_unknown
 from slicer_dataset_doctor.api.options import CleaningOptions
 from slicer_dataset_doctor.api.session import Session
 from slicer_dataset_doctor.model.dataset import Case
 from slicer_dataset_doctor.model.facts import CaseFacts
+from slicer_dataset_doctor.model.progress import Step, Work
 
-from ..jobs.process import Step, Work, in_child
 from . import loading
 from .link import Link, Links
 from .pairing import loaded_volumes

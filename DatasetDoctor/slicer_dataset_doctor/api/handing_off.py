@@ -14,6 +14,7 @@ from ..model.options import Model, OutputLayout, Trainer
 from ..model.progress import silent
 from ..model.volume import Source
 from ..model.wording import command_line
+from ..processes.child import Child
 from ..reports.handoff_report import Delivery, HandoffReport
 from ..rules.train_check.observed import Observation
 from ..training import fitting
@@ -23,7 +24,6 @@ from ..training.monai_label import app_folder, following, upload
 from ..training.monai_label.client import Client
 from ..training.monai_label.server import free_port, start_server
 from ..training.monai_label.split import Lists, split_cases
-from ..training.process import Background
 from .option import takes
 from .option_values import as_path
 from .options import HandoffOptions, PathArgument
@@ -37,7 +37,7 @@ _EPOCHS = 50  # MONAI Label's own default
 class _Outcome:
     delivery: Delivery
     observations: list[Observation]
-    server: Background | None = None
+    server: Child | None = None
 
 
 @dataclass

@@ -14,7 +14,7 @@ from ..model.errors import DatasetDoctorError
 from ..model.facts import CaseFacts, DatasetFacts, FailedFile, Failure
 from ..model.progress import Progress
 from ..model.volume import Source
-from ..processes.worker_process import WorkerLostError
+from ..processes.worker import WorkerLostError
 from ..processes.workers import Workers
 from .cache import FactsCache
 from .case import CaseTask, measure_case

@@ -1,7 +1,13 @@
 """What can go wrong, sorted by who has to deal with it."""
 
+from __future__ import annotations
+
+import sys
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+from .version import VERSION
 
 
 class DatasetDoctorError(Exception):
@@ -11,6 +17,27 @@ class DatasetDoctorError(Exception):
     def message(self) -> str:
         """Unlike `str`, it keeps the settings that it mentions as data."""
         return self.args[0] if self.args and self.args[0] == str(self) else str(self)
+
+
+class BugError(DatasetDoctorError):
+    """Our own code is at fault. `details` are for a bug report, and may name files."""
+
+    def __init__(self, kind: str, details: str, case: str | None = None) -> None:
+        super().__init__(kind, details, case)
+        self.kind, self.details, self.case = kind, details, case
+        self.__notes__ = [details]  # a traceback shows them
+
+    @classmethod
+    def of(cls, error: BaseException) -> BugError:
+        versions = f"DatasetDoctor {VERSION}, Python {sys.version} on {sys.platform}\n"
+        return cls(type(error).__name__, versions + "".join(traceback.format_exception(error)))
+
+    def __str__(self) -> str:
+        where = f" at case {self.case}" if self.case else ""
+        return (
+            f"A bug in DatasetDoctor ({self.kind}) stopped the work{where}. "
+            "This says nothing about your data. Please report it."
+        )
 
 
 class UnreadableError(Exception):

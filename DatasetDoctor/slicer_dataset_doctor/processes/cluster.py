@@ -10,7 +10,7 @@ from typing import Any
 from ..model.errors import DatasetDoctorError
 from .code_version import code_version
 from .local_pool import LocalPool
-from .worker_process import interpreter
+from .worker import interpreter
 
 _CONNECT_SECONDS = 10
 
@@ -32,9 +32,9 @@ def cluster_executor(address: str) -> Iterator[Executor]:
             raise DatasetDoctorError(f"--scheduler: {error.name} is not installed on the workers.") from error
 
 
-def run_on_worker(version: str, patience: float | None, work: Callable[[Any], Any], item: Any) -> Any:
+def run_on_worker(version: str, call: Callable[[], Any], patience: float | None) -> Any:
     """In a process of its own there too, so that a crashing reader takes no Dask worker with it."""
     if version != code_version():
         raise DatasetDoctorError("--scheduler: the workers have another version of DatasetDoctor than this machine.")
     with LocalPool(interpreter() or "python", 1) as pool:
-        return pool.submit_within(patience, work, item).result()
+        return pool.start(call, patience).result()

@@ -3,51 +3,22 @@
 from __future__ import annotations
 
 import atexit
+import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
-from .worker_process import WorkerLostError, WorkerProcess, interpreter
+from .worker import Worker, WorkerLostError, interpreter, timer
 
 _LINGER = 5.0  # seconds; a check is often followed by a clean, which can then skip the start-up
+_ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS"), "1")
+# glibc would hand each slab's memory back to the system, and fault it in again for the next.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(8 << 20), "MALLOC_TRIM_THRESHOLD_": str(24 << 20)}
 
-
-class _Spares:
-    """Idle workers between two pools."""
-
-    def __init__(self) -> None:
-        self._workers: list[WorkerProcess] = []
-        self._lock = threading.Lock()
-        self._timer: threading.Timer | None = None
-        atexit.register(self.close)
-
-    def take(self) -> WorkerProcess | None:
-        with self._lock:
-            self._workers = [worker for worker in self._workers if worker.alive]
-            return self._workers.pop() if self._workers else None
-
-    def keep(self, workers: list[WorkerProcess]) -> None:
-        with self._lock:
-            self._workers += workers
-            if self._timer:
-                self._timer.cancel()
-            self._timer = threading.Timer(_LINGER, self.close)
-            self._timer.daemon = True
-            self._timer.start()
-
-    def close(self) -> None:
-        while worker := self.take():
-            worker.close()
-
-
-_SPARES = _Spares()
-
-
-def start_a_worker() -> None:
-    """Lets the first worker load its libraries while this process loads its own."""
-    if python := interpreter():
-        _SPARES.keep([WorkerProcess(python)])
+_idle: list[Worker] = []  # shared by all pools; append and pop need no lock
+_dismissal: threading.Timer | None = None
 
 
 class LocalPool(ThreadPoolExecutor):
@@ -56,35 +27,60 @@ class LocalPool(ThreadPoolExecutor):
     def __init__(self, python: str, jobs: int) -> None:
         super().__init__(jobs)
         self._python = python
-        self._idle: list[WorkerProcess] = []
-        self._busy: set[WorkerProcess] = set()
+        self._busy: set[Worker] = set()
         self._guard = threading.Lock()
         self._closed = False
 
-    def submit_within(self, patience: float | None, work: Callable[[Any], Any], item: Any) -> Future[Any]:
-        return self.submit(self._run, work, item, patience)
+    def start(self, call: Callable[[], Any], patience: float | None) -> Future[Any]:
+        return self.submit(self._run, call, patience)
 
-    def _run(self, work: Callable[[Any], Any], item: Any, patience: float | None) -> Any:
+    def _run(self, call: Callable[[], Any], patience: float | None) -> Any:
         with self._guard:
             if self._closed:
                 raise WorkerLostError("was cancelled")
-            worker = self._idle.pop() if self._idle else _SPARES.take() or WorkerProcess(self._python)
+            worker = _take_idle() or _new_worker(self._python)
             self._busy.add(worker)
         try:
-            return worker.run(work, item, patience)
+            return worker.run(call, patience)
         finally:
             with self._guard:
                 self._busy.remove(worker)
-                if worker.alive and not self._closed:
-                    self._idle.append(worker)
+                if self._closed:
+                    worker.stop()
                 else:
-                    worker.close()
+                    _idle.append(worker)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        global _dismissal
         with self._guard:
             self._closed = True
             for worker in self._busy:
                 worker.kill()
         super().shutdown(wait, cancel_futures=True)
-        _SPARES.keep(self._idle)
-        self._idle = []
+        if _dismissal:
+            _dismissal.cancel()
+        _dismissal = timer(_LINGER, _dismiss_idle)
+
+
+def start_a_worker() -> None:
+    """Lets the first worker load its libraries while this process loads its own."""
+    if python := interpreter():
+        _idle.append(_new_worker(python))
+
+
+def _new_worker(python: str) -> Worker:
+    return Worker(python, {**_KEEP_MEMORY, **os.environ, **_ONE_THREAD}, preload="..measure.case")
+
+
+def _take_idle() -> Worker | None:
+    with suppress(IndexError):
+        while (worker := _idle.pop()).status is not None:
+            worker.stop()
+        return worker
+    return None
+
+
+@atexit.register
+def _dismiss_idle() -> None:
+    while worker := _take_idle():
+        worker.stop(descendants=False)

@@ -7,19 +7,20 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
-from ..model.errors import DatasetDoctorError
+from ..model.errors import BugError, DatasetDoctorError
 from .capacity import default_jobs
 from .cluster import cluster_executor, run_on_worker
 from .code_version import code_version
 from .local_pool import LocalPool
-from .worker_process import WorkerLostError, interpreter
+from .worker import WorkerLostError, interpreter
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
-_Submit = Callable[["float | None", Callable[[Any], Any], Any], "Future[Any]"]
+_Submit = Callable[[Callable[[], Any], "float | None"], "Future[Any]"]
 
 _STREAMING_BYTES = 200 << 20
 _IN_FLIGHT = 256
@@ -59,7 +60,7 @@ class Workers:
             try:
                 while True:
                     for index, item in islice(waiting, _IN_FLIGHT - len(running)):
-                        future = submit(patience(item), work, item)
+                        future = submit(partial(work, item), patience(item))
                         running[future] = index
                         future.add_done_callback(finished.put)
                     if not running:
@@ -77,7 +78,7 @@ class Workers:
                 yield lambda *task: executor.submit(run_on_worker, code_version(), *task)
         else:
             with LocalPool(python, self.jobs or default_jobs(self.bytes_each)) as pool:
-                yield pool.submit_within
+                yield pool.start
 
 
 def _next_of(finished: queue.SimpleQueue[Future[Any]]) -> Future[Any]:
@@ -90,7 +91,9 @@ def _next_of(finished: queue.SimpleQueue[Future[Any]]) -> Future[Any]:
 
 def _outcome(future: Future[Any]) -> Any:
     error = future.exception()
-    if error is None or isinstance(error, DatasetDoctorError | OSError | ImportError):
+    if error is None or (
+        isinstance(error, DatasetDoctorError | OSError | ImportError) and not isinstance(error, BugError)
+    ):
         return future.result()
     # Anything else, from a flaw in a reader to Dask giving up on a task, costs that task and not the run.
     return error if isinstance(error, WorkerLostError) else WorkerLostError(f"failed ({error!r:.200})")

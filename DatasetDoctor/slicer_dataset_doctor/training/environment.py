@@ -11,7 +11,7 @@ from ..model.progress import Progress
 from ..tables.stored import write_json
 from . import slicer_python
 from .interpreter import READY_MARK, environment_for, own_python, python_in
-from .process import Background
+from .process import start_program
 
 ENVIRONMENT_VERSION = 1
 # On Linux, PyPI's torch brings CUDA with it.
@@ -54,7 +54,7 @@ def build_environment(folder: Path, progress: Progress) -> Path:
         "Trying it out": [python, "-c", _PROOF],
     }
     for done, (stage, command) in enumerate(steps.items()):
-        step = Background(command, log, environment_for(command[0]))
+        step = start_program(command, log, environment_for(command[0]))
         try:
             while step.status is None:
                 progress(stage, done, len(steps))

@@ -11,8 +11,9 @@ from pathlib import Path
 
 from ...model.errors import DatasetDoctorError
 from ...model.progress import Progress
+from ...processes.child import Child
 from ..interpreter import environment_for, lacks
-from ..process import Background, start_child
+from ..process import start_child
 from .client import Client
 
 _HOST = "127.0.0.1"
@@ -30,7 +31,7 @@ def free_port(wanted: int | None) -> int:
     raise DatasetDoctorError(f"Port {wanted} is in use, or not allowed. Choose another with --port.")
 
 
-def start_server(python: str, app: Path, studies: Path, port: int, progress: Progress) -> tuple[Background, Client]:
+def start_server(python: str, app: Path, studies: Path, port: int, progress: Progress) -> tuple[Child, Client]:
     mark = uuid.uuid4().hex  # tells this server from another that took the port meanwhile
     arguments = ["start_server", "--app", str(app), "--studies", str(studies), "--host", _HOST, "--port", str(port)]
     environment = {
@@ -55,7 +56,7 @@ def start_server(python: str, app: Path, studies: Path, port: int, progress: Pro
         raise
 
 
-def _why_not(python: str, server: Background) -> DatasetDoctorError:
+def _why_not(python: str, server: Child) -> DatasetDoctorError:
     errors = [line.strip() for line in server.output().splitlines() if "Error: " in line]
     if missing := [line for line in errors if line.startswith(("ModuleNotFoundError", "ImportError"))]:
         return lacks(python, missing[-1].partition(": ")[2], "MONAI Label")

@@ -13,10 +13,11 @@ from typing import Any
 from ...model.errors import DatasetDoctorError
 from ...model.message import setting
 from ...model.progress import Progress
+from ...processes.child import Child
 from ..child.events import EVENTS_FOLDER
 from ..child.job import Job
 from ..interpreter import environment_for, lacks
-from ..process import Background, start_child
+from ..process import start_child
 
 Event = dict[str, Any]
 _SETTLED = ("prepared", "failed", "unfit")
@@ -89,7 +90,7 @@ def _stage(events: list[Event], job: Job, total: int) -> tuple[str, int, int]:
     return "Loading with MONAI", total - len(job.items) + len(settled), total
 
 
-def _refuse_failed_start(events: list[Event], python: str, job: Job, child: Background) -> None:
+def _refuse_failed_start(events: list[Event], python: str, job: Job, child: Child) -> None:
     first = events[0] if events else {"event": None}
     if first["event"] == "no-device":
         raise DatasetDoctorError(setting("device", job.device) + f": {first['error']} The data is not at fault.")

@@ -1,1 +1,0 @@
-"""Work in a child process, which has no scene: nothing here imports Slicer."""
