@@ -170,8 +170,10 @@ def only(report, rule):
 
 
 def run(*arguments):
-    """The command, in this process. An exception is a traceback for the user, so it fails the test."""
-    return CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
+    """The command, in this process. A bug fails the test, though its status is that of any refusal."""
+    result = CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
+    assert "A bug in DatasetDoctor" not in result.stderr
+    return result
 
 
 def snapshot(folder):

@@ -7,16 +7,19 @@ import resource
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
+from click.testing import CliRunner
 
 from builders import load_json, only, organs, pairs, running, save, save_nifti, scan, snapshot, wait_for
 from slicer_dataset_doctor import DatasetDoctorError, check, clean
 from slicer_dataset_doctor.api.options import ReadingOptions
 from slicer_dataset_doctor.api.session import Session
+from slicer_dataset_doctor.cli import main
 from slicer_dataset_doctor.processes.capacity import cgroup_limits
-from troubled_sources import Troubled
+from troubled_sources import Troubled, plant_bug
 
 COMMAND = (sys.executable, "-m", "slicer_dataset_doctor")
 
@@ -33,7 +36,7 @@ def command(*arguments, **limits):
 
 @pytest.mark.parametrize(
     ("trouble", "words"),
-    [("crash", "crashed (SIGSEGV)"), ("flaw", "KeyError"), ("hang", "did not finish"), ("killed once", None)],
+    [("crash", "crashed (SIGSEGV)"), ("hang", "did not finish"), ("killed once", None)],
 )
 def test_a_reader_that_takes_its_process_down_costs_one_file(src, monkeypatch, trouble, words):
     if trouble == "hang":
@@ -47,6 +50,20 @@ def test_a_reader_that_takes_its_process_down_costs_one_file(src, monkeypatch, t
         assert (finding.file, words in finding.message) == ("labels/case_1.nii.gz", True)
     else:
         assert (report.findings, (src.parent / "killed").exists()) == ((), True)
+
+
+@pytest.mark.parametrize("in_worker", [True, False])
+def test_a_bug_is_ours_and_is_never_a_finding(src, tmp_path, monkeypatch, in_worker):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    plant_bug(monkeypatch, "labels/case_1.nii.gz")
+    if not in_worker:
+        monkeypatch.setattr("slicer_dataset_doctor.processes.workers.interpreter", lambda: None)
+    for _ in range(2):  # the cache must not turn it into an all-clear
+        result = CliRunner().invoke(main, ["check", str(pairs(src))])
+        assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (2, "", 1)
+        assert "A bug in DatasetDoctor (KeyError)" in result.stderr
+        assert ("at case case_1." in result.stderr) == in_worker
+        assert 'raise KeyError("size")' in Path(result.stderr.split()[-1]).read_text()
 
 
 @pytest.fixture(scope="module")

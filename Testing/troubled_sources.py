@@ -6,6 +6,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from slicer_dataset_doctor.api.examining import Run
+
 from slicer_dataset_doctor.formats.reading import Folder
 
 
@@ -26,3 +28,14 @@ class Troubled(Folder):
             marker.touch()
             os.kill(os.getpid(), 9)
         return super().open(path)
+
+
+def plant_bug(monkeypatch, path):
+    """From now on, reading this file of any dataset meets a programming error."""
+    find = Run.find
+
+    def troubled(run, root):
+        dataset, source = find(run, root)
+        return dataset, Troubled(source.root, path, "flaw")
+
+    monkeypatch.setattr(Run, "find", troubled)

@@ -6,7 +6,7 @@ import time
 from typing import Any, TypeVar
 
 from slicer_dataset_doctor import CleanResult, Report
-from slicer_dataset_doctor.api import in_child
+from slicer_dataset_doctor.api.background import in_child
 from slicer_dataset_doctor.api.jobs import clean
 from slicer_dataset_doctor.api.options import PathArgument
 from slicer_dataset_doctor.model.progress import Work

@@ -11,10 +11,9 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeVar
 
-from ..model.errors import BugError, DatasetDoctorError
+from ..model.errors import BugError, DatasetDoctorError, explained_system_errors
 from ..model.progress import Step, Work
 from ..processes.worker import Callback, Outcome, Worker, WorkerLostError, interpreter, receive
-from .examining import explained_system_errors
 
 _Result = TypeVar("_Result")
 

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import gc
 import io
+import logging
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
 import click
 
-from ..model.errors import DatasetDoctorError
+from ..model.errors import BugError, DatasetDoctorError
 from ..model.version import VERSION
 from ..model.wording import did_you_mean
 from ..processes.local_pool import start_a_worker
@@ -42,14 +44,27 @@ class _Commands(click.Group):
                 stream.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
-        except DatasetDoctorError as error:
-            from ..model.wording import printable
-
-            click.echo(f"datasetdoctor: {printable(str(error))}", err=True)
+        except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except Exception as error:  # left alone it would give status 1, which means "errors found"
+            _show(error if isinstance(error, DatasetDoctorError | OSError) else BugError.of(error))
             ctx.exit(_COULD_NOT_RUN)
         except KeyboardInterrupt:
             click.echo("datasetdoctor: interrupted.", err=True)
             ctx.exit(_INTERRUPTED)
+
+
+def _show(error: Exception) -> None:
+    from tempfile import NamedTemporaryFile
+
+    from ..model.wording import printable
+
+    message = str(error)
+    if isinstance(error, BugError):
+        with suppress(OSError), NamedTemporaryFile(prefix="datasetdoctor-bug-", suffix=".txt", delete=False) as file:
+            file.write(f"{message}\n{error.details}".encode(errors="backslashreplace"))
+            message += f" The details, which may name your files, are in {file.name}"
+    click.echo(f"datasetdoctor: {printable(message)}", err=True)
 
 
 @click.group(
@@ -70,6 +85,7 @@ def run() -> None:
     if sys.argv[1:2] in (["check"], ["clean"]):
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, on the workers' processors
         start_a_worker()
+    logging.getLogger("distributed.client").disabled = True  # it logs tracebacks about what we say in a line
     gc.set_threshold(100_000)  # imports and facts make many objects, and few cycles
     try:
         main(windows_expand_args=False)  # a glob is for --images to read

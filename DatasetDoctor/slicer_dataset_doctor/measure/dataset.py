@@ -55,7 +55,9 @@ def _measured(tasks: list[CaseTask], source: Source, workers: Workers) -> Iterat
     size_of = lru_cache(None)(partial(_size, source))
 
     def attempt(tasks: Sequence[CaseTask]) -> Iterator[tuple[int, CaseFacts | WorkerLostError]]:
-        return workers.attempt(measure_case, tasks, lambda task: _patience(size_of(task.case)))
+        return workers.attempt(
+            measure_case, tasks, lambda task: task.case.id, lambda task: _patience(size_of(task.case))
+        )
 
     tasks = sorted(tasks, key=lambda task: -size_of(task.case))  # so that no worker starts on a large case at the end
     lost = []

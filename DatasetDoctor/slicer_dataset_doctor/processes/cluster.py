@@ -1,22 +1,23 @@
-"""An executor on a dask.distributed cluster whose workers see the same files."""
+"""A pool on a dask.distributed cluster whose workers see the same files."""
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor
-from contextlib import contextmanager
+from concurrent.futures import CancelledError, Future
+from contextlib import closing, contextmanager
 from typing import Any
 
 from ..model.errors import DatasetDoctorError
 from .code_version import code_version
 from .local_pool import LocalPool
-from .worker import interpreter
+from .worker import Outcome, WorkerLostError, interpreter
 
 _CONNECT_SECONDS = 10
 
 
 @contextmanager
-def cluster_executor(address: str) -> Iterator[Executor]:
+def cluster_pool(address: str) -> Iterator[Cluster]:
     try:
         from distributed import Client
     except ImportError:
@@ -27,14 +28,42 @@ def cluster_executor(address: str) -> Iterator[Executor]:
         raise DatasetDoctorError(f"--scheduler: no Dask scheduler answers at {address}.") from error
     with client:
         try:
-            yield client.get_executor(pure=False)
+            yield Cluster(client)
         except ModuleNotFoundError as error:
             raise DatasetDoctorError(f"--scheduler: {error.name} is not installed on the workers.") from error
+        except Exception as error:  # our own errors come as outcomes, so this is Dask's
+            lost = client.status != "running" or isinstance(error, OSError | CancelledError)
+            cause = "was lost before the work was done" if lost else f"could not run the work ({error!r:.200})"
+            raise DatasetDoctorError(f"--scheduler: the Dask scheduler at {address} {cause}.") from error
 
 
-def run_on_worker(version: str, call: Callable[[], Any], patience: float | None) -> Any:
+class Cluster:
+    def __init__(self, client: Any) -> None:
+        self._client, self._executor = client, client.get_executor(pure=False)
+        self._waiting = False
+
+    def start(self, call: Callable[[], Any], patience: float | None) -> Future[Outcome]:
+        return self._executor.submit(_run_on_worker, code_version(), call, patience)
+
+    def watch(self) -> None:
+        """A batch queue may take hours to grant workers, and may take them back. That must not look like a hang."""
+        waited, self._waiting = self._waiting, not self._client.nthreads()
+        if self._waiting and not waited:
+            logging.getLogger(__name__).warning("The Dask cluster has no workers. Waiting for one to join.")
+
+    def outcome(self, future: Future[Outcome]) -> Outcome:
+        from distributed import KilledWorker
+
+        try:
+            return future.result()
+        except KilledWorker:
+            return Outcome(error=WorkerLostError("took its Dask worker down"))
+
+
+def _run_on_worker(version: str, call: Callable[[], Any], patience: float | None) -> Outcome:
     """In a process of its own there too, so that a crashing reader takes no Dask worker with it."""
     if version != code_version():
-        raise DatasetDoctorError("--scheduler: the workers have another version of DatasetDoctor than this machine.")
-    with LocalPool(interpreter() or "python", 1) as pool:
+        message = "--scheduler: the workers have another version of DatasetDoctor than this machine."
+        return Outcome(error=DatasetDoctorError(message))
+    with closing(LocalPool(interpreter() or "python", 1)) as pool:
         return pool.start(call, patience).result()

@@ -1,4 +1,4 @@
-"""An executor whose tasks run in worker processes, so that a crash or a hang costs one task."""
+"""A pool whose tasks run in worker processes, so that a crash or a hang costs one task."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
-from .worker import Worker, WorkerLostError, interpreter, timer
+from .worker import Outcome, Worker, WorkerLostError, interpreter, timer
 
 _LINGER = 5.0  # seconds; a check is often followed by a clean, which can then skip the start-up
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS"), "1")
@@ -21,23 +21,29 @@ _idle: list[Worker] = []  # shared by all pools; append and pop need no lock
 _dismissal: threading.Timer | None = None
 
 
-class LocalPool(ThreadPoolExecutor):
+class LocalPool:
     """Each thread drives one worker process."""
 
     def __init__(self, python: str, jobs: int) -> None:
-        super().__init__(jobs)
+        self._threads = ThreadPoolExecutor(jobs)
         self._python = python
         self._busy: set[Worker] = set()
         self._guard = threading.Lock()
         self._closed = False
 
-    def start(self, call: Callable[[], Any], patience: float | None) -> Future[Any]:
-        return self.submit(self._run, call, patience)
+    def start(self, call: Callable[[], Any], patience: float | None) -> Future[Outcome]:
+        return self._threads.submit(self._run, call, patience)
 
-    def _run(self, call: Callable[[], Any], patience: float | None) -> Any:
+    def watch(self) -> None:
+        """Unlike a cluster, it always has workers."""
+
+    def outcome(self, future: Future[Outcome]) -> Outcome:
+        return future.result()
+
+    def _run(self, call: Callable[[], Any], patience: float | None) -> Outcome:
         with self._guard:
             if self._closed:
-                raise WorkerLostError("was cancelled")
+                return Outcome(error=WorkerLostError("was cancelled"))
             worker = _take_idle() or _new_worker(self._python)
             self._busy.add(worker)
         try:
@@ -50,13 +56,13 @@ class LocalPool(ThreadPoolExecutor):
                 else:
                     _idle.append(worker)
 
-    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+    def close(self) -> None:
         global _dismissal
         with self._guard:
             self._closed = True
             for worker in self._busy:
                 worker.kill()
-        super().shutdown(wait, cancel_futures=True)
+        self._threads.shutdown(cancel_futures=True)
         if _dismissal:
             _dismissal.cancel()
         _dismissal = timer(_LINGER, _dismiss_idle)

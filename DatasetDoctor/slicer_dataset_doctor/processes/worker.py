@@ -79,8 +79,8 @@ class Worker(Child):
             pickle.dump(request, self._process.stdin)
             self._process.stdin.flush()
 
-    def run(self, call: Callable[[], Any], patience: float | None) -> Any:
-        """Waits for the result, for at most `patience` seconds."""
+    def run(self, call: Callable[[], Any], patience: float | None) -> Outcome:
+        """Waits for it, for at most `patience` seconds."""
         assert self._process.stdout
         overdue = threading.Event()
 
@@ -94,13 +94,11 @@ class Worker(Child):
             outcome = receive(self._process.stdout)
         finally:
             deadline.cancel()
-        if not isinstance(outcome, Outcome):
-            self.stop()
-            ended = f"did not finish in {patience:.0f} s" if overdue.is_set() else f"crashed ({self.cause()})"
-            raise WorkerLostError(ended)
-        if outcome.error:
-            raise outcome.error
-        return outcome.result
+        if isinstance(outcome, Outcome):
+            return outcome
+        self.stop()
+        ended = f"did not finish in {patience:.0f} s" if overdue.is_set() else f"crashed ({self.cause()})"
+        return Outcome(error=WorkerLostError(ended))
 
 
 def receive(answers: IO[bytes]) -> Callback | Outcome | None:

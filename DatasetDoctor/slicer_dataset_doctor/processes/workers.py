@@ -1,11 +1,11 @@
-"""Hands the work on cases to an executor: worker processes here, or a cluster."""
+"""Hands the work on cases to a pool: worker processes here, or a cluster."""
 
 from __future__ import annotations
 
 import queue
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -13,14 +13,13 @@ from typing import Any, TypeVar
 
 from ..model.errors import BugError, DatasetDoctorError
 from .capacity import default_jobs
-from .cluster import cluster_executor, run_on_worker
-from .code_version import code_version
+from .cluster import Cluster, cluster_pool
 from .local_pool import LocalPool
-from .worker import WorkerLostError, interpreter
+from .worker import Outcome, WorkerLostError, interpreter
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
-_Submit = Callable[[Callable[[], Any], "float | None"], "Future[Any]"]
+_Task = tuple[Callable[[], Any], float | None]  # a call, and the seconds that it may take
 
 _STREAMING_BYTES = 200 << 20
 _IN_FLIGHT = 256
@@ -33,11 +32,19 @@ class Workers:
     in_this_thread: bool = False  # for volumes that exist only in this process's memory
     bytes_each: int = _STREAMING_BYTES
 
-    def each(self, work: Callable[[_Item], _Result], items: Sequence[_Item]) -> Iterator[tuple[int, _Result]]:
-        """Each item's index and result, as they come. An item whose worker dies gets a second try."""
-        for index, result in self.attempt(work, items):
+    def each(
+        self,
+        work: Callable[[_Item], _Result],
+        items: Sequence[_Item],
+        case_of: Callable[[_Item], str | None] = lambda item: None,
+    ) -> Iterator[tuple[int, _Result]]:
+        """Each item's index and result, as they come. An item whose worker dies gets a second try.
+
+        A bug in `work` ends the run with a BugError, which names the item's case.
+        """
+        for index, result in self.attempt(work, items, case_of):
             if isinstance(result, WorkerLostError):
-                [(_, result)] = self.attempt(work, [items[index]])
+                [(_, result)] = self.attempt(work, [items[index]], case_of)
             if isinstance(result, WorkerLostError):
                 raise DatasetDoctorError(f"A worker process {result}, twice. If memory is short, try --jobs 1.")
             yield index, result
@@ -46,6 +53,7 @@ class Workers:
         self,
         work: Callable[[_Item], _Result],
         items: Sequence[_Item],
+        case_of: Callable[[_Item], str | None],
         patience: Callable[[_Item], float | None] = lambda item: None,
     ) -> Iterator[tuple[int, _Result | WorkerLostError]]:
         """Like `each`, but a worker that dies or outlasts its patience in seconds is the item's result."""
@@ -53,47 +61,36 @@ class Workers:
         if self.in_this_thread or python is None or not items:
             yield from enumerate(map(work, items))
             return
-        waiting = enumerate(items)
-        running: dict[Future[Any], int] = {}
-        finished: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
-        with self._executor(python) as submit:
-            try:
-                while True:
-                    for index, item in islice(waiting, _IN_FLIGHT - len(running)):
-                        future = submit(partial(work, item), patience(item))
-                        running[future] = index
-                        future.add_done_callback(finished.put)
-                    if not running:
-                        return
-                    future = _next_of(finished)
-                    yield running.pop(future), _outcome(future)
-            finally:
-                for future in running:
-                    future.cancel()
+        tasks = ((partial(work, item), patience(item)) for item in items)
+        with closing(self._outcomes(python, tasks)) as outcomes:
+            for index, (result, error) in outcomes:
+                if error is None or isinstance(error, WorkerLostError):
+                    yield index, error or result
+                elif isinstance(error, BugError):
+                    raise BugError(error.kind, error.details, case_of(items[index]))
+                else:
+                    raise error
 
-    @contextmanager
-    def _executor(self, python: str) -> Iterator[_Submit]:
+    def _outcomes(self, python: str, tasks: Iterable[_Task]) -> Generator[tuple[int, Outcome], None, None]:
+        waiting = enumerate(tasks)
+        running: dict[Future[Outcome], int] = {}
+        finished: queue.SimpleQueue[Future[Outcome]] = queue.SimpleQueue()
+        with self._pool(python) as pool:
+            while True:
+                for index, task in islice(waiting, _IN_FLIGHT - len(running)):
+                    future = pool.start(*task)
+                    running[future] = index
+                    future.add_done_callback(finished.put)
+                if not running:
+                    return
+                try:
+                    future = finished.get(timeout=0.5)  # on Windows, Ctrl-C cannot break an endless wait
+                except queue.Empty:
+                    pool.watch()
+                else:
+                    yield running.pop(future), pool.outcome(future)
+
+    def _pool(self, python: str) -> AbstractContextManager[Cluster | LocalPool]:
         if self.scheduler:
-            with cluster_executor(self.scheduler) as executor:
-                yield lambda *task: executor.submit(run_on_worker, code_version(), *task)
-        else:
-            with LocalPool(python, self.jobs or default_jobs(self.bytes_each)) as pool:
-                yield pool.start
-
-
-def _next_of(finished: queue.SimpleQueue[Future[Any]]) -> Future[Any]:
-    while True:
-        try:
-            return finished.get(timeout=0.2)  # on Windows, Ctrl-C cannot break an endless wait
-        except queue.Empty:
-            pass
-
-
-def _outcome(future: Future[Any]) -> Any:
-    error = future.exception()
-    if error is None or (
-        isinstance(error, DatasetDoctorError | OSError | ImportError) and not isinstance(error, BugError)
-    ):
-        return future.result()
-    # Anything else, from a flaw in a reader to Dask giving up on a task, costs that task and not the run.
-    return error if isinstance(error, WorkerLostError) else WorkerLostError(f"failed ({error!r:.200})")
+            return cluster_pool(self.scheduler)
+        return closing(LocalPool(python, self.jobs or default_jobs(self.bytes_each)))

@@ -48,7 +48,7 @@ def draw_gallery(
         for id, case in cases.items()
     ]
     drawn = {}
-    for index, pictures in workers.each(partial(draw_case, source), requests):
+    for index, pictures in workers.each(partial(draw_case, source), requests, lambda request: request.case.id):
         drawn[requests[index].case.id] = pictures
         progress("Drawing", len(drawn), len(requests))
     strips = {}
