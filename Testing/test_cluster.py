@@ -9,10 +9,11 @@ import sys
 
 import pytest
 from distributed import Client, LocalCluster
-from slicer_dataset_doctor.api.examining import Run
 
 from builders import load_json, only, pairs, run, snapshot, wait_for
 from slicer_dataset_doctor import DatasetDoctorError, check, clean, demo
+from slicer_dataset_doctor.api.options import ReadingOptions
+from slicer_dataset_doctor.api.session import Session
 from troubled_sources import Troubled, plant_bug
 
 ENVIRONMENT = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
@@ -64,9 +65,9 @@ def test_a_bug_on_the_cluster_is_ours(client, src, monkeypatch):
 
 
 def test_a_crash_on_the_cluster_is_a_finding(client, src):
-    job = Run({"no_cache": True, "scheduler": client.scheduler.address})
-    report = job.examine(job.find(pairs(src))[0], Troubled(src, "labels/case_1.nii.gz", "crash"))
-    assert only(report, "unreadable-file").file == "labels/case_1.nii.gz"
+    session = Session.open(pairs(src), ReadingOptions(no_cache=True, scheduler=client.scheduler.address))
+    session.folder = Troubled(src, "labels/case_1.nii.gz", "crash")
+    assert only(session.check(), "unreadable-file").file == "labels/case_1.nii.gz"
 
 
 def waiting_check(src, address):

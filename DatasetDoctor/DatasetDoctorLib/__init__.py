@@ -1,1 +1,1 @@
-"""The Slicer module. `panel` is Qt, `scene` is MRML, and `jobs` runs without Slicer, in a child process."""
+"""The Slicer module: `panel` is Qt, and `scene` is MRML. It reaches the core only through `api` and `model`."""

@@ -163,7 +163,8 @@ def test_a_script_needs_no_main_guard_and_loads_nothing_heavy(src, tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
         "import sys, slicer_dataset_doctor as doctor\n"
-        "print(doctor.check(sys.argv[1], jobs=2).ok, {'torch', 'scipy', 'SimpleITK'} & set(sys.modules))"
+        "heavy = {'torch', 'scipy', 'SimpleITK', 'charset_normalizer', 'requests'}\n"
+        "print(doctor.check(sys.argv[1], jobs=2).ok, heavy & set(sys.modules))"
     )
     result = subprocess.run([sys.executable, script, pairs(src)], capture_output=True, text=True, check=True)
     assert result.stdout == "True set()\n"

@@ -37,11 +37,11 @@ class CheckSection:
         self._undo = widgets.button("undo", _("Undo"), _("Take back the last fix."), self._undo_fix)
         self._page = widgets.button("report", _("Report..."), _("Save and open a page with pictures."), self._save_page)
         self._verdict, self._skipped = widgets.label("verdict", bold=True), widgets.label("notChecked")
-        self._left = widgets.label("fixesLeft")
+        self._left, self._assumed = widgets.label("fixesLeft"), widgets.label("assumed")
         self._list = FindingsList(self._show)
         self._card = FindingCard(self._step, self._show_chosen_case, self._fix, self._edit, self._accept)
         buttons = widgets.row(check, self._fix_all, self._undo, self._page)
-        labels = (self._verdict, self._skipped, self._left)
+        labels = (self._verdict, self._assumed, self._skipped, self._left)
         for widget in (buttons, *labels, self._list.widget, self._card.stepper, self._card.widget):
             section.layout.addWidget(widget)
         panel.check, panel.check_again = self._check, self._check_again
@@ -59,6 +59,8 @@ class CheckSection:
             standing = [finding for finding in report.findings if finding.id not in accepted] if report else []
             widgets.say(self._verdict, wording.verdict(report, standing) if report else "")
             widgets.say(self._skipped, wording.not_checked(report) if report else "")
+            assumed = workspace.session.diagnosis.assumptions if workspace else ()
+            widgets.say(self._assumed, wording.assumptions(assumed))
             self._skipped.toolTip = widgets.as_tooltip(wording.not_checked_in_full(report) if report else "")
             self._safe = [own for own in safe_fixes(workspace) if own.id not in accepted] if workspace else []
         self._list.show(report.findings if report else (), self._panel.other_findings, accepted)

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-import json
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from slicer_dataset_doctor.model.finding import Finding
+from slicer_dataset_doctor.model.finding import Finding, tally
 from slicer_dataset_doctor.model.progress import Progress
-from slicer_dataset_doctor.rules.registry import all_rules
-from slicer_dataset_doctor.training.interpreter import STARTUP_ENVIRONMENT
 
 
 class Answer(NamedTuple):
@@ -20,15 +16,8 @@ class Answer(NamedTuple):
     findings: tuple[Finding, ...] = ()  # those that only a trainer can show
 
 
-def outside_slicer(environment: dict[str, str], job: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
-    """Tells the job which environment another Python starts in."""
-    os.environ[STARTUP_ENVIRONMENT] = json.dumps(environment)
-    return job(*arguments, **keywords)
-
-
 def check_training(path: Path, options: dict[str, Any], progress: Progress) -> Answer:
     from slicer_dataset_doctor import train_check
-    from slicer_dataset_doctor.model.finding import tally
 
     report = train_check(path, progress=progress, **options)
     trial = report.trial
@@ -62,4 +51,4 @@ def explain(log: str, path: Path | None, options: dict[str, Any], progress: Prog
 
 
 def _seen(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
-    return tuple(finding for finding in findings if all_rules()[finding.rule].group == "train_check")
+    return tuple(finding for finding in findings if finding.observed)

@@ -10,14 +10,13 @@ import qt
 from slicer.i18n import tr as _
 
 from slicer_dataset_doctor.api.background import in_child
+from slicer_dataset_doctor.api.setting_up import TrainingSetUp, outside_slicer
 from slicer_dataset_doctor.model.progress import Work
-from slicer_dataset_doctor.training.environment import build_environment, consent_text
-from slicer_dataset_doctor.training.interpreter import own_environment
 
 from .. import desktop
 from . import widgets
 from .panel import Panel, Section
-from .training_jobs import Answer, outside_slicer
+from .training_jobs import Answer
 
 _PYTHON = "trainingPython"
 _TERMINAL_WIDTH = 100
@@ -82,9 +81,9 @@ class PythonChoice:
             self._use(python)
 
     def _set_up(self) -> None:
-        folder = own_environment()
-        if desktop.confirm(consent_text(folder)):
-            self._section.runner.start(_("Setting up"), training_work(build_environment, folder), self._use)
+        set_up = TrainingSetUp.at()
+        if desktop.confirm(set_up.consent_text):
+            self._section.runner.start(_("Setting up"), training_work(set_up.build), self._use)
 
     def _use(self, python: Path) -> None:
         self._field.text = str(python)

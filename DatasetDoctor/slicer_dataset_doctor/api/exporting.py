@@ -53,7 +53,7 @@ def export(session: Session, out: Path, progress: Progress) -> CleanResult:
     with StagingFolder(out).opened() as stage:
         written = write_dataset(plan, diagnosis, session.source, stage, session.workers, progress)
         by_case = {job.outcome.facts.id: files for job, files in written}
-        write_json(stage.folder / CHANGE_LOG, change_log(log, of_source.facts, by_case))
+        write_json(stage.folder / CHANGE_LOG, change_log(log, of_source, by_case))
         of_copy = _session_on(stage.folder, session)
         of_copy.check(
             progress, {job.paths.images[0]: own for job, files in written if (own := still_known(job, files))}

@@ -87,7 +87,9 @@ class Session:
         key = None
         if saved.hidden if saved else options.hide_names:
             key = earlier_key(options.like) if cleaning and options.like else NameKey()
-        session = cls(path, discover(path, **values_of(LayoutOptions, options)), options, key)
+        session = cls(
+            path, discover(path, **values_of(LayoutOptions, options)).assuming(*options.assumptions), options, key
+        )
         session.saved_plan = saved
         return session
 

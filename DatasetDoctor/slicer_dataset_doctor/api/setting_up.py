@@ -1,14 +1,18 @@
-"""The `set-up-training` job."""
+"""The Python that trains: building one, and starting one from inside Slicer."""
 
 from __future__ import annotations
 
+import json
+import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ..model.errors import explained_system_errors
 from ..model.progress import Progress
 from ..training.environment import build_environment, consent_text
-from ..training.interpreter import own_environment
+from ..training.interpreter import STARTUP_ENVIRONMENT, own_environment
 from .option_values import as_path
 
 
@@ -28,3 +32,9 @@ class TrainingSetUp:
         """Returns its Python."""
         with explained_system_errors():
             return build_environment(self.folder, progress)
+
+
+def outside_slicer(environment: dict[str, str], job: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+    """Tells the job which environment another Python starts in."""
+    os.environ[STARTUP_ENVIRONMENT] = json.dumps(environment)
+    return job(*arguments, **keywords)

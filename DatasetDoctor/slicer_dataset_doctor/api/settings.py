@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from ..layouts.inventory.tree import relative
+from ..model.assumption import Assumption
 from ..model.errors import DatasetDoctorError
 from ..model.message import LABELS, setting
 from ..model.plan import Plan
-from ..tables.text import read_typed_text, whole_number
+from ..tables.decoding import open_text
+from ..tables.text import whole_number
 from . import option_values
 from .option import options_of, refuse_unknown
 from .options import CleaningOptions, ExpectationOptions, LayoutOptions, ReadingOptions
@@ -25,8 +27,15 @@ SETTINGS_FILE = "datasetdoctor.toml"
 SETTINGS_VERSION = 1
 
 
-def settled_options(given: ReadingOptions, folder: Path | None, saved: Plan | None) -> CleaningOptions:
-    below = _from_settings_file(folder) if folder else {}
+class SettledOptions(CleaningOptions):
+    assumptions: tuple[Assumption, ...] = ()  # made in reading the settings file
+
+
+def settled_options(given: ReadingOptions, folder: Path | None, saved: Plan | None) -> SettledOptions:
+    options, below = SettledOptions(), {}
+    if folder and (folder / SETTINGS_FILE).exists():
+        with open_text(folder / SETTINGS_FILE) as (text, options.assumptions):
+            below = _from_settings_file(folder / SETTINGS_FILE, text)
     if saved and folder:
         name = str(vars(given)["plan"])
         if given.labels and plan_settings(given, folder)["labels"] != saved.settings.get("labels"):
@@ -35,7 +44,6 @@ def settled_options(given: ReadingOptions, folder: Path | None, saved: Plan | No
         if "data_root" in planned:
             planned["data_root"] = folder / planned["data_root"]
         below = {name: below[name] for name in below.keys() & options_of(ReadingOptions)} | planned
-    options = CleaningOptions()
     vars(options).update(below | values_of(CleaningOptions, given))
     return options
 
@@ -74,18 +82,15 @@ def _read(given: dict[str, Any], origin: str) -> dict[str, Any]:
     return values_of(CleaningOptions, options)
 
 
-def _from_settings_file(folder: Path) -> dict[str, Any]:
-    path = folder / SETTINGS_FILE
-    if not path.exists():
-        return {}
+def _from_settings_file(path: Path, text: str) -> dict[str, Any]:
     try:
-        document = tomllib.loads(read_typed_text(path))
+        document = tomllib.loads(text.replace("\xa0", " "))  # no-break spaces come from web pages
     except (ValueError, RecursionError) as error:
         raise DatasetDoctorError(f"{path}: it is not valid TOML: {error}.") from error
     given = {key.strip().lower().lstrip("-").replace("-", "_"): value for key, value in document.items()}
     if (whole_number(given.pop("version", 1)) or 1) > SETTINGS_VERSION:
         raise DatasetDoctorError(f"{path}: it was written for a newer DatasetDoctor; update this one.")
-    read = _read({name: _from_folder(folder, name, value) for name, value in given.items()}, str(path))
+    read = _read({name: _from_folder(path.parent, name, value) for name, value in given.items()}, str(path))
     if "labels" in read and read["labels"].source == LABELS:
         read["labels"] = replace(read["labels"], source=SETTINGS_FILE)
     return read

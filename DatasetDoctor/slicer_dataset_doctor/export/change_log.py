@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from ..formats.streams import CHECKSUM
+from ..model.diagnosis import Diagnosis
 from ..model.edits import Fill
-from ..model.facts import CaseFacts, DatasetFacts
+from ..model.facts import CaseFacts
 from ..model.plan import Plan, PlannedCase, PlannedFix
 from ..model.version import VERSION
 from .case_writer import WrittenCase
@@ -14,14 +15,15 @@ from .case_writer import WrittenCase
 CHANGE_LOG_VERSION = 1
 
 
-def change_log(plan: Plan, source: DatasetFacts, written: dict[str, WrittenCase]) -> dict[str, Any]:
-    facts = {case.id: case for case in source.cases}
+def change_log(plan: Plan, source: Diagnosis, written: dict[str, WrittenCase]) -> dict[str, Any]:
+    facts = {case.id: case for case in source.facts.cases}
     values, names = plan.values, {entry.key: entry.name for entry in plan.classes}
     return {
         "version": CHANGE_LOG_VERSION,
         "datasetdoctor": VERSION,
         "classes": [{"name": entry.name, "old": entry.source_value, "new": entry.value} for entry in plan.classes],
         "priority": [names[key] for key in plan.priority],
+        "assumptions": [own.to_dict() for own in source.assumptions],
         "dataset_fixes": [_fix(fix) for fix in plan.dataset_fixes],
         "cases": [_case(case, plan, values, facts[case.id], written[case.id]) for case in plan.cases if case.kept],
         "left_out": [

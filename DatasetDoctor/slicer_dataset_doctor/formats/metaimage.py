@@ -9,8 +9,8 @@ import numpy as np
 from ..model.errors import UnreadableError
 from ..model.grid import LPS_TO_RAS, Array, Grid, as_index
 from ..model.header import Header, HeaderFault
+from ..tables.decoding import decode
 from .ascii_voxels import AsciiVoxels
-from .nrrd import decode_line
 from .stored_volume import OpenFiles, Storage, check_axes
 from .streams import GZIP_MAGIC, Inflated, StoredFile, Stream, skip
 
@@ -83,7 +83,7 @@ def _read_fields(file: StoredFile) -> dict[str, str]:
         line = file.read_header_line()
         if not line:
             raise UnreadableError("It is truncated: it ends inside its header.")
-        key, _, value = decode_line(line).partition("=")
+        key, _, value = decode(line).partition("=")
         fields[key.strip()] = value.strip()
     return fields
 

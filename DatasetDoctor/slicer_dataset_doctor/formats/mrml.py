@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from ..model import limits
 from ..model.errors import TooLargeError, UnreadableError
-from ..tables.text import decode
+from ..tables.decoding import decode
 from .bundles import open_stored
 from .streams import read_up_to
 

@@ -13,8 +13,9 @@ from ..model.errors import DatasetDoctorError, TooLargeError
 from ..model.grid import Point, as_point
 from ..model.header import DeclaredSegment
 from ..model.labels import tidy_name
+from ..tables.decoding import decode
 from ..tables.label_tables import maps_value_to_name, table_from_json
-from ..tables.text import decode, lookup
+from ..tables.text import lookup
 
 _LABEL = re.compile(r"<Label\s([^<>]*)>\s*(?:<!\[CDATA\[(.{0,500}?)\]\]>|([^<]{0,500}))\s*</Label>", re.DOTALL)
 

@@ -13,6 +13,7 @@ from ..model.errors import UnreadableError
 from ..model.grid import LPS_TO_RAS, Array, Grid, as_index
 from ..model.header import Header, HeaderFault
 from ..model.options import FileFormat
+from ..tables.decoding import decode
 from . import slicer_segments
 from .ascii_voxels import AsciiVoxels
 from .stored_volume import OpenFiles, Storage, check_axes
@@ -111,20 +112,13 @@ def header_bytes(voxels: Array, geometry: str) -> bytes:
     return "\n".join((*lines, "", "")).encode()
 
 
-def decode_line(line: bytes) -> str:
-    try:
-        return line.decode().strip()
-    except UnicodeDecodeError:
-        return line.decode("latin-1").strip()
-
-
 def _read_fields(file: StoredFile) -> tuple[Fields, dict[str, str]]:
     """The format's own fields, named without spaces, and the key:=value pairs."""
     import nrrd
 
     # pynrrd drops non-ASCII characters from bytes, so it is given text.
     lines, custom = [], {}
-    while line := decode_line(file.read_header_line()):
+    while line := decode(file.read_header_line()).strip():
         key, separator, value = line.partition(":=")
         if separator and ": " not in key and not line.startswith("#"):
             custom[key] = value

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from ..formats.stored_volume import normalised
+from ..model.assumption import Assumption
 from ..model.dataset import Dataset
 from ..model.errors import DatasetDoctorError
 from ..model.labels import LabelTable
 from ..model.wording import did_you_mean
+from ..tables.decoding import open_text
 from ..tables.label_tables import table_from_json
-from ..tables.text import lookup, read_json, read_typed_text
+from ..tables.text import lookup, read_json
 from .datalist import from_datalist
 from .inventory.tree import relative
 from .lists.cleaned import notes_in, with_notes
@@ -21,27 +23,28 @@ from .lists.entries import exists, tidy_path
 ENDINGS = (".yaml", ".yml")
 
 
-def _read(path: Path) -> Any:
+def _read(path: Path) -> tuple[Any, tuple[Assumption, ...]]:
     import yaml
 
-    try:
-        # Every value as text, so that a class called "no" stays a name.
-        return yaml.load(read_typed_text(path), Loader=yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        place = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
-        raise DatasetDoctorError(f"{path}: it is not valid YAML{place}.") from error
+    with open_text(path) as (text, assumed):
+        try:
+            # Every value as text, so that a class called "no" stays a name. No-break spaces come from web pages.
+            return yaml.load(text.replace("\xa0", " "), Loader=yaml.BaseLoader), assumed
+        except (yaml.YAMLError, RecursionError) as error:
+            mark = getattr(error, "problem_mark", None)
+            place = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
+            raise DatasetDoctorError(f"{path}: it is not valid YAML{place}.") from error
 
 
 def is_task(path: Path) -> bool:
     try:
-        return isinstance(lookup(_read(path), "datalist"), str)
+        return isinstance(lookup(_read(path)[0], "datalist"), str)
     except DatasetDoctorError:
         return False
 
 
 def from_task(path: Path, data_root: Path | None) -> Dataset:
-    task = _read(path)
+    task, assumed = _read(path)
     written, root = lookup(task, "datalist"), lookup(task, "dataroot")
     if not isinstance(written, str):
         hint = next(
@@ -59,7 +62,7 @@ def from_task(path: Path, data_root: Path | None) -> Dataset:
     further = lookup(task, "extra_modalities")
     modalities = (modality, *(further.values() if isinstance(further, dict) else ())) if modality else ()
     return replace(
-        dataset,
+        dataset.assuming(*assumed),
         layout="Auto3DSeg task",
         table=dataset.table or _classes(lookup(task, "class_names"), path),
         modalities=dataset.modalities or tuple(name for name in modalities if isinstance(name, str)),

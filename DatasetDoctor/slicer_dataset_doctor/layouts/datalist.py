@@ -83,6 +83,7 @@ def from_datalist(path: Path, parsed: Json, data_root: Path | None) -> Dataset:
         ),
         side_files=(name,),
         passed_over=(PassedOver(_UNDER_OTHER_KEY, unread),) if unread else (),
+        assumptions=parsed.assumptions,
     )
 
 

@@ -161,10 +161,10 @@ def _with_metadata(dataset: Dataset, tree: Tree) -> Dataset:
     path = tree.find("dataset.json")
     if path is None or path.name in dataset.side_files or dataset.root != tree.root:
         return dataset
-    document = read_json(path).value
+    document, _, assumed = read_json(path)
     table = table_in(document, path)
     return replace(
-        dataset,
+        dataset.assuming(*assumed),
         table=dataset.table or table,
         modalities=dataset.modalities or modalities_in(document),
         side_files=(*dataset.side_files, path.name),

@@ -8,11 +8,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..formats.reading import ending_of, stem_of
+from ..model.assumption import Assumption
 from ..model.dataset import Datalist, Dataset, KeyFault, Listing, Split
 from ..model.errors import DatasetDoctorError
 from ..model.labels import tidy_name
 from ..model.wording import did_you_mean
-from ..tables.text import folded_key, parse_rows, read_text, whole_number
+from ..tables.decoding import open_text
+from ..tables.rows import parse_rows
+from ..tables.text import folded_key, whole_number
 from .inventory.tree import relative
 from .lists.entries import Entry, cases_from, data_folder, tidy_path
 from .pairing.words import IMAGE_WORDS, LABEL_WORDS, MODALITY_WORDS, SPLIT_WORDS, words_of
@@ -45,6 +48,10 @@ class _Table:
     path: Path
     heads: list[str]
     rows: list[_Row]
+    assumed: tuple[Assumption, ...]
+
+    def refusal(self, cause: str) -> DatasetDoctorError:
+        return DatasetDoctorError(" ".join([f"{self.path}: {cause}", *map(str, self.assumed)]))
 
     def column(self, meaning: str) -> int | None:
         folded = [folded_key(head) for head in self.heads]
@@ -56,7 +63,8 @@ class _Table:
 
 
 def _table(path: Path) -> _Table:
-    rows = parse_rows(read_text(path), path)
+    with open_text(path) as (text, assumed):
+        rows = parse_rows(text, path)
     known = {head for heads in _HEADS.values() for head in heads} | IMAGE_WORDS | LABEL_WORDS | MODALITY_WORDS
     first_data = next(
         (n for n, (_, row) in enumerate(rows) if sum(map(bool, row)) > 1 and any(map(ending_of, row))), len(rows)
@@ -68,11 +76,8 @@ def _table(path: Path) -> _Table:
     head = max(range(len(above)), key=lambda n: (scores[n], n if first_data < len(rows) else -n), default=None)
     heads = [] if head is None else above[head]
     data = [(line, row) for line, row in rows[0 if head is None else head + 1 :] if row != heads]
-    return _Table(
-        path,
-        heads,
-        [(line, {n: cell for n, cell in enumerate(row) if cell.lower() not in _NO_VALUE}) for line, row in data],
-    )
+    cells = [(line, {n: cell for n, cell in enumerate(row) if cell.lower() not in _NO_VALUE}) for line, row in data]
+    return _Table(path, heads, cells, assumed)
 
 
 def _file_columns(table: _Table) -> tuple[list[int], list[int]]:
@@ -106,7 +111,7 @@ def from_manifest(path: Path, data_root: Path | None) -> Dataset:
     table = _table(path)
     images, labels = _file_columns(table)
     if not images:
-        raise DatasetDoctorError(f"{path}: it is neither a datalist nor a volume: no column of it names image files.")
+        raise table.refusal("it is neither a datalist nor a volume: no column of it names image files.")
     entries = [_entry(table, row, images, labels) for row in table.rows if row[1].keys() & {*images, *labels}]
     entries = _joined_structures(entries)
     patients = Counter(entry.group for entry in entries)
@@ -117,17 +122,16 @@ def from_manifest(path: Path, data_root: Path | None) -> Dataset:
         KeyFault(entry.listing.where, "image", case=id) for entry, id in zip(entries, ids) if not entry.images
     )
     name = relative(path, root)
-    return Dataset(root, "CSV manifest", cases, datalist=Datalist(name, faults), side_files=(name,))
+    datalist = Datalist(name, faults)
+    return Dataset(root, "CSV manifest", cases, datalist=datalist, side_files=(name,), assumptions=table.assumed)
 
 
 def _listing(table: _Table, row: _Row) -> Listing:
     written, fold = table.cell(row, "split"), table.cell(row, "fold")
     split = SPLIT_WORDS.get(written.lower() or "train")
     if split is None:
-        raise DatasetDoctorError(
-            f'{table.path}: line {row[0]} has the split "{written}", not train, validation or test.'
-            f"{did_you_mean(written, SPLIT_WORDS)}"
-        )
+        hint = did_you_mean(written, SPLIT_WORDS)
+        raise table.refusal(f'line {row[0]} has the split "{written}", not train, validation or test.{hint}')
     if not fold or split is not Split.TRAINING:
         return Listing(split, f"line {row[0]}")
     return Listing(split, f"line {row[0]}", whole_number(fold), None if whole_number(fold) is not None else fold[:20])
@@ -190,6 +194,7 @@ def with_splits(dataset: Dataset, path: Path) -> Dataset:
         return dataset
     if table.column("id") is None or table.column("split") is None:
         return dataset
+    dataset = dataset.assuming(*table.assumed)  # garbled ids match no case
     rows = {_comparable(table.cell(row, "id")): row for row in table.rows}
     if not any(_comparable(case.id) in rows for case in dataset.cases):
         return dataset

@@ -42,7 +42,8 @@ def recognise(tree: Tree) -> Dataset | None:
     cases = _listed_cases(elsewhere, tree.root, path) if isinstance(elsewhere, dict) else _folder_cases(tree)
     training = sum(case.split is Split.TRAINING and bool(case.images) for case in cases)
     splits = tree.find("splits_final.json")
-    cases, split_faults = _with_splits(cases, splits) if splits else (cases, [])
+    folds = read_json(splits) if splits else Json(None, ())
+    cases, split_faults = _with_splits(cases, folds.value, splits) if splits else (cases, [])
     table = table_in(document, path)
     faults = _document_faults(parsed, table) + split_faults + ([] if elsewhere else _file_faults(document, cases))
     return Dataset(
@@ -57,6 +58,7 @@ def recognise(tree: Tree) -> Dataset | None:
         side_files=(path.name, *([splits.name] if splits else [])),
         trainer=Trainer.NNUNET,
         images_need_labels=True,
+        assumptions=parsed.assumptions + folds.assumptions,
     )
 
 
@@ -106,8 +108,7 @@ def _listed_cases(listing: dict[str, Any], root: Path, path: Path) -> tuple[Case
     return cases_from(entries, root)[0]
 
 
-def _with_splits(cases: tuple[Case, ...], path: Path) -> tuple[tuple[Case, ...], list[FormFault]]:
-    splits = read_json(path).value
+def _with_splits(cases: tuple[Case, ...], splits: Any, path: Path) -> tuple[tuple[Case, ...], list[FormFault]]:
     sides = [(lookup(split, "train"), lookup(split, "val")) for split in splits] if isinstance(splits, list) else []
     if not sides or not all(isinstance(ids, list) for split in sides for ids in split):
         raise DatasetDoctorError(f'{path}: it should be a list of {{"train": [...], "val": [...]}}.')

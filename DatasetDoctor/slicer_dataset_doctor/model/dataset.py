@@ -7,10 +7,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
 
+from .assumption import Assumption
 from .labels import LabelTable
 from .options import Trainer
 
@@ -138,3 +139,7 @@ class Dataset:
     expects_labels: bool = True  # false for one image alone
     trainer: Trainer | None = None  # the one whose layout it is
     images_need_labels: bool = False  # the layout's trainer stops at a training image without one
+    assumptions: tuple[Assumption, ...] = ()
+
+    def assuming(self, *more: Assumption) -> Dataset:
+        return replace(self, assumptions=(*self.assumptions, *more))

@@ -8,6 +8,7 @@ from colorsys import hsv_to_rgb
 from dataclasses import dataclass, field
 from enum import Enum
 
+from .assumption import Assumption
 from .grid import Point
 
 BACKGROUND = "background"
@@ -80,6 +81,7 @@ class LabelTable:
     source: str
     classes: tuple[LabelClass, ...]
     regions: Regions | None = None
+    assumptions: tuple[Assumption, ...] = ()
 
 
 class Mismatch(Enum):

@@ -89,6 +89,10 @@ def hide_paths(dataset: Dataset, key: NameKey) -> Dataset:
         passed_over=tuple(
             replace(own, paths=tuple(file(path, "file") for path in own.paths)) for own in dataset.passed_over
         ),
+        assumptions=tuple(
+            replace(own, cases=tuple(map(id, own.cases)), file=own.file and file(own.file, "file"))
+            for own in dataset.assumptions
+        ),
     )
 
 
@@ -165,5 +169,6 @@ def hide_text(facts: DatasetFacts, expected: Expectations, key: NameKey) -> tupl
         real.declared,
     )
     cases = tuple(map(case, facts.cases))
-    dataset = replace(facts.dataset, table=None, cases=tuple(own.entry for own in cases))
+    assumed = (replace(own, file="the label table") for own in (expected.labels.assumptions if expected.labels else ()))
+    dataset = replace(facts.dataset.assuming(*assumed), table=None, cases=tuple(own.entry for own in cases))
     return DatasetFacts(dataset, cases), replace(expected, labels=None, classes=classes)

@@ -6,28 +6,15 @@ import csv
 import io
 from collections.abc import Sequence
 
+from ..model.assumption import Assumption
 from ..model.finding import Finding, NotChecked
 
-_COLUMNS = (
-    "id",
-    "severity",
-    "rule",
-    "cases",
-    "file",
-    "count",
-    "i",
-    "j",
-    "k",
-    "r",
-    "a",
-    "s",
-    "message",
-    "fix_grade",
-    "fix",
-)
+_COLUMNS = "id severity rule cases file count i j k r a s message fix_grade fix".split()
 
 
-def findings_table(findings: Sequence[Finding], not_checked: Sequence[NotChecked]) -> str:
+def findings_table(
+    findings: Sequence[Finding], not_checked: Sequence[NotChecked], assumptions: Sequence[Assumption] = ()
+) -> str:
     table = io.StringIO()
     writer = csv.DictWriter(table, _COLUMNS, lineterminator="\n")
     writer.writeheader()
@@ -47,6 +34,7 @@ def findings_table(findings: Sequence[Finding], not_checked: Sequence[NotChecked
         writer.writerow({column: as_plain_cell(cell) for column, cell in row.items()})
     for skipped in not_checked:
         writer.writerow({"severity": "not checked", "rule": skipped.rule, "message": skipped.reason})
+    writer.writerows({"severity": "assumed", "message": as_plain_cell(str(own))} for own in assumptions)
     return table.getvalue()
 
 

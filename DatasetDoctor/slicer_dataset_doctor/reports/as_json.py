@@ -23,6 +23,7 @@ def report_object(
         "classes": [{"name": c.name, "value": c.stored, "cleaned_value": c.value} for c in expected.classes.classes],
         "summary": {severity.value: sum(f.severity is severity for f in findings) for severity in Severity},
         "cases": [{"id": case.id, "images": list(case.images), "labels": list(case.labels)} for case in dataset.cases],
+        "assumptions": [own.to_dict() for own in diagnosis.assumptions],
         "findings": [finding_object(finding) for finding in findings],
         "not_checked": [{"rule": skipped.rule, "reason": str(skipped.reason)} for skipped in not_checked],
     }

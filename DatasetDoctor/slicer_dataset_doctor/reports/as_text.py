@@ -62,6 +62,8 @@ def overview(diagnosis: Diagnosis) -> Iterator[str]:
         yield wrapped(f"Classes: {names} (from {expected.classes.source})", "", "  ")
     if modality := expected.modality:
         yield f"Modality: {modality if modality is Modality.OTHER else modality.upper()} ({expected.modality_source})"
+    for assumption in diagnosis.assumptions:
+        yield wrapped(f"Assumed: {assumption}", "", "  ")
 
 
 def finding_groups(findings: Sequence[Finding], *, everything: bool) -> Iterator[list[str]]:

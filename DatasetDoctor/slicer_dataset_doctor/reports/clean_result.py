@@ -59,6 +59,7 @@ class CleanResult(Result):
         """The report on the copy or, if none was written, on the source, with what was done."""
         return {
             **(self.report or self.source).to_dict(),
+            "assumptions": self.source.to_dict()["assumptions"],
             "written": self.written,
             "left_out": [
                 {"id": case.id, "rules": list(dict.fromkeys(fix.rule for fix in case.blocking))}

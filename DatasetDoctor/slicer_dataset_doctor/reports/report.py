@@ -60,7 +60,7 @@ class Report(Result):
         return as_json.report_object(self._diagnosis, self.findings, self.not_checked)
 
     def to_csv(self) -> str:
-        return as_csv.findings_table(self.findings, self.not_checked)
+        return as_csv.findings_table(self.findings, self.not_checked, self._diagnosis.assumptions)
 
     def to_text(self, *, everything: bool = False) -> str:
         return as_text.report_text(self._diagnosis, self.findings, self.not_checked, everything=everything)

@@ -14,7 +14,9 @@ from ..model.errors import DatasetDoctorError
 from ..model.grid import Point, as_point
 from ..model.labels import BACKGROUND, LabelClass, LabelTable, Regions, folded_name, name_for_value, tidy_name
 from ..model.message import LABELS
-from .text import folded_key, lookup, parse_json, parse_rows, read_text, whole_number
+from .decoding import open_text
+from .rows import parse_rows
+from .text import folded_key, lookup, parse_json, whole_number
 
 _VALUE_COLUMNS = ("labelvalue", "value", "labelid", "classid", "id", "index", "idx", "number", "label", "class")
 _NAME_COLUMNS = ("name", "labelname", "classname", "structure", "segment", "organ", "label", "class", "description")
@@ -31,17 +33,17 @@ class _Entry(NamedTuple):
 
 
 def read_label_table(path: Path) -> LabelTable:
-    text = read_text(path)
-    if text.lstrip()[:1] in ("{", "["):
-        document = parse_json(text, path).value
-        inner = lookup(document, "labels", "label_names", "classes")
-        order = lookup(document, "regions_class_order")
-        table = table_from_json(inner if isinstance(inner, dict | list) else document, str(path), order)
-    else:
-        table = _table(_entries_from_lines(text) or _entries_from_rows(text, path), str(path))
-    if not table.classes:
-        raise DatasetDoctorError(f"{path}: it names no class besides the background.")
-    return replace(table, source=path.name)
+    with open_text(path) as (text, assumed):
+        if text.lstrip()[:1] in ("{", "["):
+            document = parse_json(text, path).value
+            inner = lookup(document, "labels", "label_names", "classes")
+            order = lookup(document, "regions_class_order")
+            table = table_from_json(inner if isinstance(inner, dict | list) else document, str(path), order)
+        else:
+            table = _table(_entries_from_lines(text) or _entries_from_rows(text, path), str(path))
+        if not table.classes:
+            raise DatasetDoctorError(f"{path}: it names no class besides the background.")
+    return replace(table, source=path.name, assumptions=assumed)
 
 
 def table_from_words(text: str) -> LabelTable:

@@ -1,10 +1,7 @@
-"""Text files as people save them: any usual encoding, any line ending."""
+"""JSON as people write it, and keys and numbers as they spell them."""
 
 from __future__ import annotations
 
-import codecs
-import csv
-import io
 import json
 import re
 import unicodedata
@@ -13,47 +10,19 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..model import limits
+from ..model.assumption import Assumption
 from ..model.errors import DatasetDoctorError
+from .decoding import decode as decode
+from .decoding import open_text
 
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_COMMENT = re.compile(r"#(?!N/A|NV$|[A-Z/0]+[!?]|#+$)")  # but not a spreadsheet's error, such as #REF!
 _STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"?'  # an unclosed one runs to the end, which keeps matching linear
 _STRING_OR_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
-
-
-def read_text(path: Path) -> str:
-    try:
-        if not path.is_file():
-            raise DatasetDoctorError(f"{path}: {'it is not a file' if path.exists() else 'there is no such file'}.")
-        if path.stat().st_size > limits.TEXT_FILE_BYTES:
-            raise DatasetDoctorError(f"{path}: it is larger than {limits.TEXT_FILE_BYTES >> 20} MB.")
-        text = decode(path.read_bytes())
-    except OSError as error:
-        raise DatasetDoctorError(f"{path}: it cannot be read ({error.strerror}).") from error
-    if "\0" in text:
-        raise DatasetDoctorError(f"{path}: it is not a text file.")
-    return text
-
-
-def decode(data: bytes) -> str:
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
-    if encoding is None and len(data) > 1 and (data[0] == 0) != (data[1] == 0):
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    try:
-        text = data.decode(encoding or "utf-8")
-    except UnicodeDecodeError:
-        text = data.decode(encoding or "cp1252", errors="replace")
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
 
 
 class Json(NamedTuple):
     value: Any
     faults: tuple[str, ...]  # what a strict parser refuses or drops, but has only one meaning
+    assumptions: tuple[Assumption, ...] = ()
 
 
 def parse_json(text: str, path: Path) -> Json:
@@ -93,28 +62,9 @@ def parse_json(text: str, path: Path) -> Json:
     return Json(value, tuple(faults))
 
 
-def read_typed_text(path: Path) -> str:
-    """For TOML and YAML, where a no-break space pasted from a web page is a syntax error."""
-    return read_text(path).replace("\xa0", " ")
-
-
 def read_json(path: Path) -> Json:
-    return parse_json(read_text(path), path)
-
-
-def parse_rows(text: str, path: Path) -> list[tuple[int, list[str]]]:
-    """The rows of a spreadsheet's text export that hold data, each with its line number."""
-    if stated := re.match(r'"?sep=(.)"?\n', text):
-        delimiter, text = stated[1], text[stated.end() - 1 :]
-    else:
-        lines = re.sub(r'"[^"\n]*"', "", text[:100_000]).split("\n")
-        delimiter = max("\t;,|", key=lambda mark: sum(mark in line for line in lines))
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    try:
-        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
-    except csv.Error as error:
-        raise DatasetDoctorError(f"{path}: line {reader.line_num} cannot be read as a table ({error}).") from error
-    return [(line, row) for line, row in rows if any(row) and not _COMMENT.match(row[0])]
+    with open_text(path) as (text, assumed):
+        return parse_json(text, path)._replace(assumptions=assumed)
 
 
 def whole_number(value: object) -> int | None:

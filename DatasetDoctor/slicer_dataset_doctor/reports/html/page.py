@@ -54,6 +54,7 @@ def render_page(
         policy=_policy(style, script),
         layout=facts.dataset.layout,
         expected=diagnosis.expected,
+        assumptions=list(map(str, diagnosis.assumptions)),
         verdict=verdict(diagnosis, findings, not_checked),
         findings=findings,
         with_pictures=source is not None,
