@@ -1,7 +1,9 @@
 """Works the panel as a person does: by mouse and keys, on widgets found by their object names."""
 
+import html
 import time
 from collections import deque
+from contextlib import contextmanager
 
 import psutil
 from PySide6 import QtCore, QtWidgets
@@ -18,6 +20,7 @@ class User:
         self.window = window
         self.dialogs = []  # the text of each that appeared
         self._answers, self._surprises = deque(), []
+        self._agrees = False
         self._watch = QtCore.QTimer(interval=10, timeout=self._answer_dialog)
         self._watch.start()
 
@@ -29,12 +32,23 @@ class User:
         """For the next dialogs: True or False to a message, or the text or path to enter."""
         self._answers.extend(answers)
 
+    @contextmanager
+    def agreeing(self):
+        """Presses OK in whatever message appears."""
+        self._agrees = True
+        try:
+            yield
+        finally:
+            self._agrees = False
+
     def _answer_dialog(self):
         dialog = QtWidgets.QApplication.activeModalWidget()
         if dialog is None:
             return
         is_message = isinstance(dialog, QtWidgets.QMessageBox)
         self.dialogs.append(dialog.text() + dialog.detailedText() if is_message else dialog.windowTitle())
+        if self._agrees:
+            self._answers.append(True)
         if not self._answers:
             self._surprises.append(self.dialogs[-1])
         answer = self._answers.popleft() if self._answers else False
@@ -46,9 +60,9 @@ class User:
             dialog.findChild(QtWidgets.QLineEdit).setText(str(answer))
             dialog.accept()
 
-    def find(self, name):
+    def find(self, name, *, maybe=False):
         widget = self.window.scroll.widget().findChild(QtWidgets.QWidget, name)
-        assert widget is not None, f"The panel has no {name}."
+        assert maybe or widget is not None, f"The panel has no {name}."
         return widget
 
     def text(self, name):
@@ -96,11 +110,18 @@ class User:
 
     def select(self, case, words=""):
         """Click the first finding of this case whose row holds these words."""
-        tree = self._reach("findings")
         rows = [item for _, name, text, item in self.findings() if case in name and words in text]
         assert rows, f"No finding of {case} says {words!r}: {[row[:3] for row in self.findings()]}"
-        tree.scrollToItem(rows[0])
-        QTest.mouseClick(tree.viewport(), Qt.LeftButton, pos=tree.visualItemRect(rows[0]).center())
+        self._click_row(rows[0])
+
+    def select_finding(self, finding):
+        rows = (item for _, name, _, item in self.findings() if name == ", ".join(finding.cases))
+        self._click_row(next(item for item in rows if finding.message in html.unescape(item.toolTip(1))))
+
+    def _click_row(self, item):
+        tree = self._reach("findings")
+        tree.scrollToItem(item)
+        QTest.mouseClick(tree.viewport(), Qt.LeftButton, pos=tree.visualItemRect(item).center())
         self.wait()
 
     def rules(self):

@@ -117,6 +117,8 @@ class Link:
         if memory.further_channels and memory.further_channels[0].shape == content.channels[0].shape:
             content = replace(content, channels=content.channels[:1] + memory.further_channels)
         if memory.grid:
+            if content.grid.shape == memory.grid.shape and np.allclose(content.grid.rows, memory.grid.rows, 0, 1e-9):
+                content = replace(content, grid=memory.grid)  # Slicer keeps direction and spacing apart, and rounds
             content = restored(content, memory.unseen, memory.grid)
         return content.moved(node_state.to_world(self.node))
 

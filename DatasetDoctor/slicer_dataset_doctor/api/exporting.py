@@ -44,9 +44,12 @@ def export(session: Session, out: Path, progress: Progress) -> CleanResult:
     diagnosis = session.diagnosis
     of_source = session.diagnose(session.before(made)) if made else diagnosis
     plan = _verified_plan(session, source_checksums(of_source.facts, session.source))
+    log = logged_plan(plan, diagnosis, of_source, made)
+    assign_folds(log, of_source.facts, options.folds, options.seed or 0)  # by the source, so that no fix moves a case
+    for case, logged in zip(plan.cases, log.cases):
+        case.split, case.fold = logged.split, logged.fold
     if options.save_plan:
         save_plan(plan, options.save_plan)
-    log = logged_plan(plan, diagnosis, of_source, made)
     if options.dry_run or not any(case.trained for case in plan.cases):
         return CleanResult(out, checked, None, log, bool(options.dry_run))
 
@@ -86,7 +89,6 @@ def _verified_plan(session: Session, checksums: dict[str, str | None]) -> Plan:
         plan.source, plan.settings = checksums, plan_settings(options, home_of(session.path or Path()))
     if session.class_table:
         verify_plan(plan, facts, checksums, "The class table")
-    assign_folds(plan, facts, options.folds, options.seed or 0)
     refuse_inexpressible(plan, facts)
     return plan
 

@@ -35,7 +35,7 @@ from ..privacy.key_file import earlier_key, key_beside, key_for_check, save_key
 from ..privacy.stand_ins import NameKey, hide_paths, stand_in_of
 from ..processes.workers import Workers
 from ..repair.class_table import ClassTable, class_named
-from ..repair.drafting import can_waive, draft_plan, priority_by_size
+from ..repair.drafting import as_before_fixes, can_waive, draft_plan
 from ..repair.earlier import Earlier
 from ..repair.engine import apply_edits
 from ..repair.in_place import edited_volumes
@@ -188,9 +188,8 @@ class Session:
         before = self.before(made)
         if plan is None:
             plan = draft_plan(self.diagnosis, self._switched_off, self.accepted)
-            if made:  # flattening one case must not change who wins in the next
-                order = priority_by_size(before, map_classes(before, self.diagnosis.expected))
-                plan.priority = [key for key in dict.fromkeys(order + plan.priority) if key in plan.priority]
+            if made:
+                as_before_fixes(plan, before, map_classes(before, self.diagnosis.expected))
         plan.to, plan.file_format = options.to or plan.to, options.file_format or plan.file_format
         plan.fill, plan.hidden = plan.fill if options.fill is None else options.fill, bool(self.key)
         for fix in (fix for case in plan.cases for fix in case.fixes):

@@ -82,7 +82,7 @@ class EditableLabel(EditableFile):
         self.facts, self._read_runs = facts, read_runs
         self.has_non_finite = bool(facts.non_finite)
         self.has_fractions = bool(facts.fractions) or facts.scan_like  # a scan has no segments either
-        self.segments_changed = False
+        self.segments_changed = self.in_one_layer = False
         self.cut_off = 0  # voxels that a move left outside
 
     @property

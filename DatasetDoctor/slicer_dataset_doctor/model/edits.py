@@ -144,7 +144,8 @@ class Rewrite(Edit):
         for path in self.files(case.outcome.facts):
             case.files[path].changed = True
             if case.files[path].header.channels > 1:
-                case.labels[path].edit_segments()  # which lays them in as few layers as will do
+                case.labels[path].edit_segments()
+                case.labels[path].in_one_layer = True
 
     def files(self, case: CaseFacts) -> list[str]:
         file = case.file(self.file or "")

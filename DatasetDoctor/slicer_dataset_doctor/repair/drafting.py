@@ -46,7 +46,7 @@ def draft_plan(diagnosis: Diagnosis, switched_off: Collection[str], accepted: Co
             )
             for entry in classes.classes
         ],
-        priority=priority_by_size(facts, classes),
+        priority=_by_size(facts, classes),
         cases=[
             _case(case, classes, filter(counts, findings[case.id]), tested=case.id in tested) for case in facts.cases
         ],
@@ -71,7 +71,15 @@ def can_waive(finding: Finding) -> bool:
     return harmless and finding.grade is not Grade.SAFE
 
 
-def priority_by_size(facts: DatasetFacts, classes: ClassMap) -> list[str]:
+def as_before_fixes(plan: Plan, facts: DatasetFacts, classes: ClassMap) -> None:
+    """Fixing one case in a viewer must not change who wins an overlap in the next, or give a class its colours."""
+    plan.priority = [key for key in dict.fromkeys(_by_size(facts, classes) + plan.priority) if key in plan.priority]
+    for entry in plan.classes:
+        if before := classes.named(entry.key):
+            entry.color, entry.terminology = before.color, before.terminology
+
+
+def _by_size(facts: DatasetFacts, classes: ClassMap) -> list[str]:
     sizes = class_sizes(facts.labelled, classes)
     return [entry.name for entry in sorted(classes.classes, key=lambda entry: (entry.ignore, sizes[entry.name]))]
 

@@ -60,7 +60,7 @@ def _draw(
     chance: random.Random,
 ) -> list[tuple[_Group, int]]:
     def classes(group: _Group) -> list[int]:
-        return sorted({values[segment.to] for case in group for segment in case.segments} - {0})
+        return sorted({values.get(segment.to, 0) for case in group for segment in case.segments} - {0})
 
     holders = Counter(value for group in free + [group for group, _ in fixed] for value in classes(group))
     held: Counter[tuple[int, int]] = Counter()

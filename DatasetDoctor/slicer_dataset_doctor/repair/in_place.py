@@ -136,6 +136,8 @@ def _in_layers(pieces: list[_Piece], label: EditableLabel) -> VolumeData:
     layers, segments = [np.zeros(grid.voxels, narrowest_type(values))], []
     for own, value in zip(pieces, values):
         number = next((n for n, layer in enumerate(layers) if not layer[own.positions].any()), len(layers))
+        if number and label.in_one_layer:
+            raise BlockedError(f"{label.path}: its segments overlap. Fix that, and the layers go too.")
         if number == len(layers):
             layers.append(np.zeros_like(layers[0]))
         layers[number][own.positions] = value

@@ -68,8 +68,15 @@ def _with_earlier(
 def _take_counterpart(finding: Finding, originals: list[Finding]) -> Finding | None:
     """An earlier fix may have changed a fault's voxels, and with them its id."""
     alike = [own for own in originals if (own.rule, own.kind, own.file) == (finding.rule, finding.kind, finding.file)]
-    alike = [own for own in alike if not own.about or set(own.about) & set(finding.about)]
-    best = max(alike, key=lambda own: (own.about[:1] == finding.about[:1], own.count == finding.count), default=None)
+    alike = [own for own in alike if not own.about or set(_about(own)) & set(_about(finding))]
+    best = max(
+        alike, key=lambda own: (_about(own)[:1] == _about(finding)[:1], own.count == finding.count), default=None
+    )
     if best:
         originals.remove(best)
     return best
+
+
+def _about(finding: Finding) -> list[str]:
+    """Once it is loaded, a label map's value 12 is its Segment_12."""
+    return [text.replace("Segment_", "value ") for text in finding.about]
