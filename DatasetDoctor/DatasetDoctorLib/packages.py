@@ -8,7 +8,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 REQUIREMENTS = Path(__file__).parents[1] / "Resources" / "requirements.txt"
-SHIPPED_WITH_SLICER = ("charset-normalizer", "numpy", "Pillow", "pydicom", "scipy", "SimpleITK")
+SHIPPED_WITH_SLICER = ("charset-normalizer", "numpy", "Pillow", "pydicom", "requests", "scipy", "SimpleITK")
 
 
 def missing_packages() -> list[str]:

@@ -61,8 +61,8 @@ def unused_port():
 
 def cases_of_the_train_button(server, model):
     """Slicer's request names no lists. Returns how many cases then train, and how many validate."""
-    request = json.dumps({"name": "from_slicer", "max_epochs": 1, "val_split": 0.5}).encode()
-    server.send("POST", f"/train/{model}", {"run_sync": "true"}, request, {"Content-Type": "application/json"})
+    request = {"name": "from_slicer", "max_epochs": 1, "val_split": 0.5}
+    server.send("POST", f"/train/{model}", {"run_sync": "true"}, json=request)
     log = server.send("GET", "/logs/", {"lines": 0}).decode().partition("from_slicer")[2]
     return tuple(map(int, re.findall(r"Total Records for \w+: (\d+)", log)))
 

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import http.client
+import io
 import json
-import uuid
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlsplit
 
 from ...formats.reading import ending_of
 from ...model.errors import DatasetDoctorError
@@ -35,58 +33,45 @@ class Client:
     url: str
     timeout: float = _TIMEOUT_SECONDS
 
-    def get(self, route: str, **query: Any) -> dict[str, Any]:
-        return self._object(route, self.send("GET", route, query))
+    def get(self, route: str, **query: Any) -> Any:
+        return self.parsed(route, self.send("GET", route, query), dict)
 
-    def post(self, route: str, document: dict[str, Any]) -> dict[str, Any]:
-        body = json.dumps(document).encode()
-        headers = {"Content-Type": "application/json", "Content-Length": str(len(body))}
-        return self._object(route, self.send("POST", route, {}, [body], headers))
+    def post(self, route: str, document: dict[str, Any]) -> Any:
+        return self.parsed(route, self.send("POST", route, {}, json=document), dict)
 
     def put_file(self, route: str, field: str, file: Path, **query: Any) -> None:
-        boundary = uuid.uuid4().hex
         # The server takes every suffix of this name for the file's ending, so the id travels apart.
-        name = f"volume{ending_of(file.name)}"
-        head = f'--{boundary}\r\nContent-Disposition: form-data; name="{field}"; filename="{name}"\r\n\r\n'.encode()
-        tail = f"\r\n--{boundary}--\r\n".encode()
-        headers = {
-            "Content-Type": f"multipart/form-data; boundary={boundary}",
-            "Content-Length": str(len(head) + file.stat().st_size + len(tail)),
-        }
-        self._object(route, self.send("PUT", route, query, _between(head, file, tail), headers))
+        files = {field: (f"volume{ending_of(file.name)}", file.read_bytes())}
+        self.parsed(route, self.send("PUT", route, query, files=files), dict)
 
-    def send(
-        self,
-        method: str,
-        route: str,
-        query: dict[str, Any],
-        body: Iterable[bytes] | None = None,
-        headers: dict[str, str] | None = None,
-    ) -> bytes | None:
-        """The answer, or None for "not found"."""
-        parts = urlsplit(self.url)
-        kind = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
+    def send(self, method: str, route: str, query: dict[str, Any], **body: Any) -> bytes | None:
+        """The answer, or None for "not found". `body` is requests' `json` or `files`."""
+        import ssl
+
+        import requests
+
         try:
-            connection = kind(parts.netloc, timeout=self.timeout)
-            try:
-                connection.request(method, f"{parts.path}{route}?{urlencode(query)}", body, headers or {})
-                response = connection.getresponse()
-                answer = response.read()
-            finally:
-                connection.close()
-        except (OSError, UnicodeError, http.client.HTTPException) as error:
-            reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
-            raise NoAnswerError(f"{self.url}: it does not answer ({reason}).") from error
-        if response.status in (200, 404):
-            return answer if response.status == 200 else None
-        if response.status in (401, 403):
+            with requests.Session() as session:
+                session.trust_env = False
+                if self.url.startswith("https"):  # a hospital's certificates are in the system's store
+                    adapter: Any = session.get_adapter(self.url)
+                    adapter.init_poolmanager(1, 1, ssl_context=ssl.create_default_context())
+                request = requests.Request(method, self.url + route, params=query, **body).prepare()
+                if isinstance(request.body, bytes):  # or the timeout would hold for the upload as a whole
+                    request.body = io.BytesIO(request.body)
+                response = session.send(request, timeout=self.timeout, allow_redirects=False)
+        except (OSError, ValueError) as error:
+            raise NoAnswerError(f"{self.url}: it does not answer ({_reason(error)}).") from error
+        status = response.status_code
+        if status in (200, 404):
+            return response.content if status == 200 else None
+        if status in (401, 403):
             raise DatasetDoctorError(f"{self.url}: it asks for a login, which handoff cannot give.")
-        if response.status // 100 == 3:
-            raise DatasetDoctorError(
-                f"{self.url}: it redirects to {response.getheader('Location')}. Name that server, if you mean it."
-            )
-        detail = " ".join(answer[:200].decode(errors="replace").split())
-        raise DatasetDoctorError(f"{self.url}: it refused {method} {route} with status {response.status}: {detail}")
+        if status // 100 == 3:
+            target = response.headers.get("Location")
+            raise DatasetDoctorError(f"{self.url}: it redirects to {target}. Name that server, if you mean it.")
+        detail = " ".join(response.content[:200].decode(errors="replace").split())
+        raise DatasetDoctorError(f"{self.url}: it refused {method} {route} with status {status}: {detail}")
 
     def parsed(self, route: str, answer: bytes | None, kind: type) -> Any:
         try:
@@ -97,12 +82,9 @@ class Client:
             raise DatasetDoctorError(f"{self.url}: its answer to {route} is not that of a MONAI Label server.")
         return document
 
-    def _object(self, route: str, answer: bytes | None) -> dict[str, Any]:
-        return dict(self.parsed(route, answer, dict))
 
-
-def _between(head: bytes, file: Path, tail: bytes) -> Iterator[bytes]:
-    yield head
-    with file.open("rb") as stream:
-        yield from iter(lambda: stream.read(1 << 20), b"")
-    yield tail
+def _reason(error: BaseException) -> str:
+    """The system's own words, from under the libraries' wrappers."""
+    while type(error).__module__.startswith(("requests", "urllib3")) and error.__context__:
+        error = error.__context__
+    return getattr(error, "strerror", None) or str(error) or type(error).__name__
