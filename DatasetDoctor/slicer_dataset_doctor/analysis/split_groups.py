@@ -32,18 +32,15 @@ def grouped(cases: Iterable[CaseFacts], key: Callable[[CaseFacts], Hashable | No
 def split_groups(cases: Iterable[CaseFacts], *, likely: bool = False) -> list[list[CaseFacts]]:
     """With `likely`, mere likeness and guessed patients count too."""
     cases = list(cases)
-    leader = {case.id: case.id for case in cases}
-
-    def find(id: str) -> str:
-        while leader[id] != id:
-            leader[id] = leader[leader[id]]
-            id = leader[id]
-        return id
-
     groups = grouped(cases, scan_key) + grouped(cases, lambda case: case.entry.group)
     if likely:
         groups += grouped(cases, lambda case: case.entry.likely_group) + list(map(list, look_alikes(cases)))
-    for group in groups:
-        for case in group[1:]:
-            leader[find(case.id)] = find(group[0].id)
-    return grouped(cases, lambda case: find(case.id))
+    links = [(first.id, other.id) for first, *others in groups for other in others]
+    if not links:  # as in most datasets, which are spared the import
+        return [[case] for case in cases]
+    from scipy.cluster.hierarchy import DisjointSet
+
+    joined = DisjointSet(case.id for case in cases)
+    for link in links:
+        joined.merge(*link)
+    return grouped(cases, lambda case: joined[case.id])
