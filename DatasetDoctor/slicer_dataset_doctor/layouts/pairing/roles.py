@@ -36,82 +36,74 @@ class Candidate:
 
 
 def candidate(path: str) -> Candidate:
+    """What its folders tell. An inner folder overrules an outer one."""
     *folders, name = path.split("/")
     scope, split, is_label = [], None, None
     for folder in folders:
         words = set(words_of(folder))
-        if words and words <= _FOLDER_WORDS | (MODALITY_WORDS if words & _ROLE_WORDS else set()):
-            split = next((SPLIT_WORDS[word] for word in sorted(words) if word in SPLIT_WORDS), split)
-            is_label = bool(words & LABEL_WORDS) if words & _ROLE_WORDS else is_label
-        else:
+        # "labels_ct" gives a role, but "ct" alone tells one scan of a case from another.
+        rest = words - MODALITY_WORDS if words & _ROLE_WORDS else words
+        if not words or not rest <= _FOLDER_WORDS:
             scope.append(folder)
+            continue
+        split = next((SPLIT_WORDS[word] for word in sorted(words) if word in SPLIT_WORDS), split)
+        if words & _ROLE_WORDS:
+            is_label = bool(words & LABEL_WORDS)
     own = tuple(word for word in words_of(stem_of(name)) if word not in _ROLE_WORDS)
     return Candidate(path, is_label, tuple(scope), split, own, by_folder=is_label is not None)
 
 
 def with_roles(paths: Sequence[str]) -> list[Candidate]:
-    """Folders such as images/ and labels/ decide first, then words in the name, then looser folder names."""
+    """Folders such as images/ and labels/ decide first, then words in the name, then folders of masks."""
     files = [candidate(path) for path in paths]
     has_label_folder = any(file.is_label for file in files)
     names = [Counter(words_of(file.stem)) for file in files]
     # A word that every name has, as in "liver_seg_01" and "liver_seg_01_mask", tells nothing.
     shared = reduce(and_, names) if len(names) > 1 else Counter()
-    return _with_structures(
-        [_with_role(file, set(name - shared), has_label_folder) for file, name in zip(files, names)]
-    )
+    return _with_masks([_by_name(file, set(name - shared), has_label_folder) for file, name in zip(files, names)])
 
 
-def _with_structures(files: list[Candidate]) -> list[Candidate]:
-    """Find the folders that hold one mask for each structure. They go with an image in the folder above."""
-    in_folder = defaultdict(list)
-    for file in files:
-        in_folder[file.folder].append(file)
-    case_folders = {
-        folder
-        for folder, own in in_folder.items()
-        if any(not _names_anatomy(file) and not file.is_label for file in own)
-    }
-    image_names = {file.words for file in files if file.is_label is False}
-    masks = {
-        folder
-        for folder, own in in_folder.items()
-        if not any(file.is_label is False or file.words in image_names or ".seg." in file.path.lower() for file in own)
-        and sum(map(_names_anatomy, own)) * 2 > len(own)
-        # liver_1, liver_2 and liver_3 are cases, not structures.
-        and len({tuple(word for word in file.words if not word.isdigit()) for file in own}) * 3
-        > len(own) + (len(own) > 1)
-        and (len(own) > 1 or (own[0].is_label and own[0].scope and not any(word.isdigit() for word in own[0].words)))
-        and not any(set(file.words) <= MODALITY_WORDS for file in own)
-    }
-    return [
-        replace(
-            file,
-            is_label=True,
-            structure=True,
-            scope=file.scope[:-1] if _is_subfolder(file, case_folders) else file.scope,
-        )
-        if file.folder in masks
-        else file
-        for file in files
-    ]
-
-
-def _names_anatomy(file: Candidate) -> bool:
-    return not ANATOMY_WORDS.isdisjoint(file.words)
-
-
-def _is_subfolder(file: Candidate, case_folders: set[str]) -> bool:
-    above, _, name = file.folder.rpartition("/")
-    return file.scope[-1:] == (name,) and above in case_folders
-
-
-def _with_role(file: Candidate, words: set[str], has_label_folder: bool) -> Candidate:
+def _by_name(file: Candidate, words: set[str], has_label_folder: bool) -> Candidate:
     if (ending_of(file.path) or "").lower().startswith(".seg."):
         return replace(file, is_label=True, by_folder=file.is_label is True)
+    # Without a labels/ beside it, images/ may hold the labels too.
     if file.is_label or (file.is_label is False and has_label_folder):
         return file
     if words & LABEL_WORDS:
         return replace(file, is_label=True, by_folder=False)
-    if words & IMAGE_WORDS:
-        return replace(file, is_label=False)
-    return file
+    return replace(file, is_label=False) if words & IMAGE_WORDS else file
+
+
+def _with_masks(files: list[Candidate]) -> list[Candidate]:
+    """Marks the files of each folder that holds one mask for each structure."""
+    in_folder = defaultdict(list)
+    for file in files:
+        in_folder[file.folder].append(file)
+    image_names = {file.words for file in files if file.is_label is False}
+    mask_folders = {folder for folder, own in in_folder.items() if _are_masks(own, image_names)}
+    scan_folders = {file.folder for file in files if not (file.is_label or _names_anatomy(file))}
+
+    def as_mask(file: Candidate) -> Candidate:
+        above, _, name = file.folder.rpartition("/")
+        scan_is_above = file.scope[-1:] == (name,) and above in scan_folders
+        return replace(file, is_label=True, structure=True, scope=file.scope[:-1] if scan_is_above else file.scope)
+
+    return [as_mask(file) if file.folder in mask_folders else file for file in files]
+
+
+def _are_masks(files: list[Candidate], image_names: set[tuple[str, ...]]) -> bool:
+    for file in files:
+        is_scan = file.is_label is False or set(file.words) <= MODALITY_WORDS
+        if is_scan or file.words in image_names or ".seg." in file.path.lower():  # a scan, or a whole case's label
+            return False
+    if sum(map(_names_anatomy, files)) * 2 <= len(files):
+        return False
+    if len(files) == 1:  # as in case_01/masks/liver
+        return bool(files[0].is_label and files[0].scope) and not any(map(str.isdigit, files[0].words))
+    # liver_1, liver_2 and liver_3 are cases, not structures.
+    names = {tuple(word for word in file.words if not word.isdigit()) for file in files}
+    return len(names) * 3 > len(files) + 1
+
+
+def _names_anatomy(file: Candidate) -> bool:
+    return not ANATOMY_WORDS.isdisjoint(file.words)
