@@ -1,5 +1,8 @@
 """Rules that compare a case with the rest of its dataset."""
 
+import gc
+import weakref
+
 import nibabel as nib
 import numpy as np
 import pytest
@@ -25,6 +28,14 @@ from builders import (
     shifted,
 )
 from slicer_dataset_doctor import check, clean
+from slicer_dataset_doctor.formats.reading import Folder
+from slicer_dataset_doctor.layouts.discover import LayoutOptions, discover
+from slicer_dataset_doctor.measure.dataset import measure_dataset
+from slicer_dataset_doctor.model.expectations import Expectations
+from slicer_dataset_doctor.model.progress import silent
+from slicer_dataset_doctor.processes.workers import Workers
+from slicer_dataset_doctor.rules.engine import diagnose
+from slicer_dataset_doctor.tables.label_tables import table_from_words
 
 BLOBS = (((9, 10, 6), 4), ((22, 11, 9), 3), ((15, 23, 8), 2))
 
@@ -258,3 +269,22 @@ def test_two_structures_that_never_meet_are_two_classes(src):
     for n in range(8):
         save(src / f"labels/case_{n}.nii.gz", np.array([0, 1, 2 * (n % 2), 3 * (1 - n % 2)], np.uint8)[patient(n)[1]])
     assert check(src).findings == ()
+
+
+def test_facts_that_are_judged_again_under_other_names_get_those_names(src):
+    cohort(src)
+    save(src / "labels/case_2.nii.gz", np.array([0, 2, 1, 3], np.uint8)[patient(2)[1]])
+    facts = measure_dataset(discover(src, LayoutOptions()), Folder(src), Workers(1), silent)
+    for names in ("liver,spleen,aorta", "Leber,Milz,Aorta"):
+        [finding] = diagnose(facts, Expectations(labels=table_from_words(names))).findings
+        assert finding.rule == "values-exchanged" and names.partition(",")[0] in finding.message
+
+
+def test_a_judged_dataset_is_not_kept_alive(src):
+    cohort(src)
+    facts = measure_dataset(discover(src, LayoutOptions()), Folder(src), Workers(1), silent)
+    diagnose(facts, Expectations())
+    watched = weakref.ref(facts)
+    del facts
+    gc.collect()
+    assert watched() is None

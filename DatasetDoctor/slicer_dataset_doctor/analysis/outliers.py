@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +25,7 @@ _MISFIT = 3.3
 _OFF_SIZE = 5.0
 _OFF_PLACE = 6.0
 _MOST_SUSPECTS = 8
+_CLEAR_GAIN = 0.05  # in an image's correlation with the others
 
 
 class Cause(Enum):
@@ -43,111 +46,112 @@ class Suspect:
     amount: float = 0.0  # times the usual size, or millimetres from the usual place
 
 
-_last: list[tuple[DatasetFacts, Expectations, list[Suspect]]] = []
-
-
 def suspects(dataset: DatasetFacts, expected: Expectations, *causes: Cause) -> list[Suspect]:
-    """The strongest first. Several rules ask in a row, so the last answer is kept."""
-    known = next((found for facts, settings, found in _last if facts is dataset and settings is expected), None)
-    if known is None:
+    """The strongest first. Several rules ask, and the cases are compared once."""
+    classes, found = dataset.memo.get(__name__, (None, []))
+    if classes is not expected.classes:
         anatomy = Anatomy.of(dataset, expected)
         with np.errstate(all="ignore"):
-            known = _Comparison(anatomy).suspects() if len(anatomy.cases) >= FEWEST_CASES and anatomy.names else []
-        _last[:] = [(dataset, expected, known)]
-    return sorted((suspect for suspect in known if suspect.cause in causes), key=lambda suspect: -suspect.strength)
+            found = _Comparison(anatomy).suspects() if len(anatomy.cases) >= FEWEST_CASES and anatomy.names else []
+        dataset.memo[__name__] = expected.classes, found
+    return sorted((suspect for suspect in found if suspect.cause in causes), key=lambda suspect: -suspect.strength)
+
+
+def _deviations(values: Array, usual: tuple[Array, Array]) -> Array:
+    middle, scatter = usual
+    return (values - middle) / scatter
 
 
 def _cost(deviations: Array) -> float:
     return float(np.nansum(np.minimum(np.abs(deviations), _MOST) ** 2))
 
 
+def _explains(before: float, after: float) -> bool:
+    """Whether a cause is believed, from the costs with it and with it undone."""
+    return before - after > _WORTH_EXPLAINING and after < _LEFT_UNEXPLAINED * before
+
+
+def _strongest(found: Iterable[Suspect]) -> list[Suspect]:
+    return sorted(found, key=lambda suspect: -suspect.strength)[:1]
+
+
 class _Comparison:
+    """Its arrays are in standard deviations, with a row for each case and a column for each class."""
+
     def __init__(self, anatomy: Anatomy) -> None:
         self._anatomy = anatomy
         self._places = anatomy.place_scores(anatomy.places)
-        self._sizes = (anatomy.sizes - anatomy.usual_size[0]) / anatomy.usual_size[1]
-        self._appearances = (anatomy.appearances - anatomy.usual_appearance[0]) / anatomy.usual_appearance[1]
+        self._sizes = _deviations(anatomy.sizes, anatomy.usual_size)
+        self._appearances = _deviations(anatomy.appearances, anatomy.usual_appearance)
         self._often_cut = anatomy.cut.sum(axis=0) * 2 > np.isfinite(anatomy.sizes).sum(axis=0)
         self._mirrors = np.nan_to_num(scores(anatomy.mirror_gains, 0.02))
         # A label on the wrong voxels covers other tissue, more mixed tissue, and follows no edge.
         brightness, spread, edge = np.moveaxis(np.clip(self._appearances, -_MOST, _MOST), -1, 0)
         wrong = (np.abs(brightness) + spread - edge) / np.sqrt(3)
-        known = np.isfinite(wrong).sum(axis=1)
-        self._misfits = np.nan_to_num(scores(np.nansum(wrong, axis=1) / np.where(known, known, np.nan), 0.5))
+        self._misfits = np.nan_to_num(scores(np.nansum(wrong, axis=1) / np.isfinite(wrong).sum(axis=1), 0.5))
 
     def suspects(self) -> list[Suspect]:
         deviations = (np.linalg.norm(self._places, axis=-1), self._sizes, self._appearances[..., 0], self._mirrors)
-        odd = self._misfits > _MISFIT
-        for own in deviations:
-            odd |= (np.abs(own) > _STANDS_OUT).any(axis=1)
-        return [suspect for row in np.flatnonzero(odd) for suspect in self._explain(int(row))]
+        odd = (self._misfits > _MISFIT) | (np.abs(np.hstack(deviations)) > _STANDS_OUT).any(axis=1)
+        return [suspect for row in np.flatnonzero(odd).tolist() for suspect in self._explain(row)]
 
     def _explain(self, row: int) -> list[Suspect]:
-        causes = [found for found in (self._exchange(row), self._mirror(row)) if found]
-        if causes:
-            return [max(causes, key=lambda suspect: suspect.strength)]
-        outliers = self._outliers(row)
-        anatomy = self._anatomy
-        if self._misfits[row] > _MISFIT and not (
-            len(outliers) == 1 or any(own.cause is Cause.SIZE for own in outliers)
-        ):
-            return [Suspect(Cause.MISFIT, anatomy.cases[row], float(self._misfits[row]), anatomy.structures[row])]
-        return sorted(outliers, key=lambda suspect: -suspect.strength)[:1] if len(outliers) > 2 else outliers
+        """A cause that can be undone comes first, then a label that fits nowhere, then single structures."""
+        present = np.flatnonzero(np.isfinite(self._sizes[row])).tolist()
+        if undone := _strongest([*self._exchanges(row, present), *self._mirrorings(row)]):
+            return undone
+        outliers = list(self._outliers(row, present))
+        explained = len(outliers) == 1 or any(own.cause is Cause.SIZE for own in outliers)
+        if self._misfits[row] > _MISFIT and not explained:
+            return [self._suspect(Cause.MISFIT, row, self._misfits[row])]
+        return _strongest(outliers) if len(outliers) > 2 else outliers
 
-    def _named(self, row: int, *columns: int) -> dict[str, tuple[LabelFacts, Segment]]:
-        names = [self._anatomy.names[column] for column in columns]
-        return {name: self._anatomy.structures[row][name] for name in names}
+    def _suspect(self, cause: Cause, row: int, strength: float, *columns: int, **details: Any) -> Suspect:
+        """About the classes in `columns`, or else all."""
+        held = self._anatomy.structures[row]
+        names = [self._anatomy.names[column] for column in columns] or list(held)
+        structures = {name: held[name] for name in names}
+        return Suspect(cause, self._anatomy.cases[row], float(strength), structures, **details)
 
-    def _exchange(self, row: int) -> Suspect | None:
+    def _exchanges(self, row: int, present: list[int]) -> Iterator[Suspect]:
+        """Pairs of classes that would be usual, if each had the other's structure."""
         anatomy = self._anatomy
-        present = np.flatnonzero(np.isfinite(self._sizes[row]))
-        own = {
-            int(n): _cost(np.hstack([self._places[row, n], self._sizes[row, n], self._appearances[row, n, 0]]))
-            for n in present
-        }
-        best = None
-        for pair in combinations(sorted(sorted(own, key=own.__getitem__)[-_MOST_SUSPECTS:]), 2):
-            columns, turned = list(pair), list(pair[::-1])
-            places = anatomy.places[row].copy()
-            places[columns] = places[turned]
-            sizes = (anatomy.sizes[row, turned] - anatomy.usual_size[0][columns]) / anatomy.usual_size[1][columns]
-            usual, spread = (values[columns, 0] for values in anatomy.usual_appearance)
-            shades = (anatomy.appearances[row, turned, 0] - usual) / spread
-            before = own[pair[0]] + own[pair[1]]
-            after = _cost(np.hstack([anatomy.place_scores(places)[columns].ravel(), sizes, shades]))
-            if (
-                before - after > _WORTH_EXPLAINING
-                and after < _LEFT_UNEXPLAINED * before
-                and (best is None or before - after > best[0])
-            ):
-                best = before - after, pair
-        return best and Suspect(Cause.EXCHANGED, anatomy.cases[row], best[0] ** 0.5, self._named(row, *best[1]))
 
-    def _mirror(self, row: int) -> Suspect | None:
-        """Image and label together: the label then still fits its image."""
-        anatomy = self._anatomy
-        before, best = _cost(self._places[row]), None
-        for axis in range(3):
-            after = _cost(anatomy.place_scores(anatomy.places[row] * np.where(np.arange(3) == axis, -1, 1)))
+        def profiles(order: list[int]) -> Array:
+            places = anatomy.place_scores(anatomy.places[row, [*order, -1]])[:-1]
+            brightness = _deviations(anatomy.appearances[row, order], anatomy.usual_appearance)[:, 0]
+            return np.column_stack([places, _deviations(anatomy.sizes[row, order], anatomy.usual_size), brightness])
+
+        columns = list(range(len(anatomy.names)))
+        costs = list(map(_cost, profiles(columns)))
+        for a, b in combinations(sorted(sorted(present, key=costs.__getitem__)[-_MOST_SUSPECTS:]), 2):
+            order = columns.copy()
+            order[a], order[b] = b, a
+            before, after = costs[a] + costs[b], _cost(profiles(order)[[a, b]])
+            if _explains(before, after):
+                yield self._suspect(Cause.EXCHANGED, row, (before - after) ** 0.5, a, b)
+
+    def _mirrorings(self, row: int) -> Iterator[Suspect]:
+        """Of image and label together: the label then still fits its image. Either may give the evidence."""
+        anatomy, before = self._anatomy, _cost(self._places[row])
+        for axis, signs in enumerate(1 - 2 * np.eye(3)):
+            after = _cost(anatomy.place_scores(anatomy.places[row] * signs))
             gain, image = anatomy.mirror_gains[row, axis], min(self._mirrors[row, axis], _MOST)
-            by_image = gain > 0.05 and image > _STANDS_OUT + 1 and after <= before + 2
-            by_label = before - after > _WORTH_EXPLAINING and after < _LEFT_UNEXPLAINED * before and not gain < -0.05
-            evidence = before - after + (image**2 if gain > 0 else 0)
-            if (by_image or (by_label and self._misfits[row] < 2 * _MISFIT)) and (best is None or evidence > best[0]):
-                best = evidence, axis
-        return best and Suspect(Cause.MIRRORED, anatomy.cases[row], best[0] ** 0.5, anatomy.structures[row], best[1])
+            by_image = gain > _CLEAR_GAIN and image > _STANDS_OUT + 1 and after <= before + 2
+            by_label = _explains(before, after) and not gain < -_CLEAR_GAIN and self._misfits[row] < 2 * _MISFIT
+            if by_image or by_label:
+                evidence = before - after + (image**2 if gain > 0 else 0)
+                yield self._suspect(Cause.MIRRORED, row, evidence**0.5, axis=axis)
 
-    def _outliers(self, row: int) -> list[Suspect]:
+    def _outliers(self, row: int, present: list[int]) -> Iterator[Suspect]:
         anatomy = self._anatomy
-        case, found = anatomy.cases[row], []
-        for column in map(int, np.flatnonzero(np.isfinite(self._sizes[row]))):
-            size, place = self._sizes[row, column], np.linalg.norm(self._places[row, column])
+        for column in present:
+            size, place = abs(self._sizes[row, column]), float(np.linalg.norm(self._places[row, column]))
             ratio = float(np.exp(anatomy.sizes[row, column] - anatomy.usual_size[0][column]))
             distance = float(np.linalg.norm(self._places[row, column] * anatomy.usual_place[1][column]))
             # What the image's edge cuts off may be any size, and then its centre is elsewhere too.
             cut = self._often_cut[column] or (anatomy.cut[row, column] and ratio < 0.6)
-            if abs(size) > _OFF_SIZE and not cut:
-                found.append(Suspect(Cause.SIZE, case, abs(float(size)), self._named(row, column), amount=ratio))
+            if size > _OFF_SIZE and not cut:
+                yield self._suspect(Cause.SIZE, row, size, column, amount=ratio)
             elif place > _OFF_PLACE and distance > anatomy.radii[column] and (not cut or 0.6 < ratio < 1.6):
-                found.append(Suspect(Cause.PLACE, case, float(place), self._named(row, column), amount=distance))
-        return found
+                yield self._suspect(Cause.PLACE, row, place, column, amount=distance)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
+from typing import Any
 
 from .alignment import Alignment
 from .dataset import Case, Dataset, Split
@@ -259,6 +260,11 @@ class DatasetFacts:
     @property
     def has_labels(self) -> bool:
         return any(case.label_paths for case in self.cases)
+
+    @cached_property
+    def memo(self) -> dict[str, Any]:
+        """What several rules need and one has worked out, under the name of its module."""
+        return {}
 
     @cached_property
     def labelled(self) -> tuple[CaseFacts, ...]:
