@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import sys
 import urllib.request
 
@@ -10,6 +11,8 @@ import pytest
 
 from builders import organs, pairs, save
 from slicer_dataset_doctor import clean
+from slicer_dataset_doctor.training.environment import GIGABYTES
+from training.stand_in_wheels import offline_pip
 
 OUT_OF_BOUNDS = "RuntimeError: index 12 is out of bounds for dimension 1 with size 3"
 
@@ -86,20 +89,31 @@ def test_a_python_that_is_not_there_is_named(user, src, tmp_path):
     assert f"{tmp_path / 'python'} is not a program" in user.dialogs[0] and "--" not in user.dialogs[0]
 
 
-def test_setting_up_asks_first_with_the_size_and_reports_a_failed_download(user, tmp_path, monkeypatch):
+def test_setting_up_asks_first_and_its_python_then_trains(user, src, tmp_path, monkeypatch):
     from DatasetDoctorLib import desktop
 
+    if shutil.disk_usage(tmp_path).free < GIGABYTES * 10**9:
+        pytest.skip(f"Setting up wants {GIGABYTES} GB free.")
+    built, wheels = tmp_path / "datasetdoctor/training", tmp_path / "wheels"
+    offline = {**offline_pip(wheels), "PIP_FIND_LINKS": str(tmp_path / "nothing")}
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
-    offline = {"PIP_NO_INDEX": "1", "PIP_CONFIG_FILE": "/dev/null"}
     monkeypatch.setattr(desktop, "outside_environment", lambda: offline)
     user.will_answer(False)
     user.click("setUpTraining")
-    assert re.search(rf"\d+ GB in {re.escape(str(tmp_path))}", user.dialogs[0])
-    assert not any(tmp_path.iterdir())
+    assert f"{GIGABYTES} GB in {built}" in user.dialogs[0] and not built.exists()
+
     user.will_answer(True, True)
     user.click("setUpTraining")
-    assert "Installing PyTorch failed" in user.dialogs[2] or "GB that are needed" in user.dialogs[2]
-    assert user.text("trainingPython") == ""
+    assert "Installing PyTorch failed" in user.dialogs[2] and user.text("trainingPython") == ""
+
+    offline["PIP_FIND_LINKS"] = str(wheels)
+    user.will_answer(True)
+    user.click("setUpTraining")
+    assert user.text("trainingPython") == str(built / "bin/python")
+    choose_folder(user, pairs(src))
+    user.will_answer(True)
+    user.click("trainCheck")
+    assert f"stand-in from {built}." in user.dialogs[-1]
 
 
 @pytest.mark.trainers

@@ -9,26 +9,40 @@ from pathlib import Path
 
 import pytest
 
-from builders import run
-from slicer_dataset_doctor.training import environment
+from builders import pairs, run
+from slicer_dataset_doctor.training import environment, interpreter
 from slicer_dataset_doctor.training.interpreter import choose_interpreter
+from training.stand_in_wheels import offline_pip
 from training.support import refusal
 
 WHERE = "import json, sys, pip; print(json.dumps([sys.base_prefix, pip.__file__, sys.path]))"
 
 
 @pytest.fixture(autouse=True)
-def _nothing_to_download(tmp_path, monkeypatch):
+def _nothing_to_download(tmp_path_factory, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
-    monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setattr(environment, "GIGABYTES", 0)
-    monkeypatch.setattr(environment, "_PROOF", WHERE)
-    for name in ("_TORCH", "_MONAI", "_MONAI_LABEL"):
-        monkeypatch.setattr(environment, name, ["--help"])
+    monkeypatch.setattr(interpreter, "find_spec", lambda _: None)  # as for a user who has no MONAI
+    for name, value in offline_pip(tmp_path_factory.mktemp("wheels")).items():
+        monkeypatch.setenv(name, value)
+
+
+def test_what_it_builds_is_used_only_once_it_works(tmp_path, monkeypatch, src):
+    built = tmp_path / "data/datasetdoctor/training"
+    with monkeypatch.context() as patch:
+        patch.setenv("PIP_FIND_LINKS", offline_pip(tmp_path / "broken", without="monailabel")["PIP_FIND_LINKS"])
+        assert "Trying it out failed: ModuleNotFoundError" in refusal("set-up-training", "--yes")
+    assert choose_interpreter(None, "monai") == sys.executable
+
+    shutil.rmtree(next(built.glob("lib/*/site-packages/monailabel-*.dist-info")))
+    result = run("set-up-training", "--yes")
+    assert (result.exit_code, result.stdout) == (0, "Training is set up.\n"), result.stderr
+    assert f"stand-in from {built}." in refusal("train-check", pairs(src))
 
 
 def test_it_is_built_from_slicers_python_without_slicers_packages(tmp_path, monkeypatch):
     """Laid out and started as Slicer's installer and launcher do it."""
+    monkeypatch.setattr(environment, "_PROOF", WHERE)
     real, home = tmp_path / "Slicer/bin/python-real", tmp_path / "Slicer/lib/Python"
     standard = Path(sysconfig.get_path("stdlib"))
     library = home / standard.relative_to(sys.base_prefix)
@@ -45,7 +59,7 @@ def test_it_is_built_from_slicers_python_without_slicers_packages(tmp_path, monk
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join(map(str, (library, library / "site-packages", real.parent))))
 
     assert run("set-up-training", "--yes").exit_code == 0
-    built = Path(choose_interpreter(None, "not_installed")).parents[1]
+    built = Path(choose_interpreter(None, "monai")).parents[1]
     base, pip, searched = json.loads((built / "set-up.log").read_text())
     assert Path(base) == home and Path(pip).is_relative_to(built)
     assert not {str(library / "site-packages"), str(real.parent)} & set(searched)
