@@ -1,5 +1,7 @@
 """Whatever a file holds, the answer is a finding or one clear error, never a traceback.
 
+Refusing everything would satisfy that too, so each test says what must still be read.
+
 These run in this process, which is quicker. HYPOTHESIS_PROFILE=thorough makes them run for minutes.
 """
 
@@ -7,8 +9,9 @@ import gzip
 import json
 import re
 import tempfile
-from contextlib import suppress
-from functools import cache
+import unicodedata
+from functools import cache, reduce
+from itertools import product
 from pathlib import Path
 
 import nibabel as nib
@@ -17,7 +20,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from builders import AFFINE, entries, organs, pairs, save, save_segmentation
+from builders import AFFINE, entries, found, organs, pairs, save, save_segmentation
 from slicer_dataset_doctor import DatasetDoctorError, check, clean
 from slicer_dataset_doctor.tables.label_tables import read_label_table
 
@@ -73,50 +76,75 @@ def sample(name):
 
 
 def survives(files, path=""):
+    """The report, or None if the run was refused, which must name a file or a flag."""
     with tempfile.TemporaryDirectory() as folder:
         src = pairs(Path(folder, "source"), 2)
         for name, data in files.items():
             (src / name).parent.mkdir(exist_ok=True)
             (src / name).unlink() if data is None else (src / name).write_bytes(data)
-        with suppress(DatasetDoctorError):
+        try:
             report = check(src / path, no_cache=True, spacing=1.5, patch=8)
             assert json.loads(report.to_json().encode())["schema"] == 1
             result = clean(src / path, Path(folder, "out"), no_cache=True, to="nnunet", allow_lossy="segments-overlap")
-            assert not result.written or check(result.out, no_cache=True).cases
-            assert str(result).encode()
+        except DatasetDoctorError as error:
+            assert str(error).startswith(("/", "--")), error
+            return None
+        assert not result.written or check(result.out, no_cache=True).cases
+        assert str(result).encode()
+        return report
 
 
-def as_file(role, ending, data):
-    survives({f"{role}/case_0.nii.gz": None, f"{role}/case_0{ending}": data})
+def is_read(report):
+    unread = ("unreadable-file", "too-large", "datalist-missing-file")
+    return bool(report and report.cases) and not any(finding.rule in unread for finding in report.findings)
 
 
-roles = st.sampled_from(["images", "labels"])
+def as_file(role, ending, data, *, sound):
+    """One bad volume is a finding: it never stops the run, nor makes another file unreadable."""
+    report = survives({f"{role}/case_0.nii.gz": None, f"{role}/case_0{ending}": data})
+    assert report and "case_1" in [case.id for case in report.cases]
+    assert {finding.file for finding in found(report, "unreadable-file")} <= {f"{role}/case_0{ending}"}
+    assert is_read(report) or not sound
+
+
+def also_unchanged(*samples):
+    """Runs a test on each sample as it is, too."""
+    return lambda test: reduce(lambda test, arguments: example(*arguments)(test), samples, test)
+
+
+ROLES, ENDINGS = ("images", "labels"), (".nrrd", ".seg.nrrd", ".mha")
+roles = st.sampled_from(ROLES)
 
 
 @example("images", ".nrrd", [(2156, "1e400")])
 @example("images", ".nrrd", [(493, "")])
-@given(roles, st.sampled_from([".nrrd", ".seg.nrrd", ".mha"]), edits)
+@also_unchanged(*product(ROLES, ENDINGS, [[]]))
+@given(roles, st.sampled_from(ENDINGS), edits)
 def test_text_headers(role, ending, changes):
     header, mark, voxels = sample(f"a{ending}").partition(b"LOCAL\n" if ending == ".mha" else b"\n\n")
     text = re.sub(r"#.*\n", "", header.decode())
-    as_file(role, ending, edited(text, changes) + mark + voxels)
+    as_file(role, ending, edited(text, changes) + mark + voxels, sound=not changes)
 
 
 numbers = st.sampled_from([0, -1, 1, 1e-40, 1e30, np.nan, np.inf]).map(lambda x: np.float32(x).tobytes())
 
 
+@also_unchanged(*product(ROLES, (False, True), [[]]))
 @given(
     roles,
     st.booleans(),
     st.lists(st.tuples(st.integers(0, 175), numbers | st.binary(min_size=1, max_size=2)), min_size=1, max_size=4),
 )
 def test_binary_headers(role, is_mgh, changes):
-    data = bytearray(gzip.decompress(sample("a.mgz")) if is_mgh else sample("a.nii"))
+    sound = gzip.decompress(sample("a.mgz")) if is_mgh else sample("a.nii")
+    data = bytearray(sound)
     for at, new in changes:
         at = at * 2 % (90 if is_mgh else 352)
         at -= at % len(new)
         data[at : at + len(new)] = new
-    as_file(role, ".mgh" if is_mgh else ".nii", bytes(data))
+    remarks = slice(148, 252)  # NIfTI's descrip and aux_file may hold anything
+    harmless = sound if is_mgh else sound[: remarks.start] + data[remarks] + sound[remarks.stop :]
+    as_file(role, ".mgh" if is_mgh else ".nii", bytes(data), sound=data == harmless)
 
 
 DOCUMENTS = {
@@ -138,6 +166,7 @@ DOCUMENTS = {
 }
 
 
+@also_unchanged(*((name, [], document) for name, document in DOCUMENTS.items()))
 @given(st.sampled_from(list(DOCUMENTS)), st.lists(st.integers(0, 20), max_size=4), json_values)
 def test_datalists(name, route, value):
     def replaced(node, steps):
@@ -149,12 +178,9 @@ def test_datalists(name, route, value):
         return node
 
     files = {"dataset.json": DOCUMENTS["dataset.json"]} if name == "splits_final.json" else {}
-    survives(
-        {
-            own: json.dumps(document).encode()
-            for own, document in {**files, name: replaced(DOCUMENTS[name], route)}.items()
-        }
-    )
+    files[name] = replaced(DOCUMENTS[name], route)
+    report = survives({own: json.dumps(document).encode() for own, document in files.items()})
+    assert is_read(report) or files[name] != DOCUMENTS[name]
 
 
 TEXTS = {
@@ -169,10 +195,12 @@ TEXTS = {
 }
 
 
+@also_unchanged(*product(TEXTS, [[]]))
 @given(st.sampled_from(list(TEXTS)), edits)
 def test_manifests_tasks_settings_and_scenes(name, changes):
     datalist = {"list.json": json.dumps({"training": entries(2)}).encode()} if name == "task.yaml" else {}
-    survives({name: edited(TEXTS[name], changes), **datalist}, "" if name.endswith(".toml") else name)
+    report = survives({name: edited(TEXTS[name], changes), **datalist}, "" if name.endswith(".toml") else name)
+    assert is_read(report) or changes
 
 
 TABLES = [
@@ -184,6 +212,7 @@ TABLES = [
 ]
 
 
+@also_unchanged(*([table.encode()] for table in TABLES))
 @example(rb'["\ud800"]')
 @given(
     st.builds(edited, st.sampled_from(TABLES), edits)
@@ -191,8 +220,24 @@ TABLES = [
     | json_values.map(json.dumps).map(str.encode)
 )
 def test_label_tables(data):
-    with tempfile.TemporaryDirectory() as folder, suppress(DatasetDoctorError):
+    classes = classes_in(data)
+    assert len({entry.name for entry in classes}) == len({entry.stored for entry in classes}) == len(classes)
+    assert all(entry.stored > 0 and entry.name.encode() for entry in classes)
+    assert classes or data not in map(str.encode, TABLES)
+
+
+@given(st.sampled_from(TABLES), st.text(st.characters(categories=["Lo"]), min_size=1, max_size=8), st.booleans())
+def test_a_class_may_have_any_word_for_its_name(table, name, wide):
+    classes = classes_in(table.replace("liver", name).encode("utf-16" if wide else "utf-8"))
+    assert [entry.name for entry in classes if entry.stored == 1] == [unicodedata.normalize("NFC", name)]
+
+
+def classes_in(data):
+    """None at all if the table is refused."""
+    with tempfile.TemporaryDirectory() as folder:
         Path(folder, "table").write_bytes(data)
-        classes = read_label_table(Path(folder, "table")).classes
-        assert len({entry.name for entry in classes}) == len({entry.stored for entry in classes}) == len(classes)
-        assert all(entry.stored > 0 and entry.name.encode() for entry in classes)
+        try:
+            return read_label_table(Path(folder, "table")).classes
+        except DatasetDoctorError as error:
+            assert str(error).startswith(folder)
+            return ()
