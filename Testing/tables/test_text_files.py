@@ -143,3 +143,17 @@ def test_a_misspelt_split_is_not_taken_for_training(src):
     (pairs(src, 1) / "m.csv").write_text("image,label,split\nimages/case_0.nii.gz,labels/case_0.nii.gz,tset\n")
     with pytest.raises(DatasetDoctorError, match='m.csv: line 2 .* Did you mean "test"'):
         check(src)
+
+
+@pytest.mark.parametrize(
+    ("text", "color"),
+    [
+        ("1 liver 255 51 0 255\n", (1, 0.2, 0)),
+        ("value;name;r;g;b\n1;liver;127,5;0;255\n", (0.5, 0, 1)),
+        ("value,name,r,g,b\n1,liver,256,0,0\n", None),
+        ("value,name,r,g,b\n1,liver,red,,\n", None),
+    ],
+)
+def test_a_colour_is_taken_only_where_it_is_one(tmp_path, text, color):
+    (tmp_path / "table.txt").write_text(text)
+    assert labels(tmp_path / "table.txt").classes[0].color == color

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable
 from itertools import combinations
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from ..model.facts import CaseFacts
 from ..model.grid import Array
+from ..model.grouping import group_by
 from .anatomy import thumbnails
 
 _ALIKE = 0.99  # the correlation of ranks; noise alone keeps two scans of one patient well below it
@@ -39,12 +39,8 @@ def _candidates(images: Array) -> set[tuple[int, int]]:
     keys = (projected > 0).reshape(len(images), _BANDS, _BITS) @ (1 << np.arange(_BITS))
     candidates: set[tuple[int, int]] = set()
     for band in keys.T.tolist():
-        buckets = defaultdict(list)
-        for row, key in enumerate(band):
-            buckets[key].append(row)
-        candidates.update(
-            pair for rows in buckets.values() if 1 < len(rows) <= _CROWD for pair in combinations(rows, 2)
-        )
+        buckets = group_by(range(len(band)), band.__getitem__).values()
+        candidates.update(pair for rows in buckets if len(rows) <= _CROWD for pair in combinations(rows, 2))
     return candidates
 
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 
 from ..model.facts import CaseFacts
+from ..model.grouping import group_by
 from .likeness import look_alikes
 
 
@@ -22,11 +22,7 @@ def scan_key(case: CaseFacts) -> str | None:
 
 
 def grouped(cases: Iterable[CaseFacts], key: Callable[[CaseFacts], Hashable | None]) -> list[list[CaseFacts]]:
-    groups = defaultdict(list)
-    for case in cases:
-        if (value := key(case)) is not None:
-            groups[value].append(case)
-    return list(groups.values())
+    return [group for value, group in group_by(cases, key).items() if value is not None]
 
 
 def split_groups(cases: Iterable[CaseFacts], *, likely: bool = False) -> list[list[CaseFacts]]:

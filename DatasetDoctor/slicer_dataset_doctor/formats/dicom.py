@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import warnings
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ import xxhash
 from ..model import limits
 from ..model.errors import TooLargeError, UnreadableError
 from ..model.grid import LPS_TO_RAS, Array, Grid
+from ..model.grouping import group_by
 from ..model.header import Header
 from ..model.volume import Slab, Volume
 from .stored_volume import check_axes
@@ -91,11 +91,7 @@ def read_slice(path: Path) -> Slice:
 
 
 def by_series(paths: Iterable[Path]) -> list[list[Slice]]:
-    series = defaultdict(list)
-    for path in paths:
-        own = read_slice(path)
-        series[own.series].append(own)
-    return list(series.values())
+    return list(group_by(map(read_slice, paths), lambda own: own.series).values())
 
 
 def open_series(path: Path) -> Volume:

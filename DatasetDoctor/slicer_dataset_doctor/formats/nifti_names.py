@@ -10,9 +10,8 @@ from collections.abc import Iterator
 
 from ..model import limits
 from ..model.errors import DatasetDoctorError, TooLargeError
-from ..model.grid import Point, as_point
 from ..model.header import DeclaredSegment
-from ..model.labels import tidy_name
+from ..model.labels import as_color, tidy_name
 from ..tables.decoding import decode
 from ..tables.label_tables import maps_value_to_name, table_from_json
 from ..tables.text import lookup
@@ -23,7 +22,7 @@ _LABEL = re.compile(r"<Label\s([^<>]*)>\s*(?:<!\[CDATA\[(.{0,500}?)\]\]>|([^<]{0
 def segments_in(extensions: bytes, byte_order: str) -> tuple[DeclaredSegment, ...]:
     for content in _contents(extensions, byte_order):
         text = decode(content.rstrip(b"\0"))
-        by_value = {segment.value: segment for segment in _from_xml(text) or _from_json(text) if segment.name}
+        by_value = {segment.value: segment for segment in list(_from_xml(text)) or _from_json(text) if segment.name}
         by_value.pop(0, None)
         if len(by_value) > limits.SEGMENTS:
             raise TooLargeError(f"It declares {len(by_value):,} segments; the limit is {limits.SEGMENTS:,}.")
@@ -42,23 +41,12 @@ def _contents(extensions: bytes, byte_order: str) -> Iterator[bytes]:
         at += size
 
 
-def _from_xml(text: str) -> list[DeclaredSegment]:
-    segments = []
+def _from_xml(text: str) -> Iterator[DeclaredSegment]:
     for attributes, literal, escaped in _LABEL.findall(text):
         fields = dict(re.findall(r"""\b(\w{1,20})=["']([^"']*)["']""", attributes))
         if re.fullmatch(r"[0-9]{1,9}", fields.get("Key", "")):
-            segments.append(
-                DeclaredSegment(0, int(fields["Key"]), tidy_name(literal or html.unescape(escaped)), _color(fields))
-            )
-    return segments
-
-
-def _color(fields: dict[str, str]) -> Point | None:
-    try:
-        color = as_point(fields[name] for name in ("Red", "Green", "Blue"))
-    except (KeyError, ValueError):
-        return None
-    return color if all(0 <= share <= 1 for share in color) else None
+            color = as_color(fields.get(name, "") for name in ("Red", "Green", "Blue"))
+            yield DeclaredSegment(0, int(fields["Key"]), tidy_name(literal or html.unescape(escaped)), color)
 
 
 def _from_json(text: str) -> list[DeclaredSegment]:

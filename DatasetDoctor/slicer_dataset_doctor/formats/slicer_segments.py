@@ -7,9 +7,9 @@ from collections import defaultdict
 
 from ..model import limits
 from ..model.errors import TooLargeError, UnreadableError
-from ..model.grid import Index, Point, as_index, as_point
+from ..model.grid import Index, as_index
 from ..model.header import DeclaredSegment
-from ..model.labels import tidy_name
+from ..model.labels import as_color, tidy_name
 
 _SEGMENT_FIELD = re.compile(r"Segment([0-9]{1,9})_(\w+)")
 
@@ -52,14 +52,6 @@ def _segment(number: int, fields: dict[str, str], *, shared_layer: bool) -> Decl
         layer=layer,
         value=value,
         name=tidy_name(name) or f"Segment_{number + 1}",
-        color=_color(fields.get("Color") or fields.get("DefaultColor", "")),
+        color=as_color((fields.get("Color") or fields.get("DefaultColor", "")).split()),
         terminology=tags.get("TerminologyEntry") or None,
     )
-
-
-def _color(text: str) -> Point | None:
-    try:
-        color = as_point(text.split())
-    except ValueError:
-        return None
-    return color if all(0 <= share <= 1 for share in color) else None

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from dataclasses import dataclass
 
 from ..formats.reading import Folder, stem_of
 from ..model.alignment import EQUAL, EXACT
 from ..model.dataset import Case, Dataset, PassedOver
+from ..model.grouping import group_by
 from .inventory.tree import Tree
 from .pairing.case_ids import shared_stem, with_unique_ids
 from .pairing.peek import Grids
@@ -55,14 +55,10 @@ def recognise(tree: Tree) -> Dataset | None:
     derived = any(file.path.startswith("derivatives/") for file in files)
     if not files or not (derived or tree.find("dataset_description.json")):
         return None
-    scans = defaultdict(list)
-    for file in files:
-        if not file.is_label:
-            scans[file.session].append(file)
+    scans = group_by((file for file in files if not file.is_label), lambda scan: scan.session)
     grids = Grids(Folder(tree.root))
-    drawn_on: dict[tuple[str, ...], list[_File]] = defaultdict(list)
-    for label in (file for file in files if file.is_label):
-        drawn_on[_scans_for(label, scans[label.session], grids) or (label.path,)].append(label)
+    drawings = (file for file in files if file.is_label)
+    drawn_on = group_by(drawings, lambda label: _scans_for(label, scans[label.session], grids) or (label.path,))
     cases = [_case(() if images == (labels[0].path,) else images, labels, grids) for images, labels in drawn_on.items()]
     labelled = {labels[0].session for images, labels in drawn_on.items() if images != (labels[0].path,)}
     contrasts = {_File.of(path).suffixes for case in cases for path in case.images}

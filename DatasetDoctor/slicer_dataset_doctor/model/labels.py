@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from colorsys import hsv_to_rgb
 from dataclasses import dataclass, field
 from enum import Enum
 
 from .assumption import Assumption
-from .grid import Point
+from .grid import Point, as_point
 
 BACKGROUND = "background"
 _DEFAULT_NAME = re.compile(r"Segment[_ ](\d{1,9})(_\d+)*")
@@ -50,6 +51,15 @@ def side_of(name: str) -> tuple[str, str] | None:
     words = [word.casefold() for word in re.findall(r"[A-Z]+(?![a-z])\d*|[^\W_][^\WA-Z_]*", name)]
     sides = [word for word in words if word in _SIDES]
     return (_SIDES[sides[0]], " ".join(word for word in words if word != sides[0])) if len(sides) == 1 else None
+
+
+def as_color(words: Iterable[str], full: int = 1) -> Point | None:
+    """From three numbers between 0 and `full`. A colour that is not so is merely left out."""
+    try:
+        color = as_point(float(word.replace(",", ".")) / full for word in words)
+    except ValueError:
+        return None
+    return color if all(0 <= share <= 1 for share in color) else None
 
 
 def default_color(value: int) -> Point:

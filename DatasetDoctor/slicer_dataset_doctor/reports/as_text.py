@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import textwrap
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..model.dataset import Split
 from ..model.diagnosis import Diagnosis
 from ..model.finding import Finding, Grade, NotChecked, tally
+from ..model.grouping import group_by
 from ..model.options import Modality
 from ..model.wording import counted, listed, printable
 
@@ -67,10 +67,7 @@ def overview(diagnosis: Diagnosis) -> Iterator[str]:
 
 
 def finding_groups(findings: Sequence[Finding], *, everything: bool) -> Iterator[list[str]]:
-    groups = defaultdict(list)
-    for finding in findings:
-        groups[finding.severity, finding.rule].append(finding)
-    for group in groups.values():
+    for group in group_by(findings, lambda finding: (finding.severity, finding.rule)).values():
         shown = group if everything or len(group) <= _SHOWN_PER_RULE else group[: _SHOWN_PER_RULE // 2]
         lines: list[str] = []
         said: set[str | None] = {None}
@@ -103,11 +100,8 @@ def _fix_line(finding: Finding) -> str | None:
 
 
 def unchecked(not_checked: Sequence[NotChecked]) -> Iterator[str]:
-    by_reason = defaultdict(list)
-    for skipped in not_checked:
-        by_reason[skipped.reason].append(skipped.rule)
-    for reason, rules in by_reason.items():
-        yield wrapped(f"Not checked: {', '.join(rules)}. {reason}", "", "  ")
+    for reason, skipped in group_by(not_checked, lambda own: own.reason).items():
+        yield wrapped(f"Not checked: {', '.join(own.rule for own in skipped)}. {reason}", "", "  ")
 
 
 def verdict(diagnosis: Diagnosis, findings: Sequence[Finding], not_checked: Sequence[NotChecked]) -> Iterator[str]:

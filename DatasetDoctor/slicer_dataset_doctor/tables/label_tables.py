@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from ..model import limits
 from ..model.errors import DatasetDoctorError
-from ..model.grid import Point, as_point
-from ..model.labels import BACKGROUND, LabelClass, LabelTable, Regions, folded_name, name_for_value, tidy_name
+from ..model.grid import Point
+from ..model.labels import BACKGROUND, LabelClass, LabelTable, Regions, as_color, folded_name, name_for_value, tidy_name
 from ..model.message import LABELS
 from .decoding import open_text
 from .rows import parse_rows
@@ -113,7 +113,7 @@ def _entries_from_lines(text: str) -> list[_Entry]:
     for pattern, name, color in ((_SNAP_LINE, 5, (2, 3, 4)), (_COLOR_LINE, 2, (3, 4, 5)), (_PLAIN_LINE, 2, ())):
         matches = [match for line in lines if (match := pattern.fullmatch(line))]
         if len(matches) == len(lines) and (color or not any(map(_COLOR_LINE.fullmatch, lines))):
-            return [_Entry(int(m[1][:19]), m[name], _color([m[n] for n in color])) for m in matches]
+            return [_Entry(int(m[1][:19]), m[name], as_color([m[n] for n in color], 255)) for m in matches]
     return []
 
 
@@ -128,7 +128,7 @@ def _entries_from_rows(text: str, path: Path) -> list[_Entry]:
             raise DatasetDoctorError(
                 f"{path}: line {line} should hold a label value and a name, but reads {', '.join(row)[:60]!r}."
             )
-        entries.append(_Entry(value, row[name_column], _color([cells.get(n, "") for n in color_columns])))
+        entries.append(_Entry(value, row[name_column], as_color([cells.get(n, "") for n in color_columns], 255)))
     return entries
 
 
@@ -147,14 +147,6 @@ def _columns(rows: list[list[str]]) -> tuple[int, int, int, list[int]]:
         if numbers and words:
             return number, numbers[0], words[0], []
     return 0, 0, 1, []
-
-
-def _color(cells: list[str]) -> Point | None:
-    try:
-        color = as_point(float(cell.replace(",", ".")) / 255 for cell in cells)
-    except ValueError:
-        return None
-    return color if all(0 <= share <= 1 for share in color) else None
 
 
 def _table(entries: list[_Entry], source: str, *, as_listed: bool = False) -> LabelTable:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -10,6 +10,7 @@ from operator import and_
 
 from ...formats.reading import ending_of, stem_of
 from ...model.dataset import Split
+from ...model.grouping import group_by
 from .words import ANATOMY_WORDS, FILLER_WORDS, IMAGE_WORDS, LABEL_WORDS, MODALITY_WORDS, SPLIT_WORDS, words_of
 
 _ROLE_WORDS = LABEL_WORDS | IMAGE_WORDS
@@ -76,9 +77,7 @@ def _by_name(file: Candidate, words: set[str], has_label_folder: bool) -> Candid
 
 def _with_masks(files: list[Candidate]) -> list[Candidate]:
     """Marks the files of each folder that holds one mask for each structure."""
-    in_folder = defaultdict(list)
-    for file in files:
-        in_folder[file.folder].append(file)
+    in_folder = group_by(files, lambda file: file.folder)
     image_names = {file.words for file in files if file.is_label is False}
     mask_folders = {folder for folder, own in in_folder.items() if _are_masks(own, image_names)}
     scan_folders = {file.folder for file in files if not (file.is_label or _names_anatomy(file))}

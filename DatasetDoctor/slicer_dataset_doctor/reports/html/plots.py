@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil, floor, log10, sqrt
 from statistics import median
 from typing import NamedTuple
 
+from ...model.grouping import group_by
 from ...model.wording import listed
 from .measures import Measure
 from .numbers import round_step, rounded
@@ -96,9 +96,7 @@ def plot(measure: Measure) -> Plot:
 
 
 def _piles(values: Mapping[str, float], outliers: set[str], axis: _Axis) -> Iterator[Pile]:
-    bins: dict[tuple[bool, int], list[str]] = defaultdict(list)
-    for id, value in values.items():
-        bins[id in outliers, round(axis.x(value) / _BIN)].append(id)
+    bins = group_by(values, lambda id: (id in outliers, round(axis.x(values[id]) / _BIN)))
     growth = min(_DOT * 1.5, (_TALLEST - _DOT) / sqrt(max(2, *map(len, bins.values())) - 1))
     for (outlying, _), ids in sorted(bins.items()):
         value = median(values[id] for id in ids)

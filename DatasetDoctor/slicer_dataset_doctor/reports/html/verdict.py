@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...model.diagnosis import Diagnosis
 from ...model.finding import Finding, Grade, NotChecked, Severity, tally
+from ...model.grouping import group_by
 from ...model.wording import counted, listed
 from ...rules.registry import all_rules
 from ..as_text import next_step
@@ -40,15 +40,13 @@ class Verdict:
     tally: str
     steps: tuple[Step, ...]
     rules: tuple[RuleTally, ...]
-    not_checked: dict[str, list[str]]  # rules by reason
+    not_checked: dict[str, list[NotChecked]]  # by reason
 
 
 def verdict(diagnosis: Diagnosis, findings: Sequence[Finding], not_checked: Sequence[NotChecked]) -> Verdict:
     severities = {finding.severity for finding in findings}
     worst = next((severity for severity in (Severity.ERROR, Severity.WARNING) if severity in severities), None)
-    skipped = defaultdict(list)
-    for entry in not_checked:
-        skipped[entry.reason].append(entry.rule)
+    skipped = group_by(not_checked, lambda entry: entry.reason)
     summary = tally(findings, len(diagnosis.facts.cases))
     if not_checked:
         summary += f" {counted(len(not_checked), 'check')} did not run."
@@ -61,9 +59,6 @@ def rule_title(id: str) -> str:
 
 
 def _by_rule(findings: Sequence[Finding]) -> tuple[RuleTally, ...]:
-    groups = defaultdict(list)
-    for finding in findings:
-        groups[finding.rule, finding.severity].append(finding)
     return tuple(
         RuleTally(
             rule,
@@ -72,7 +67,7 @@ def _by_rule(findings: Sequence[Finding]) -> tuple[RuleTally, ...]:
             len({id for finding in group for id in finding.cases}),
             tuple(grade for grade in Grade if any(finding.grade is grade for finding in group)),
         )
-        for (rule, severity), group in groups.items()
+        for (rule, severity), group in group_by(findings, lambda own: (own.rule, own.severity)).items()
     )
 
 
