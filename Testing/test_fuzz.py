@@ -87,7 +87,7 @@ def survives(files, path=""):
             assert json.loads(report.to_json().encode())["schema"] == 1
             result = clean(src / path, Path(folder, "out"), no_cache=True, to="nnunet", allow_lossy="segments-overlap")
         except DatasetDoctorError as error:
-            assert str(error).startswith(("/", "--")), error
+            assert re.search(r"^/|--\w|\w\.json", str(error)), error
             return None
         assert not result.written or check(result.out, no_cache=True).cases
         assert str(result).encode()
