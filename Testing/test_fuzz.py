@@ -180,7 +180,7 @@ def test_datalists(name, route, value):
     files = {"dataset.json": DOCUMENTS["dataset.json"]} if name == "splits_final.json" else {}
     files[name] = replaced(DOCUMENTS[name], route)
     report = survives({own: json.dumps(document).encode() for own, document in files.items()})
-    assert is_read(report) or files[name] != DOCUMENTS[name]
+    assert is_read(report) or json.dumps(files[name]) != json.dumps(DOCUMENTS[name])
 
 
 TEXTS = {
