@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from math import gcd, inf
 
 import numpy as np
 import xxhash
 
-from ..model.facts import Appearance, Intensities, Spot
+from ..model.facts import Appearance, ImageFacts, Intensities, Spot
 from ..model.grid import FLOAT32_MAX, Array, Grid, as_index
 from ..model.volume import Slab, Volume
 from .label_voxels import total
@@ -18,16 +17,6 @@ from .sampling import SegmentVoxels, VoxelSampler
 _SAMPLE_SIZE = 50_000
 _MASK_VALUES = 128
 _BLOCK = 1 << 16  # voxels; their float32 copy stays in the processor's cache
-
-
-@dataclass(frozen=True)
-class ImageVoxels:
-    channels: tuple[Intensities, ...]
-    digest: str
-    non_finite: Spot | None
-    nan_count: int
-    mask_like: bool
-    thumbnail: bytes
 
 
 class _Channel:
@@ -72,7 +61,9 @@ class _Channel:
         return Intensities(minimum, maximum, low, median, high, broken)
 
 
-def read_image(volume: Volume, structures: Sequence[SegmentVoxels] = ()) -> tuple[ImageVoxels, tuple[Appearance, ...]]:
+def read_image(
+    path: str, volume: Volume, structures: Sequence[SegmentVoxels]
+) -> tuple[ImageFacts, tuple[Appearance, ...]]:
     sampler = VoxelSampler(volume.header.grid, structures)
     count = volume.header.channels
     channels = [_Channel(volume.header.grid, max(1000, _SAMPLE_SIZE // count)) for _ in range(count)]
@@ -83,7 +74,11 @@ def read_image(volume: Volume, structures: Sequence[SegmentVoxels] = ()) -> tupl
                 sampler.add(slab)
     samples = [channel.sample() for channel in channels]
     thumbnail, appearances = sampler.results(samples[0])
-    return ImageVoxels(
+    return ImageFacts(
+        path=path,
+        header=volume.header,
+        grid=volume.header.grid,
+        checksum=volume.checksum(),
         channels=tuple(channel.intensities(sample) for channel, sample in zip(channels, samples)),
         digest=xxhash.xxh3_128_hexdigest(b"".join(channel.digest.digest() for channel in channels)),
         non_finite=total([channel.non_finite for channel in channels]),

@@ -6,7 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..model.facts import Overlap, Spot
+from ..model.alignment import EQUAL, align
+from ..model.facts import ImageFacts, LabelFacts, Overlap, Spot
+from ..model.grid import Grid
+from ..model.regrid import regrid
 from ..model.runs import Runs, voxel_at
 
 
@@ -14,6 +17,25 @@ class Layer(NamedTuple):
     file: str
     number: int
     runs: Runs
+
+
+def overlaps_in(
+    labels: list[LabelFacts], layers: dict[str, tuple[Runs, ...]], image: ImageFacts | None, *, related: bool
+) -> tuple[Overlap, ...]:
+    """Across a case's label files where they can be laid on one grid, and otherwise within each."""
+
+    def layers_of(label: LabelFacts, onto: Grid | None = None) -> list[Layer]:
+        return [
+            Layer(label.path, number, Runs.of(regrid(runs.dense(), label.grid, onto)) if onto else runs)
+            for number, runs in enumerate(layers[label.path])
+        ]
+
+    if not related or len(labels) < 2 or not all(label.placed for label in labels):
+        return tuple(overlap for label in labels for overlap in find_overlaps(layers_of(label), label.path))
+    if all(align(label.grid, labels[0].grid) in EQUAL for label in labels):
+        return find_overlaps([layer for label in labels for layer in layers_of(label)], labels[0].path)
+    common = image if image and image.placed else labels[0]
+    return find_overlaps([layer for label in labels for layer in layers_of(label, common.grid)], common.path)
 
 
 def find_overlaps(layers: list[Layer], grid_of: str) -> tuple[Overlap, ...]:

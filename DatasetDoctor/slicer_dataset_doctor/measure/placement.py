@@ -2,15 +2,39 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from typing import TypeVar
+
 import numpy as np
 
 from ..model.alignment import EQUAL, EXACT, align
-from ..model.facts import Placement
+from ..model.facts import FileFacts, ImageFacts, LabelFacts, Placement
 from ..model.grid import Grid
 from ..model.header import Header, HeaderFault
 
+_File = TypeVar("_File", bound=FileFacts)
 
-def place(header: Header, partners: list[Header]) -> tuple[Grid, Placement]:
+
+def place_together(
+    images: list[ImageFacts], labels: list[LabelFacts], *, related: bool
+) -> tuple[list[ImageFacts], list[LabelFacts]]:
+    """Each file with its grid and, if they are known to belong together, its alignment with the first image."""
+    headers = [file.header for file in (*images, *labels)] if related else []
+    first = [_placed(image, headers, None) for image in images[:1]]
+    reference = first[0] if first and related else None
+    others = [_placed(image, headers, reference) for image in images[1:]]
+    return first + others, [_placed(label, headers, reference) for label in labels]
+
+
+def _placed(file: _File, headers: list[Header], reference: FileFacts | None) -> _File:
+    grid, placement = _place(file.header, [header for header in headers if header is not file.header])
+    alignment = None
+    if reference and reference.placed and placement is not Placement.UNKNOWN:
+        alignment = align(grid, reference.grid, trusted=file.header.from_slicer)
+    return replace(file, grid=grid, placement=placement, alignment=alignment)
+
+
+def _place(header: Header, partners: list[Header]) -> tuple[Grid, Placement]:
     anchors = [partner.grid for partner in partners if _is_sound(partner)]
     if header.from_slicer and header.grid.voxels == 1 and partners and partners[0].grid.usable:
         # Slicer writes one voxel for "no voxel data", and its geometry means nothing.

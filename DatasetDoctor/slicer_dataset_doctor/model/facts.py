@@ -34,13 +34,13 @@ class Placement(Enum):
     UNKNOWN = "unknown"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class FileFacts:
     path: str
     header: Header
     grid: Grid
-    placement: Placement
-    alignment: Alignment | None  # against the case's first image; None where that cannot be told
+    placement: Placement = Placement.UNKNOWN
+    alignment: Alignment | None = None  # against the case's first image; None where that cannot be told
     checksum: str  # of the stored bytes
     digest: str  # of the voxel values, whatever their format and type
 
@@ -65,7 +65,7 @@ class Intensities:
         return (self.minimum, self.maximum) if fill is None else (fill, fill)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ImageFacts(FileFacts):
     channels: tuple[Intensities, ...]
     non_finite: Spot | None
@@ -128,14 +128,14 @@ class Fractions:
     rings: bool = False  # overshoots, as after cubic interpolation; then its classes are unknown
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class LabelFacts(FileFacts):
     segments: tuple[Segment, ...]  # as they will be once non-finite and fractional voxels are settled
     non_finite: Spot | None
     non_finite_touches: bool
     fractions: Fractions | None
     scan_like: bool
-    outside: Spot | None  # foreground beyond the image
+    outside: Spot | None = None  # foreground beyond the image
 
     @property
     def foreground(self) -> int:
