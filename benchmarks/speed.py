@@ -1,6 +1,6 @@
 """Times whole processes side by side, two workers each, and prints ratios and peak memory.
 
-python benchmarks/speed.py FOLDER [--only ct,long,many] [--repeats 3]
+python benchmarks/speed.py FOLDER [--only ct,long,many,members,names] [--repeats 3]
 
 FOLDER keeps the generated data (about 2.5 GB) between runs. Use a quiet machine.
 """
@@ -17,6 +17,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -71,9 +72,9 @@ def _run(row: Row, work: Path, *, watch_memory: bool) -> None:
 def _built(folder: Path, build: Callable[[Path], None]) -> Path:
     if not folder.exists():
         print(f"Building {folder.name} ...", file=sys.stderr)
-        partial = folder.with_suffix(".partial")
-        build(partial)
-        partial.rename(folder)
+        draft = folder.with_suffix(".partial")
+        build(draft)
+        draft.rename(folder)
     return folder
 
 
@@ -120,15 +121,33 @@ def long_rows(work: Path) -> list[Row]:
 def many_rows(work: Path) -> list[Row]:
     rows = []
     for count in (1000, 10_000):
-        folder = _built(work / f"small{count}", lambda folder, count=count: speed_data.build_small(folder, count))
+        folder = _built(work / f"small{count}", partial(speed_data.build_small, count=count))
         check = (*DOCTOR, "check", folder, "--jobs", 2)
         rows.append(Row(f"`check`, {count:,} small cases", check))
         rows.append(Row(f"`check --report`, {count:,} small cases", (*check, "--report", work / "out" / "report.html")))
     return rows
 
 
+def member_rows(work: Path) -> list[Row]:
+    rows = []
+    for slices in (100, 1000):
+        for size, words in ((None, "one gzip member"), (1 << 16, "gzip members of 64 kB")):
+            build = partial(speed_data.build_members, slices=slices, member_bytes=size)
+            folder = _built(work / f"members{slices}-{size}", build)
+            rows.append(Row(f"`check`, 512x512x{slices} in {words}", (*DOCTOR, "check", folder / "scan.nii.gz")))
+    return rows
+
+
+def name_rows(work: Path) -> list[Row]:
+    rows = []
+    for count in (800, 8000):
+        folder = _built(work / f"names{count}", partial(speed_data.build_names, count=count))
+        rows.append(Row(f"`check`, {count:,} distinct segment names", (*DOCTOR, "check", folder, "--jobs", 2)))
+    return rows
+
+
 def main() -> None:
-    parts = {"ct": ct_rows, "long": long_rows, "many": many_rows}
+    parts = {"ct": ct_rows, "long": long_rows, "many": many_rows, "members": member_rows, "names": name_rows}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", default=",".join(parts))

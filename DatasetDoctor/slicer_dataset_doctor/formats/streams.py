@@ -88,8 +88,10 @@ class Inflated:
         while True:
             data = b""
             if self._decompressor.eof:
-                # pigz and bgzip write several members, one after the other.
-                data = self._decompressor.unused_data + self._source.read(_PIECE)
+                # pigz and bgzip write several members, one after the other. Each copies what is left over,
+                # so that is topped up only as far as the next magic number.
+                data = self._decompressor.unused_data
+                data += read_up_to(self._source, len(GZIP_MAGIC) - len(data))
                 if not (self._magic and data.startswith(self._magic)):
                     return b""
                 self._decompressor = self._start()
