@@ -1,13 +1,17 @@
 """Damage that the usual readers let through."""
 
 import gzip
+import io
 import os
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from builders import AFFINE, found, load, only, organs, pairs, save, save_nifti, save_segmentation, scan
 from slicer_dataset_doctor import check, clean
+from slicer_dataset_doctor.formats.streams import Inflated, read_up_to
+from slicer_dataset_doctor.model.errors import UnreadableError
 
 COMPRESSED = (".nii.gz", ".nrrd", ".mha")
 LARGE = (96, 96, 40)  # several hundred kB, so that no reader inflates it in one go
@@ -52,6 +56,23 @@ def test_a_gzip_file_of_several_members_is_whole(src):
     plain = gzip.decompress(path.read_bytes())
     path.write_bytes(gzip.compress(plain[:5000]) + gzip.compress(b"") + gzip.compress(plain[5000:]) + bytes(8))
     assert check(src).findings == ()
+
+
+@pytest.mark.parametrize("piece", [1, 2, 3, 1000, 1 << 20])
+def test_many_members_are_read_whole_wherever_the_reads_end(piece):
+    plain = np.random.default_rng(0).integers(0, 9, 20_000, np.uint8).tobytes()
+    members = [gzip.compress(plain[start : start + 500]) for start in range(0, len(plain), 500)]
+
+    def inflated(data):
+        file = io.BytesIO(data)
+        return read_up_to(Inflated(SimpleNamespace(read=lambda size: file.read(min(size, piece))), "gzip"), 10**6)
+
+    assert inflated(b"".join(members)) == plain
+    with pytest.raises(UnreadableError, match="truncated"):
+        inflated(b"".join(members)[:-1])
+    members[20] = members[20][:-8] + bytes(4) + members[20][-4:]
+    with pytest.raises(UnreadableError, match="damaged"):
+        inflated(b"".join(members))
 
 
 @pytest.mark.parametrize(

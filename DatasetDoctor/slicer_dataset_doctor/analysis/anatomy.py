@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,13 +13,14 @@ from ..model.alignment import EQUAL, Alignment
 from ..model.expectations import Expectations
 from ..model.facts import THUMBNAIL_SIDE, CaseFacts, DatasetFacts, LabelFacts, Placement, Segment
 from ..model.grid import Array
-from ..model.labels import ClassMap, Mismatch
-from .robust import middle, scatter
+from ..model.labels import ClassMap, Mismatch, name_for_value
+from .robust import FEWEST_CASES, middle, scatter
 
 _TRUSTED = (None, Mismatch.OTHER_VALUE, Mismatch.FULL_SCALE, Mismatch.UNNAMED)
 _MISPLACED = (Alignment.LOST_HEADER, Alignment.ELSEWHERE)
 _LEAST_SIZE_SCATTER = 0.12  # of the logarithm
 _LEAST_RANK_SCATTER = 0.02
+_MOST_CELLS = 100_000  # cases times classes, beyond which the rarest classes are left out
 
 
 def structures_of(case: CaseFacts, classes: ClassMap) -> dict[str, tuple[LabelFacts, Segment]]:
@@ -50,7 +52,6 @@ class Anatomy:
 
     @classmethod
     def of(cls, dataset: DatasetFacts, expected: Expectations) -> Anatomy:
-        names = [entry.name for entry in expected.classes.classes if not entry.ignore]
         # Masks that all cases share say nothing about any one of them.
         found = [
             (case, structures_of(case, expected.classes))
@@ -58,16 +59,16 @@ class Anatomy:
             if not dataset.dataset.region_masks
         ]
         found = [(case, own) for case, own in found if own]
-        shape = len(found), len(names)
+        names = _comparable(expected.classes, [own for _, own in found])
+        shape, columns = (len(found), len(names)), {name: column for column, name in enumerate(names)}
         places, appearances = np.full((shape[0], shape[1] + 1, 3), np.nan), np.full((*shape, 3), np.nan)
         sizes, cut = np.full(shape, np.nan), np.zeros(shape, bool)
         for row, (case, own) in enumerate(found):
             frame = case.files[0].grid
             places[row, -1] = frame.ras([(size - 1) / 2 for size in frame.shape])
             measured = {fit.segment: (fit.brightness, fit.spread, fit.edge) for fit in case.appearances}
-            for column, name in enumerate(names):
-                if name in own:
-                    label, segment = own[name]
+            for name, (label, segment) in own.items():
+                if (column := columns.get(name)) is not None:
                     places[row, column] = label.grid.ras(segment.centre)
                     sizes[row, column] = np.log(segment.count * label.grid.voxel_volume)
                     cut[row, column] = reaches_edge(case, label, segment.box or ())
@@ -117,6 +118,17 @@ class Anatomy:
                 others /= np.linalg.norm(others) + 1e-9
                 gains[row] = [((np.flip(image, axis) - image) * others).sum() for axis in range(3)]
         return gains
+
+
+def _comparable(classes: ClassMap, held: Sequence[Collection[str]]) -> list[str]:
+    """Cases that each use names of their own would make the arrays huge, with classes too rare to be judged."""
+    holders = Counter(name for names in held for name in names)
+    room = max(1, _MOST_CELLS // max(1, len(held)))
+    return [
+        entry.name
+        for column, entry in enumerate(classes.trained)
+        if column < room or holders[entry.name] >= FEWEST_CASES or entry.name == name_for_value(entry.stored)
+    ]
 
 
 def _shift(offsets: Array) -> Array:

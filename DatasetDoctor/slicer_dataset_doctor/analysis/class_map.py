@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from dataclasses import replace
+from functools import cached_property
 
 from ..model.expectations import Expectations
 from ..model.facts import CaseFacts, DatasetFacts, LabelFacts, Segment
@@ -15,7 +16,7 @@ from ..model.grid import Point
 from ..model.labels import BACKGROUND, ClassMap, LabelClass, Match, Mismatch, SegmentKey, folded_name
 from .found_classes import classes_by_name, classes_by_value, has_own_value, unnamed_values
 from .grey_edges import FULL_SCALE, grey_edges
-from .similar_names import one_typo_apart
+from .similar_names import TypoIndex
 
 
 def map_classes(facts: DatasetFacts, expected: Expectations) -> ClassMap:
@@ -83,6 +84,10 @@ class _Matcher:
         self._by_folded_name = {folded_name(entry.name): entry for entry in classes}
         self._by_value = {entry.stored: entry for entry in classes}
 
+    @cached_property
+    def _typos(self) -> TypoIndex:
+        return TypoIndex(self._by_name)
+
     def match_all(self, cases: tuple[CaseFacts, ...]) -> dict[SegmentKey, Match]:
         matches: dict[SegmentKey, Match] = {}
         for case in cases:
@@ -93,10 +98,15 @@ class _Matcher:
         for case in cases:
             for label in case.label_maps:
                 own = [matches[segment.key] for segment in label.segments if segment.name and segment.key in matches]
+                moved = any(match.mismatch is Mismatch.OTHER_VALUE for match in own)
+                named = {match.target for match in own}
                 for segment, value in unnamed_values(label).items():
                     match = self._match_value(label, value)
                     if match.mismatch is None and names_used:
-                        match = replace(match, mismatch=self._unnamed_mismatch(match, own, names_agree=names_agree))
+                        if moved or match.target in named or not (names_agree or self._declared):
+                            match = replace(match, mismatch=Mismatch.UNNAMED_UNKNOWN)
+                        elif not self._declared:
+                            match = replace(match, mismatch=Mismatch.UNNAMED)
                     matches[segment.key] = match
                 matches.update(self._match_greys(label))
                 for segment in label.segments:
@@ -132,14 +142,14 @@ class _Matcher:
             return Match(self._variants[name], Mismatch.SIMILAR_NAME)
         if entry := self._by_folded_name.get(folded_name(name)):
             return Match(entry.name)
-        similar = [entry.name for entry in self.classes if one_typo_apart(name, entry.name)]
+        similar = self._typos.near(name)
         return Match(similar[0], Mismatch.SIMILAR_NAME) if len(similar) == 1 else Match(None, Mismatch.UNDECLARED)
 
     def _match_value(self, label: LabelFacts, value: int, greys: int = 0) -> Match:
         if entry := self._by_value.get(value):
             return Match(entry.name)
-        alone = sum(segment.count > 0 for segment in label.segments) == 1 + greys
-        if value in FULL_SCALE and alone and len(self.classes) == 1:
+        lone_mask = value in FULL_SCALE and sum(segment.count > 0 for segment in label.segments) == 1 + greys
+        if lone_mask and len(self.classes) == 1:
             return Match(self.classes[0].name, Mismatch.FULL_SCALE)
         return Match(None, Mismatch.UNDECLARED if self._declared or self._counted else Mismatch.STRAY)
 
@@ -152,14 +162,6 @@ class _Matcher:
         whole = self._match_value(label, mask.value, greys=len(greys))
         cut = {segment.key: whole.target if 2 * segment.value > mask.value else None for segment in greys}
         return {mask.key: whole, **{key: Match(target, Mismatch.BLENDED) for key, target in cut.items()}}
-
-    def _unnamed_mismatch(self, match: Match, named_beside: list[Match], *, names_agree: bool) -> Mismatch | None:
-        file_differs = any(
-            other.mismatch is Mismatch.OTHER_VALUE or other.target == match.target for other in named_beside
-        )
-        if file_differs or not (names_agree or self._declared):
-            return Mismatch.UNNAMED_UNKNOWN
-        return None if self._declared else Mismatch.UNNAMED
 
 
 def class_sizes(cases: tuple[CaseFacts, ...], classes: ClassMap) -> Counter[str]:

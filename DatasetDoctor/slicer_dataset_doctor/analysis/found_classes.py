@@ -9,7 +9,7 @@ from statistics import median
 from ..model.facts import CaseFacts, LabelFacts, Segment
 from ..model.labels import BACKGROUND, LabelClass, folded_name, name_for_value
 from .grey_edges import FULL_SCALE, grey_edges
-from .similar_names import one_typo_apart
+from .similar_names import TypoIndex
 
 _STRAY_VOXELS = 32  # for a value beyond a gap
 _STRAY_VOXELS_NEXT_VALUE = 7  # the next free value may well be a small, rare class
@@ -31,7 +31,7 @@ def unnamed_values(label: LabelFacts) -> dict[Segment, int]:
     numbers = [segment.number or 0 for segment in unnamed]
     if all(numbers) and len(set(numbers)) == len(numbers):
         return dict(zip(unnamed, numbers))
-    return {segment: segments.index(segment) + 1 for segment in unnamed}
+    return {segment: number for number, segment in enumerate(segments, 1) if not segment.name and segment.count}
 
 
 def classes_by_name(cases: tuple[CaseFacts, ...]) -> tuple[list[LabelClass], dict[str, str]]:
@@ -63,16 +63,15 @@ def _variants(holders: dict[str, set[str]]) -> dict[str, str]:
     """Each rarer spelling, with the usual one. Two near names that one case uses both of are two classes."""
     variants = {}
     usual: dict[str, str] = {}
-    by_length: dict[int, list[str]] = defaultdict(list)
+    index = TypoIndex()
     for name in sorted(holders, key=lambda name: -len(holders[name])):
         folded = folded_name(name)
-        near = (other for length in range(len(folded) - 1, len(folded) + 2) for other in by_length[length])
-        typos = (other for other in near if not holders[name] & holders[other] and one_typo_apart(name, other))
+        typos = (other for other in index.near(name) if holders[name].isdisjoint(holders[other]))
         if meant := usual.get(folded) or (next(typos, None) if holders[name] else None):
             variants[name] = meant
         else:
             usual[folded] = name
-            by_length[len(folded)].append(name)
+            index.add(name)
     return variants
 
 
@@ -92,7 +91,8 @@ def classes_by_value(cases: tuple[CaseFacts, ...], named: list[LabelClass], coun
     taken = {entry.stored for entry in named}
     found = {value for value in sizes if value > 0} - taken
     files = sum(len(case.label_maps) for case in cases)
-    sound = {value for value in found if not _stray(value, sizes, alone, taken | found, files)}
+    known = taken | found
+    sound = {value for value in found if not _stray(value, sizes, alone, known, files)}
     if counted:
         in_range = {value for value in found if value < counted}
         usual = {value for value in sound if len(sizes[value]) * 2 >= files}
@@ -109,12 +109,13 @@ def classes_by_value(cases: tuple[CaseFacts, ...], named: list[LabelClass], coun
 
 def _stray(value: int, sizes: dict[int, list[int]], alone: Counter[int], known: set[int], files: int) -> bool:
     counts = sizes[value]
-    others = known - {value}
-    if not others:
+    if len(known) == 1:
         return False
     if value in FULL_SCALE and value - 1 not in known:
         return len(counts) * 2 <= files or alone[value] == len(counts)
     rare = len(counts) <= max(1, files // 3) and len(counts) < files
-    typical = median([size for other in others for size in sizes.get(other, ())[:50]] or [1000])
     most = _STRAY_VOXELS_NEXT_VALUE if value == 1 or value - 1 in known else _STRAY_VOXELS
-    return rare and max(counts) <= min(most, typical / 5)
+    if not rare or max(counts) > most:
+        return False
+    typical = median([size for other in known - {value} for size in sizes.get(other, ())[:50]] or [1000])
+    return max(counts) <= typical / 5

@@ -3,10 +3,40 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 
 from ..model.labels import folded_name
 
 _SHORTEST_WITH_TYPO = 5
+_INDEXED_LETTERS = 100  # bounds the work on an absurdly long name
+
+
+class TypoIndex:
+    """Finds the names that are one typo from another, without comparing it with all of them."""
+
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        self._order: dict[str, int] = {}
+        self._by_key: dict[int, list[str]] = defaultdict(list)
+        for name in names:
+            self.add(name)
+
+    def add(self, name: str) -> None:
+        self._order[name] = len(self._order)
+        for key in _keys(name):
+            self._by_key[key].append(name)
+
+    def near(self, name: str) -> list[str]:
+        """The shortest first, and then in the order in which they were added."""
+        candidates = {other for key in _keys(name) for other in self._by_key.get(key, ())}
+        found = (other for other in candidates if one_typo_apart(name, other))
+        return sorted(found, key=lambda other: (len(folded_name(other)), self._order[other]))
+
+
+def _keys(name: str) -> set[int]:
+    """Names that are one typo apart become equal when at most one letter is dropped from each."""
+    folded, codes = folded_name(name)[:_INDEXED_LETTERS], tuple(_codes(name))
+    return {hash((codes, folded[:at] + folded[at + 1 :])) for at in range(len(folded) + 1)}
 
 
 def one_typo_apart(first: str, second: str) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from colorsys import hsv_to_rgb
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import cached_property, lru_cache
 
 from .assumption import Assumption
 from .grid import Point, as_point
@@ -46,6 +47,7 @@ def name_for_value(value: int) -> str:
     return f"label_{value}"
 
 
+@lru_cache(4096)  # every case asks about the same names
 def side_of(name: str) -> tuple[str, str] | None:
     """ "left" or "right", and the rest of a name that has one side in it."""
     words = [word.casefold() for word in re.findall(r"[A-Z]+(?![a-z])\d*|[^\W_][^\WA-Z_]*", name)]
@@ -126,4 +128,21 @@ class ClassMap:
     declared: bool = False
 
     def named(self, name: str | None) -> LabelClass | None:
-        return next((entry for entry in self.classes if entry.name == name), None)
+        return self._by_name.get(name)
+
+    @cached_property
+    def _by_name(self) -> dict[str | None, LabelClass]:
+        return {entry.name: entry for entry in reversed(self.classes)}
+
+    @cached_property
+    def quoted_names(self) -> list[str]:
+        return [f'"{entry.name}"' for entry in self.classes]
+
+    @cached_property
+    def stored_values(self) -> list[int]:
+        """The background's, and then the classes' in rising order."""
+        return [0, *sorted(entry.stored for entry in self.classes)]
+
+    @cached_property
+    def trained(self) -> list[LabelClass]:
+        return [entry for entry in self.classes if not entry.ignore]

@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -20,9 +20,10 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 
 
 def listed(items: Iterable[object], most: int = 6, last: str = "and") -> str:
-    words = [str(item) for item in items]
-    if len(words) > most:
-        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
+    items = items if isinstance(items, Sequence) else list(items)  # of a long sequence only the start is touched
+    words = [str(item) for item in items[:most]]
+    if len(items) > most:
+        words[-1] = f"{len(items) - most + 1:,} more"
     if len(words) < 2:
         return "".join(words)
     return f"{', '.join(words[:-1])} {last} {words[-1]}"

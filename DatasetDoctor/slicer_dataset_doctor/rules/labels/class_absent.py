@@ -4,7 +4,7 @@ from ...analysis.class_map import classes_in
 from ...analysis.split_groups import split_groups
 from ...model.dataset import Case, Split
 from ...model.expectations import Expectations
-from ...model.facts import DatasetFacts
+from ...model.facts import CaseFacts, DatasetFacts
 from ...model.finding import Finding, Severity, manual
 from ...model.message import LABELS, setting
 from ...model.options import Trainer
@@ -27,9 +27,11 @@ def class_absent(dataset: DatasetFacts, expected: Expectations) -> Iterator[Find
 
     Fix: correct the label table or add cases. `clean --folds N` draws folds that spread rare classes.
     """
-    present = {case.id: classes_in(case, expected.classes) for case in dataset.labelled}
-    found = set().union(*present.values())
-    classes = [entry for entry in expected.classes.classes if not entry.ignore]
+    found: dict[str, list[CaseFacts]] = {}
+    for case in dataset.labelled:
+        for name in classes_in(case, expected.classes):
+            found.setdefault(name, []).append(case)
+    classes = expected.classes.trained
     if absent := [entry for entry in classes if entry.name not in found]:
         gap = any(entry.value > absent[0].value for entry in classes if entry.name in found)
         yield Finding(
@@ -41,14 +43,14 @@ def class_absent(dataset: DatasetFacts, expected: Expectations) -> Iterator[Find
             about=tuple(entry.name for entry in absent),
             of_setting=True,
         )
-    trained = [case for case in dataset.labelled if case.split is not Split.TEST]
-    sides = {case.id: _side(case.entry) for case in trained}
+    sides = {case.id: _side(case.entry) for case in dataset.labelled if case.split is not Split.TEST}
+    is_split = len(set(sides.values())) > 1
     for entry in classes:
-        holders = [case for case in trained if entry.name in present[case.id]]
+        holders = [case for case in found.get(entry.name, ()) if case.id in sides]
         own = {sides[case.id] for case in holders}
-        if entry.name in found and trained and not holders:
+        if entry.name in found and sides and not holders:
             message = f"Only test cases hold {entry.name}."
-        elif len(own) == 1 and len(set(sides.values())) > 1 and len(split_groups(holders)) >= _FOLDS_FROM:
+        elif len(own) == 1 and is_split and len(split_groups(holders)) >= _FOLDS_FROM:
             message = f"All {len(holders)} cases that hold {entry.name} are in {own.pop()}."
         else:
             continue
@@ -58,7 +60,7 @@ def class_absent(dataset: DatasetFacts, expected: Expectations) -> Iterator[Find
                 "Draw folds that spread the rare classes, with " + setting("folds", "N", of="clean") + ", or add cases."
             ),
             "Where it is trained on it cannot be scored, and where it is scored it was never learnt.",
-            cases=tuple(id for id, held in present.items() if entry.name in held),
+            cases=tuple(case.id for case in found[entry.name]),
             kind="one-side",
             about=(entry.name,),
         )

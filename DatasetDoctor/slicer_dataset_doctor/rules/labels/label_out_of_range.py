@@ -72,6 +72,8 @@ def _grey_edges(label: LabelFacts, greys: list[Segment], consequence: str) -> Fi
 
 
 def _verdict(segment: Segment, match: Match, expected: Expectations) -> tuple[str, Fix] | None:
+    if match.mismatch is None and not expected.num_classes:
+        return None
     classes, remap = expected.classes, Remap((segment.key,))
     drop = lossy(remap, "Declare it with " + LABELS + ", or make it background.", segment.count)
     if match.mismatch is Mismatch.FULL_SCALE:
@@ -81,14 +83,14 @@ def _verdict(segment: Segment, match: Match, expected: Expectations) -> tuple[st
     if match.mismatch is Mismatch.STRAY and segment.value > 0:
         return f"looks stray: the other cases have {_known(classes)}", drop
     if match.mismatch in (Mismatch.UNDECLARED, Mismatch.STRAY):
-        names = listed(f'"{entry.name}"' for entry in classes.classes)
+        names = listed(classes.quoted_names)
         return f"is not among {f'the classes {names}' if segment.name else _known(classes)}", drop
     count = expected.num_classes
     entry = classes.named(match.target) if count else None
     if not (count and entry) or entry.ignore:
         return None
     if entry.value >= count:
-        needed = sum(not other.ignore for other in classes.classes) + 1
+        needed = len(classes.trained) + 1
         return f"does not fit in {count} classes", manual(f"Train with {needed} classes; the background counts.")
     if segment.value >= count and match.mismatch in (None, Mismatch.OTHER_VALUE):
         edit = remap if match.mismatch else Renumber()
@@ -98,7 +100,7 @@ def _verdict(segment: Segment, match: Match, expected: Expectations) -> tuple[st
 
 
 def _known(classes: ClassMap) -> str:
-    values = [0, *sorted(entry.stored for entry in classes.classes)]
+    values = classes.stored_values
     if values[-1] == len(values) - 1:
         return f"the {len(values)} classes 0..{values[-1]}"
     return f"the classes {listed(values, most=10)}"

@@ -29,7 +29,7 @@ def left_right_swapped(case: CaseFacts, expected: Expectations) -> Iterator[Find
     Fix: look at the case. To exchange the classes, set `"apply": true` for this fix in a saved plan (manual).
     """
     sides: dict[str, dict[str, str]] = defaultdict(dict)
-    structures = structures_of(case, expected.classes) if any(side_of(c.name) for c in expected.classes.classes) else {}
+    structures = structures_of(case, expected.classes)
     for name in structures:
         if side := side_of(name):
             sides[side[1]][side[0]] = name
