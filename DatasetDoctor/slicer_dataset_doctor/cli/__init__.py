@@ -13,10 +13,10 @@ from typing import Any
 
 import click
 
+from ..api.start_up import start_a_worker
 from ..model.errors import BugError, DatasetDoctorError
 from ..model.version import VERSION
 from ..model.wording import did_you_mean
-from ..processes.local_pool import start_a_worker
 
 _COMMANDS = ("demo", "check", "clean", "train-check", "handoff", "explain", "set-up-training")
 _COULD_NOT_RUN = 2

@@ -1,13 +1,13 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import click
 
 from ..api.options import HandoffOptions
 from ..model.errors import DatasetDoctorError
-from ..reports.handoff_report import HandoffReport
 from .interruption import ending_as_interrupt
 from .shared import finish, progress_bar, with_options
 
@@ -32,14 +32,14 @@ def handoff(path: str, everything: bool, **options: Any) -> None:
                 finish(report, everything=everything)
             except SystemExit:
                 if report.serving:
-                    _serve_until_interrupted(report)
+                    _serve_until_interrupted(report.wait)
                 raise
 
 
-def _serve_until_interrupted(report: HandoffReport) -> None:
+def _serve_until_interrupted(wait: Callable[[], None]) -> None:
     try:
         click.echo("The server is running. Ctrl+C stops it.", err=True)
-        report.wait()
+        wait()
     except KeyboardInterrupt:
         return
     raise DatasetDoctorError("MONAI Label has stopped by itself. See server.log in its app folder.")

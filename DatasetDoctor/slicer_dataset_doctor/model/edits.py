@@ -24,17 +24,18 @@ from .wording import counted, listed, sized
 
 class Edit:
     action: ClassVar[str]
+    change: str  # what it did, for the kinds that leave the words to their rule
 
     def apply(self, case: EditableCase) -> None:
         """Without an override, it changes nothing before the export."""
 
     def files(self, case: CaseFacts) -> list[str]:
-        """The files that it is about. None, if only an export can make it."""
+        """The files that it changes. None, if only an export can make it."""
         return [path for path in case.paths if path == getattr(self, "file", None)]
 
     def done(self, outcome: Outcome) -> str:
         """What it did, for the log."""
-        raise NotImplementedError
+        return self.change
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,6 @@ class Relist(Edit):
 
     action = "relist"
     change: str = "List written afresh."
-
-    def done(self, outcome: Outcome) -> str:
-        return self.change
 
 
 @dataclass(frozen=True)
@@ -70,14 +68,10 @@ class SetGrid(Edit):
 
     def apply(self, case: EditableCase) -> None:
         for path in self.files(case.outcome.facts):
-            file = case.files[path]
-            file.grid, file.changed = Grid(file.grid.shape, self.grids[path].rows), True
+            case.files[path].grid = Grid(case.files[path].grid.shape, self.grids[path].rows)
 
     def files(self, case: CaseFacts) -> list[str]:
         return [file.path for file in case.files if file.path in self.grids]
-
-    def done(self, outcome: Outcome) -> str:
-        return self.change
 
 
 @dataclass(frozen=True)
@@ -94,7 +88,7 @@ class Fill(Edit):
                 low, high = intensities.fill_values(case.outcome.fill)
                 voxels[voxels > FLOAT32_MAX] = high
                 voxels[~(voxels >= -FLOAT32_MAX)] = low
-        image.has_non_finite, image.changed = False, True
+        image.has_non_finite = False
 
     def done(self, outcome: Outcome) -> str:
         values = "the image's finite minimum, or maximum for +inf" if outcome.fill is None else f"{outcome.fill:g}"
@@ -107,13 +101,10 @@ class Clear(Edit):
 
     action = "clear"
     file: str
+    change: str = "NaN and infinite voxels set to background."
 
     def apply(self, case: EditableCase) -> None:
-        label = case.labels[self.file]
-        label.has_non_finite, label.changed = False, True
-
-    def done(self, outcome: Outcome) -> str:
-        return "NaN and infinite voxels set to background."
+        case.labels[self.file].has_non_finite = False
 
 
 @dataclass(frozen=True)
@@ -125,11 +116,7 @@ class Round(Edit):
     change: str = "Fractions replaced by whole numbers."
 
     def apply(self, case: EditableCase) -> None:
-        label = case.labels[self.file]
-        label.has_fractions, label.changed = False, True
-
-    def done(self, outcome: Outcome) -> str:
-        return self.change
+        case.labels[self.file].has_fractions = False
 
 
 @dataclass(frozen=True)
@@ -142,7 +129,6 @@ class Rewrite(Edit):
 
     def apply(self, case: EditableCase) -> None:
         for path in self.files(case.outcome.facts):
-            case.files[path].changed = True
             if case.files[path].header.channels > 1:
                 case.labels[path].edit_segments()
                 case.labels[path].in_one_layer = True
@@ -151,9 +137,6 @@ class Rewrite(Edit):
         file = case.file(self.file or "")
         one_volume = file and (file.header.channels == 1 or (file.header.from_slicer and file.path in case.label_paths))
         return super().files(case) if one_volume else []
-
-    def done(self, outcome: Outcome) -> str:
-        return self.change
 
 
 @dataclass(frozen=True)
@@ -217,10 +200,6 @@ class Place(Edit):
 
     def apply(self, case: EditableCase) -> None:
         case.files[self.file].move_to(case.grid)
-        case.files[self.file].changed = True
-
-    def done(self, outcome: Outcome) -> str:
-        return self.change
 
 
 @dataclass(frozen=True)
@@ -235,7 +214,6 @@ class Resample(Edit):
         target = self.grids.get(self.file, case.grid)
         for path in self.files(case.outcome.facts):
             case.files[path].move_to(target, resample=True)
-            case.files[path].changed = True
 
     def files(self, case: CaseFacts) -> list[str]:
         return [file.path for file in case.files] if self.file in self.grids else super().files(case)

@@ -42,8 +42,10 @@ def apply_edits(source: Source, outcome: Outcome, fixes: Iterable[Fix]) -> Edita
     edits = ((fix.edit, fix.grade) for fix in fixes if fix.edit)
     for edit, grade in sorted(edits, key=lambda pair: edit_kinds().index(type(pair[0]))):
         before = _cut_off(case)
-        if edit.files(outcome.facts):
+        if paths := edit.files(outcome.facts):
             edit.apply(case)
+        for path in paths:
+            case.files[path].changed = True
         if grade is Grade.SAFE and _cut_off(case) > before:
             raise _unaccounted(case, "some lie outside the image")
     return case
