@@ -75,7 +75,9 @@ def start_a_worker() -> None:
 
 
 def _new_worker(python: str) -> Worker:
-    return Worker(python, {**_KEEP_MEMORY, **os.environ, **_ONE_THREAD}, preload="..measure.case")
+    return Worker(
+        python, {**_KEEP_MEMORY, **os.environ, **_ONE_THREAD}, preload=("..measure.case", "..formats.reading")
+    )
 
 
 def _take_idle() -> Worker | None:

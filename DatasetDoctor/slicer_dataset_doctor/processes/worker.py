@@ -64,7 +64,7 @@ class Worker(Child):
         log: Path = Path(os.devnull),
         *,
         answers: Path | None = None,
-        preload: str | None = None,
+        preload: tuple[str, ...] = (),
     ) -> None:
         start = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; "
         start += f"serve({answers and str(answers)!a}, {preload!a})"
@@ -109,7 +109,7 @@ def receive(answers: IO[bytes]) -> Callback | Outcome | None:
         return None
 
 
-def serve(answers: str | None, preload: str | None) -> None:
+def serve(answers: str | None, preload: tuple[str, ...]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     # Private copies of the streams, so that a library that prints or reads cannot garble them.
     incoming, outgoing = open(os.dup(0), "rb"), open(answers or os.dup(1), "wb")  # noqa: PTH123, SIM115
@@ -125,11 +125,12 @@ def serve(answers: str | None, preload: str | None) -> None:
     def call_back(name: str, *arguments: Any) -> None:
         tell(Callback(name, arguments))
 
-    if preload:
-        gc.disable()  # the imports are quicker for it
+    gc.disable()  # the imports are quicker for it
+    for module in preload:
         with suppress(Exception):  # the first call meets it again, and reports it
-            import_module(preload, __package__)
-        gc.enable()
+            import_module(module, __package__)
+    gc.freeze()  # and no later collection need look at them
+    gc.enable()
     while True:
         try:
             call, callbacks = pickle.loads(requests.get())
