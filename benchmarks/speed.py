@@ -37,6 +37,7 @@ class Row:
     floor: Row | None = None
     before: Callable[[], object] | None = None
     keeps_cache: bool = False
+    status: int = 0
     seconds: list[float] = field(default_factory=list)
     peak: int = 0
 
@@ -63,7 +64,7 @@ def _run(row: Row, work: Path, *, watch_memory: bool) -> None:
         while watch_memory and process.poll() is None:
             row.peak = max(row.peak, _resident(process))
             time.sleep(0.02)
-        if process.wait():
+        if process.wait() != row.status:
             sys.exit(f"{row.title} failed:\n{(work / 'log').read_text()}")
     if not watch_memory:  # watching costs time, so it has a run of its own
         row.seconds.append(time.perf_counter() - start)
@@ -142,7 +143,8 @@ def name_rows(work: Path) -> list[Row]:
     rows = []
     for count in (800, 8000):
         folder = _built(work / f"names{count}", partial(speed_data.build_names, count=count))
-        rows.append(Row(f"`check`, {count:,} distinct segment names", (*DOCTOR, "check", folder, "--jobs", 2)))
+        check = (*DOCTOR, "check", folder, "--jobs", 2)
+        rows.append(Row(f"`check`, {count:,} distinct segment names", check, status=1))  # the values clash
     return rows
 
 
