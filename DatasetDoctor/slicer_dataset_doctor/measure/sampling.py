@@ -48,9 +48,8 @@ class VoxelSampler:
         """Intensities become ranks within the sorted sample, so that no scale or offset matters."""
         if not len(sample):
             return b"", ()
-        order = np.argsort(self._values)  # searching in order is faster, the sort included
-        ordered, ranks = self._values[order], np.empty(len(order))
-        ranks[order] = (sample.searchsorted(ordered) + sample.searchsorted(ordered, "right")) / (2 * len(sample))
+        values, which = np.unique(self._values, return_inverse=True)  # few, and in order, so quick to search for
+        ranks = ((sample.searchsorted(values) + sample.searchsorted(values, "right")) / (2 * len(sample)))[which]
         thumbnail, *groups = np.split(np.where(np.isfinite(self._values), ranks, np.nan), self._ends)
         appearances = (_fit(key, group) for key, group in zip(self._keys, groups))
         return np.round(np.nan_to_num(thumbnail) * 255).astype(np.uint8).tobytes(), tuple(filter(None, appearances))
