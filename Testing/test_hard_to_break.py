@@ -124,7 +124,7 @@ def test_a_source_that_changes_in_mid_run(src, out, file, file_format):
         if (stage, done) == ("Checking", total):
             save(src / file, scan(7) if "images" in file else organs(2, 1))
 
-    with pytest.raises(DatasetDoctorError, match="case_2.*changed while"):
+    with pytest.raises(DatasetDoctorError, match="case_2.*changed since"):
         clean(pairs(src), out, progress=change, file_format=file_format)
     assert not out.exists()
     assert clean(src, out, file_format=file_format).ok

@@ -4,9 +4,8 @@ import ctypes
 import os
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-
-from slicer_dataset_doctor.api.examining import Run
 
 from slicer_dataset_doctor.formats.reading import Folder
 
@@ -32,10 +31,4 @@ class Troubled(Folder):
 
 def plant_bug(monkeypatch, path):
     """From now on, reading this file of any dataset meets a programming error."""
-    find = Run.find
-
-    def troubled(run, root):
-        dataset, source = find(run, root)
-        return dataset, Troubled(source.root, path, "flaw")
-
-    monkeypatch.setattr(Run, "find", troubled)
+    monkeypatch.setattr("slicer_dataset_doctor.api.session.Folder", partial(Troubled, path=path, trouble="flaw"))

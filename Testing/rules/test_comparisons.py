@@ -29,7 +29,7 @@ from builders import (
 )
 from slicer_dataset_doctor import check, clean
 from slicer_dataset_doctor.formats.reading import Folder
-from slicer_dataset_doctor.layouts.discover import LayoutOptions, discover
+from slicer_dataset_doctor.layouts.discover import discover
 from slicer_dataset_doctor.measure.dataset import measure_dataset
 from slicer_dataset_doctor.model.expectations import Expectations
 from slicer_dataset_doctor.model.progress import silent
@@ -274,7 +274,7 @@ def test_two_structures_that_never_meet_are_two_classes(src):
 def test_facts_that_are_judged_again_under_other_names_get_those_names(src):
     cohort(src)
     save(src / "labels/case_2.nii.gz", np.array([0, 2, 1, 3], np.uint8)[patient(2)[1]])
-    facts = measure_dataset(discover(src, LayoutOptions()), Folder(src), Workers(1), silent)
+    facts = measure_dataset(discover(src), Folder(src), Workers(1), silent)
     for names in ("liver,spleen,aorta", "Leber,Milz,Aorta"):
         [finding] = diagnose(facts, Expectations(labels=table_from_words(names))).findings
         assert finding.rule == "values-exchanged" and names.partition(",")[0] in finding.message
@@ -282,7 +282,7 @@ def test_facts_that_are_judged_again_under_other_names_get_those_names(src):
 
 def test_a_judged_dataset_is_not_kept_alive(src):
     cohort(src)
-    facts = measure_dataset(discover(src, LayoutOptions()), Folder(src), Workers(1), silent)
+    facts = measure_dataset(discover(src), Folder(src), Workers(1), silent)
     diagnose(facts, Expectations())
     watched = weakref.ref(facts)
     del facts
