@@ -5,13 +5,14 @@ import numpy as np
 from builders import entries, organs, pairs, save, save_json, scan
 from slicer_dataset_doctor import check
 from slicer_dataset_doctor.formats.reading import Folder
+from slicer_dataset_doctor.model.options import Model
 from slicer_dataset_doctor.training.fitting import Fit, fit, trained_cases
 from slicer_dataset_doctor.training.monai_label.app_folder import published_weights, write_app
 from slicer_dataset_doctor.training.monai_label.split import Lists, split_cases
 
 
 def fitted(folder, model="segmentation", **options):
-    return fit(check(folder, **options)._diagnosis, Folder(folder), model)
+    return fit(check(folder, **options)._diagnosis, Folder(folder), Model(model))
 
 
 def test_patch_and_spacing_follow_the_data_along_r_a_s(src):
@@ -41,10 +42,10 @@ def test_an_empty_label_never_validates(src):
 
 def test_weights_for_other_labels_are_set_aside(out):
     def write(labels):
-        write_app(out, "segmentation", labels, Fit((32, 32, 32), (1, 1, 1), None), Lists((), ()), Folder(out))
+        write_app(out, Model.SEGMENTATION, labels, Fit((32, 32, 32), (1, 1, 1), None), Lists((), ()), Folder(out))
 
     write({"liver": 1})
-    weights = published_weights(out, "segmentation")
+    weights = published_weights(out, Model.SEGMENTATION)
     weights.parent.mkdir()
     weights.write_bytes(b"liver")
     write({"liver": 1})

@@ -22,6 +22,7 @@ WHERE = "import json, sys, pip; print(json.dumps([sys.base_prefix, pip.__file__,
 def _nothing_to_download(tmp_path_factory, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     monkeypatch.setattr(environment, "GIGABYTES", 0)
+    monkeypatch.delitem(sys.modules, "slicer", raising=False)  # or pip would start in the environment that Slicer did
     monkeypatch.setattr(interpreter, "find_spec", lambda _: None)  # as for a user who has no MONAI
     for name, value in offline_pip(tmp_path_factory.mktemp("wheels")).items():
         monkeypatch.setenv(name, value)

@@ -42,7 +42,7 @@ def write_dataset(
     tasks = [(narrowed(source, job.outcome.facts.paths), job) for job in jobs]
     largest = max(job.outcome.facts.files[0].grid.voxels * job.outcome.facts.channels for job in jobs)
     workers = replace(workers, bytes_each=workers.bytes_each + _BYTES_PER_VOXEL * largest)
-    for index, result in workers.each(partial(_finish, stage), tasks):
+    for index, result in workers.each(partial(_finish, stage), tasks, lambda task: task[1].outcome.facts.id):
         written[index] = result
         progress("Writing", len(written), len(jobs))
     write_side_files(stage.folder, plan, cases, _channel_names(diagnosis, len(cases[0].paths.images)))

@@ -177,7 +177,7 @@ def multiplied(diagnosis, count):
 class DrawingOnce:
     """The cases are copies, so one drawing serves for all those with the same subjects."""
 
-    def each(self, work, orders):
+    def each(self, work, orders, name=None):
         drawn = {subjects: work(order) for subjects, order in {order.subjects: order for order in orders}.items()}
         return enumerate(drawn[order.subjects] for order in orders)
 
