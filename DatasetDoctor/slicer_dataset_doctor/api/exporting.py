@@ -31,16 +31,8 @@ if TYPE_CHECKING:
 
 
 def export(session: Session, out: Path, progress: Progress) -> CleanResult:
-    options, folder = session.options, source_folder(session)
-    refuse_unfit_output(out, folder)
-    if options.save_plan and options.plan:
-        raise DatasetDoctorError("Give --save-plan or --plan, not both.")
-    if options.save_plan and any(
-        own and options.save_plan.resolve().is_relative_to(own.resolve()) for own in (folder, out)
-    ):
-        raise DatasetDoctorError(f"{options.save_plan}: save the plan outside both the source and the output folder.")
-
-    checked, made = session.check(progress), session.made_fixes
+    refuse_unfit_paths(session, out)
+    options, checked, made = session.options, session.check(progress), session.made_fixes
     diagnosis = session.diagnosis
     of_source = session.diagnose(session.before(made)) if made else diagnosis
     plan = _verified_plan(session, source_checksums(of_source.facts, session.source))
@@ -68,7 +60,18 @@ def export(session: Session, out: Path, progress: Progress) -> CleanResult:
     return CleanResult(out, checked, of_copy.report_on(moved), log)
 
 
-def source_folder(session: Session) -> Path | None:
+def refuse_unfit_paths(session: Session, out: Path) -> None:
+    options, folder = session.options, _source_folder(session)
+    refuse_unfit_output(out, folder)
+    if options.save_plan and options.plan:
+        raise DatasetDoctorError("Give --save-plan or --plan, not both.")
+    if options.save_plan and any(
+        own and options.save_plan.resolve().is_relative_to(own.resolve()) for own in (folder, out)
+    ):
+        raise DatasetDoctorError(f"{options.save_plan}: save the plan outside both the source and the output folder.")
+
+
+def _source_folder(session: Session) -> Path | None:
     """For a datalist, the folder that its volumes share."""
     if session.path is None or session.folder is None or session.path.is_dir():
         return session.path

@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..analysis.class_map import map_classes
-from ..export.staging import refuse_unfit_output
 from ..formats.overlay import Overlay, portable, stored_volume
 from ..formats.reading import Folder, Renamed
 from ..layouts.discover import discover
@@ -45,7 +44,6 @@ from ..reports.marked_voxels import marked_voxels
 from ..reports.report import Pictures, Report
 from ..rules.engine import diagnose
 from ..rules.registry import all_rules
-from .exporting import export, source_folder
 from .options import CleaningOptions, ExpectationOptions, LayoutOptions, ReadingOptions
 from .settings import home_of, settled_options, values_of
 
@@ -242,10 +240,14 @@ class Session:
         return self._facts({id: fixes[0].original for id, fixes in made.items()})
 
     def refuse_unfit_output(self, out: Path) -> None:
-        refuse_unfit_output(out, source_folder(self))
+        from .exporting import refuse_unfit_paths  # here and below, so that a check need not load it
+
+        refuse_unfit_paths(self, out)
 
     def export(self, out: Path, progress: Progress | None = None) -> CleanResult:
         """Write the repaired copy, and check it."""
+        from .exporting import export
+
         return export(self, out, progress or silent)
 
     def save_page(self, path: Path, progress: Progress | None = None) -> Path:
