@@ -1,6 +1,6 @@
 """Sets `check` against real MONAI on seeded random datasets: python benchmarks/agreement.py [COUNT] [FIRST_SEED]
 
-It prints the table of docs/training.md, and exits with 1 if a dataset that passes fails in MONAI, or if a
+It prints the figures behind docs/measurements.md, and exits with 1 if a dataset that passes fails in MONAI, or if a
 predicted shape is wrong.
 """
 
@@ -76,7 +76,8 @@ def main(count=400, first=0):
         comparisons = compare(range(first, first + count), Path(folder))
     print(*table(comparisons), sep="\n")
     shapes, wrong = sum(c.shapes for c in comparisons), sum(len(c.wrong_shapes) for c in comparisons)
-    print(f"\nShapes after resampling: {shapes - wrong} of {shapes} exact.")
+    print(f"\nOnly a dataset that passes can be missed, and {sum(c.passed for c in comparisons)} of {count} passed.")
+    print(f"Shapes after resampling: {shapes - wrong} of {shapes} exact.")
     disagreements = [c for c in comparisons if c.missed or c.wrong_shapes]
     print(*disagreements, sep="\n")
     return bool(disagreements)

@@ -150,11 +150,11 @@ def table(tallies: dict[str, Tally]) -> str:
     for name, own in tallies.items():
         shares = []
         for breaks, kind in ((True, "faults that break training"), (False, "statistical faults")):
-            found, planted = (
+            intended, found, planted = (
                 sum(n for fault, n in counts.items() if fault.breaks_training == breaks)
-                for counts in (own.found, own.planted)
+                for counts in (own.by_own_rule, own.found, own.planted)
             )
-            shares.append(f"{found} of {planted} {kind} ({found / planted:.1%})")
+            shares.append(f"{intended} of {planted} {kind} by the intended rule ({found} with related rules)")
         lines.append(
             f"\n{name}: {' and '.join(shares)}. Of {own.untouched:,} checks of an untouched pair, "
             f"{own.errors} gave an error and {own.warned} a warning ({own.warned / own.untouched:.1%})."
