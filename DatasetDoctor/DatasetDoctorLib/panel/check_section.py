@@ -42,8 +42,7 @@ class CheckSection:
         self._card = FindingCard(self._step, self._show_chosen_case, self._fix, self._edit, self._accept)
         buttons = widgets.row(check, self._fix_all, self._undo, self._page)
         labels = (self._verdict, self._assumed, self._skipped, self._left)
-        for widget in (buttons, *labels, self._list.widget, self._card.stepper, self._card.widget):
-            section.layout.addWidget(widget)
+        widgets.add(section.layout, buttons, *labels, self._list.widget, self._card.stepper, self._card.widget)
         panel.check, panel.check_again = self._check, self._check_again
         panel.on_change(self._update)
         panel.on_enter(self._check_again)

@@ -25,9 +25,7 @@ class ChooseSection:
         self._scene = self._source("scene", _("What is loaded"), _("The scene as it is now, unsaved edits included."))
         self._folder = self._source("folder", _("A folder or datalist"), _("Its files are only read, never changed."))
         try_demo = widgets.button("demo", _("Try the demo"), _("Check eight made-up cases with faults."), self._demo)
-        layout.addWidget(widgets.row(self._scene, self._folder, try_demo))
         self._pairs = PairingTable(self._choice_changed)
-        layout.addWidget(self._pairs.widget)
         self._path = widgets.line_edit("path", _("Folder or datalist"), _("Most layouts are recognised as they are."))
         widgets.connect(self._path, "editingFinished()", lambda: self._set_path(self._path.text))
         self._path_row = widgets.row(
@@ -35,9 +33,9 @@ class ChooseSection:
             widgets.button("browse", _("Folder..."), _("Choose a folder of scans and labels."), self._browse),
             widgets.button("browseList", _("File..."), _("Choose a datalist or a saved scene."), self._browse_list),
         )
-        layout.addWidget(self._path_row)
         self._fields: dict[str, Any] = {}
-        layout.addWidget(self._expectations())
+        sources = widgets.row(self._scene, self._folder, try_demo)
+        widgets.add(layout, sources, self._pairs.widget, self._path_row, self._expectations())
         panel.on_change(self._update)
 
     def _source(self, name: str, text: str, tooltip: str) -> Any:

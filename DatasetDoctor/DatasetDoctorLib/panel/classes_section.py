@@ -56,11 +56,8 @@ class ClassesSection:
             widgets.button("loadClasses", _("Load..."), _("A saved table, or a colour table."), self._load),
             widgets.button("saveClasses", _("Save..."), _("To use it again for more cases."), self._save),
         )
-        self._content, layout = widgets.column()
-        for widget in (self._grid, changes, whole):
-            layout.addWidget(widget)
-        section.layout.addWidget(self._hint)
-        section.layout.addWidget(self._content)
+        self._content = widgets.column(self._grid, changes, whole)
+        widgets.add(section.layout, self._hint, self._content)
         panel.on_change(self._update)
 
     def _update(self) -> None:

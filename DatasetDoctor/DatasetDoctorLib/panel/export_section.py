@@ -39,11 +39,12 @@ class ExportSection:
             widgets.connect(box, "activated(int)", partial(self._remember, name))
         self._export = widgets.button("export", _("Export"), _("Write the copy, then check it."), self._start)
         self._export.font = widgets.bold_font()
-        self._lossy_holder, self._lossy_layout = widgets.column()
+        self._lossy_holder = widgets.column()
         self._lossy: dict[str, Any] = {}
         self._result, self._details = widgets.label("exportVerdict", bold=True), widgets.label("exportDetails")
         self._open = widgets.button("openCopy", _("Show the copy"), _("Open its folder."), self._open_copy)
-        for widget in (
+        widgets.add(
+            section.layout,
             widgets.row(self._out, browse),
             self._lossy_holder,
             widgets.row(*self._choices.values(), self._export),
@@ -51,8 +52,7 @@ class ExportSection:
             self._result,
             self._details,
             self._open,
-        ):
-            section.layout.addWidget(widget)
+        )
         panel.on_change(self._update)
 
     def _update(self) -> None:
@@ -78,7 +78,7 @@ class ExportSection:
                 by_rule[finding.rule].append(finding)
         for rule in sorted(by_rule.keys() - self._lossy.keys()):
             self._lossy[rule] = widgets.named(qt.QCheckBox(), f"allow-{rule}", wording.title(rule))
-            self._lossy_layout.addWidget(self._lossy[rule])
+            self._lossy_holder.layout().addWidget(self._lossy[rule])
         for rule, box in self._lossy.items():
             box.visible, box.checked = rule in by_rule, box.checked and rule in by_rule
             box.text = export_wording.lossy_offer(rule, by_rule.get(rule, []))

@@ -36,10 +36,10 @@ class FindingCard:
         self._accept = widgets.button("accept", "", _("It stays accepted until its data changes."), accept)
         self.widget = qt.QFrame()
         self.widget.setFrameShape(qt.QFrame.StyledPanel)
-        layout = qt.QVBoxLayout(self.widget)
-        for widget in (self._title, self._message, self._cure, self._note, self._case):
-            layout.addWidget(widget)
-        layout.addWidget(widgets.row(self._fix, self._edit, self._accept))
+        buttons = widgets.row(self._fix, self._edit, self._accept)
+        widgets.add(
+            qt.QVBoxLayout(self.widget), self._title, self._message, self._cure, self._note, self._case, buttons
+        )
         previous = widgets.button(
             "previous", _("Previous"), _("The spot or finding before (Shift+F8)."), partial(step, -1)
         )

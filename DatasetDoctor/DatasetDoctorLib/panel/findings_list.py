@@ -27,9 +27,7 @@ class FindingsList:
         self._tree.headerHidden, self._tree.uniformRowHeights, self._tree.indentation = True, True, 12
         self._tree.setFixedHeight(10 * widgets.line_height(self._tree))
         widgets.connect(self._tree, "itemSelectionChanged()", selected)
-        self.widget, layout = widgets.column()
-        layout.addWidget(self._filter)
-        layout.addWidget(self._tree)
+        self.widget = widgets.column(self._filter, self._tree)
 
     @property
     def selected(self) -> Finding | None:

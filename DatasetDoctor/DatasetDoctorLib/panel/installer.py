@@ -41,10 +41,9 @@ def when_installed(layout: Any, add_panel: Callable[[], None]) -> None:
         offer.visible = False
         add_panel()
 
-    offer, lines = widgets.column()
     text = _("Dataset Doctor needs a few small Python packages, once: {packages}.")
-    lines.addWidget(widgets.label("missingPackages", text.format(packages=", ".join(missing))))
+    notice = widgets.label("missingPackages", text.format(packages=", ".join(missing)))
     tooltip = _("Asks first. Nothing that came with Slicer is replaced.")
-    lines.addWidget(widgets.button("install", _("Install..."), tooltip, install))
-    lines.addStretch(1)
+    offer = widgets.column(notice, widgets.button("install", _("Install..."), tooltip, install))
+    offer.layout().addStretch(1)
     layout.addWidget(offer)

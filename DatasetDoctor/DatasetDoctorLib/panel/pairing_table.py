@@ -22,9 +22,7 @@ class PairingTable:
         self._table = widgets.table("pairs", tooltip, [_("Loaded"), _("Use as")])
         self._table.horizontalHeader().setSectionResizeMode(qt.QHeaderView.Stretch)
         self._empty = widgets.label("nothingLoaded", _("Nothing is loaded yet. Drop scans and their labels on Slicer."))
-        self.widget, layout = widgets.column()
-        layout.addWidget(self._empty)
-        layout.addWidget(self._table)
+        self.widget = widgets.column(self._empty, self._table)
 
     def update(self) -> None:
         uses = pairing.uses()

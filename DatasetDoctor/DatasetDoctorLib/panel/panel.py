@@ -56,7 +56,7 @@ class Panel:
     def __init__(self, layout: Any, settings: Settings) -> None:
         self.settings = settings
         self.work = PanelWork(settings)
-        self.widget, self._layout = widgets.column()
+        self.widget = widgets.column()
         layout.addWidget(self.widget)
         layout.addStretch(1)
         self.other_findings: tuple[Finding, ...] = ()
@@ -94,12 +94,10 @@ class Panel:
         """An `independent` section does not touch the scene, so the others stay usable while it works."""
         frame = widgets.named(ctk.ctkCollapsibleButton(), f"{name}Section")
         frame.text = title
-        body, layout = widgets.column()
-        section = Section(frame, body, layout, Runner(name, self.changed), independent)
-        inside = qt.QVBoxLayout(frame)
-        inside.addWidget(section.runner.widget)
-        inside.addWidget(body)
-        self._layout.addWidget(frame)
+        body = widgets.column()
+        section = Section(frame, body, body.layout(), Runner(name, self.changed), independent)
+        widgets.add(qt.QVBoxLayout(frame), section.runner.widget, body)
+        self.widget.layout().addWidget(frame)
         self._sections.append(section)
         return section
 

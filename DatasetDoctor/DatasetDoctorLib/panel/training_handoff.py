@@ -29,8 +29,7 @@ class HandoffSection:
         self._train = check_box("handoffTrain", _("Start training"), _("Follows it to its end."))
         self._epochs = spin_box("handoffEpochs", _("Passes over all cases."), 1, 100_000, 50)
         self._epochs.suffix = _(" epochs")
-        form(
-            self._section,
+        fields = form(
             (_("Dataset"), self._dataset.widget),
             (_("Model"), self._model),
             (_("Server"), widgets.row(self._server, self._overwrite)),
@@ -38,7 +37,7 @@ class HandoffSection:
         )
         tooltip = _("Checks the copy, then serves it with its own label names. Cancel stops the server.")
         self._button = widgets.button("handoff", _("Hand off"), tooltip, self._hand_off)
-        self._section.layout.addWidget(self._button)
+        widgets.add(self._section.layout, fields, self._button)
         self._answer = AnswerBox(panel, self._section, "handoff")
         widgets.connect(self._server, "textChanged(QString)", self._update)
         widgets.connect(self._train, "toggled(bool)", self._update)

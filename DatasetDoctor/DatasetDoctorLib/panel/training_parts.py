@@ -98,8 +98,7 @@ class AnswerBox:
         self._text = widgets.named(qt.QPlainTextEdit(), f"{name}Answer")
         self._text.readOnly = True
         self._text.setMinimumHeight(160)
-        for widget in (self._headline, self._text):
-            section.frame.layout().addWidget(widget)
+        widgets.add(section.frame.layout(), self._headline, self._text)
         self.say("")
 
     def say(self, headline: str, text: str = "") -> None:
@@ -125,13 +124,11 @@ def _unwrapped(text: str) -> str:
     return "\n".join(lines[1:])
 
 
-def form(section: Section, *rows: tuple[str, Any]) -> None:
-    holder = qt.QWidget()
-    layout = qt.QFormLayout(holder)
-    layout.setContentsMargins(0, 0, 0, 0)
+def form(*rows: tuple[str, Any]) -> Any:
+    holder = widgets.holder(qt.QFormLayout)
     for title, widget in rows:
-        layout.addRow(title, widget)
-    section.layout.addWidget(holder)
+        holder.layout().addRow(title, widget)
+    return holder
 
 
 def check_box(name: str, text: str, tooltip: str) -> Any:

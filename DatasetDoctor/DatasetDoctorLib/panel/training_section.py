@@ -23,8 +23,7 @@ class TrainingSection:
         self._cases = spin_box("trainingCases", _("The riskiest cases are tried first."), 0, 1_000_000, 0)
         self._cases.specialValueText = _("All")
         self._workers = spin_box("trainingWorkers", _("The data loader's processes."), 0, 256, 0)
-        form(
-            self._section,
+        fields = form(
             (_("Dataset"), self._dataset.widget),
             (_("Python"), self._python.widget),
             (_("Device"), widgets.row(self._device, self._search)),
@@ -33,7 +32,7 @@ class TrainingSection:
         )
         tooltip = _("Loads, batches and trains a few steps with real MONAI, in the background.")
         self._button = widgets.button("trainCheck", _("Check training"), tooltip, self._check)
-        self._section.layout.addWidget(self._button)
+        widgets.add(self._section.layout, fields, self._button)
         self._answer = AnswerBox(panel, self._section, "training")
         self._others = HandoffSection(panel, self._python), LogSection(panel)
         panel.on_change(self._update)

@@ -95,7 +95,7 @@ def button(name: str, text: str, tooltip: str, slot: Slot) -> Any:
     return widget
 
 
-def label(name: str = "", text: str = "", *, bold: bool = False) -> Any:
+def label(name: str, text: str = "", *, bold: bool = False) -> Any:
     widget = named(qt.QLabel(), name)
     widget.textFormat = qt.Qt.PlainText
     widget.wordWrap = True
@@ -136,21 +136,26 @@ def combo_box(name: str, tooltip: str, choices: Iterable[tuple[str, str]]) -> An
     return widget
 
 
-def row(*widgets: Any) -> Any:
-    holder = qt.QWidget()
-    layout = qt.QHBoxLayout(holder)
-    layout.setContentsMargins(0, 0, 0, 0)
+def add(layout: Any, *widgets: Any) -> None:
     for widget in widgets:
         layout.addWidget(widget)
-    return holder
 
 
-def column() -> tuple[Any, Any]:
-    """A widget without margins, and its layout."""
-    holder = qt.QWidget()
-    layout = qt.QVBoxLayout(holder)
+def holder(layout_kind: Any, *widgets: Any) -> Any:
+    """A widget without margins."""
+    widget = qt.QWidget()
+    layout = layout_kind(widget)
     layout.setContentsMargins(0, 0, 0, 0)
-    return holder, layout
+    add(layout, *widgets)
+    return widget
+
+
+def row(*widgets: Any) -> Any:
+    return holder(qt.QHBoxLayout, *widgets)
+
+
+def column(*widgets: Any) -> Any:
+    return holder(qt.QVBoxLayout, *widgets)
 
 
 def table(name: str, tooltip: str, headings: list[str]) -> Any:
