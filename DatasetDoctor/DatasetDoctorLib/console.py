@@ -35,7 +35,6 @@ def finish(work: Work[_Result]) -> _Result:
                 desktop.keep_responsive()
                 time.sleep(0.02)
     except StopIteration as end:
-        result: _Result = end.value
-        return result
+        return end.value
     finally:
         work.close()

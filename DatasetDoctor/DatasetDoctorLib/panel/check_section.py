@@ -45,7 +45,6 @@ class CheckSection:
         widgets.add(section.layout, buttons, *labels, self._list.widget, self._card.stepper, self._card.widget)
         panel.check, panel.check_again = self._check, self._check_again
         panel.on_change(self._update)
-        panel.on_enter(self._check_again)
 
     def _update(self) -> None:
         if self._panel.scene_busy and self._work.workspace:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from slicer_dataset_doctor import CleanResult, Report
 from slicer_dataset_doctor.api.session import ClassTable
 from slicer_dataset_doctor.model.errors import DatasetDoctorError
 from slicer_dataset_doctor.model.finding import Finding, Grade
+from slicer_dataset_doctor.model.grouping import group_by
 
 from .. import desktop
 from . import export_wording, widgets, wording
@@ -72,10 +72,7 @@ class ExportSection:
 
     def _offer_lossy_fixes(self, findings: tuple[Finding, ...]) -> None:
         """For datasets with too many to fix one by one. Each kind is allowed on its own, and never by default."""
-        by_rule = defaultdict(list)
-        for finding in findings:
-            if finding.grade is Grade.LOSSY:
-                by_rule[finding.rule].append(finding)
+        by_rule = group_by((own for own in findings if own.grade is Grade.LOSSY), lambda own: own.rule)
         for rule in sorted(by_rule.keys() - self._lossy.keys()):
             self._lossy[rule] = widgets.named(qt.QCheckBox(), f"allow-{rule}", wording.title(rule))
             self._lossy_holder.layout().addWidget(self._lossy[rule])

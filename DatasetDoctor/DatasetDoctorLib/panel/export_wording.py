@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 from slicer.i18n import tr as _
@@ -10,6 +9,7 @@ from slicer.i18n import tr as _
 from slicer_dataset_doctor import CleanResult
 from slicer_dataset_doctor.api.session import ClassTable
 from slicer_dataset_doctor.model.finding import Finding, Grade
+from slicer_dataset_doctor.model.grouping import group_by
 from slicer_dataset_doctor.model.plan import Plan
 from slicer_dataset_doctor.model.wording import counted
 
@@ -27,13 +27,13 @@ def lossy_offer(rule: str, findings: Sequence[Finding]) -> str:
 
 
 def left_out(plan: Plan) -> list[str]:
-    by_reason = defaultdict(list)
-    for case in plan.cases:
-        if not case.kept:
-            reasons = (wording.title(fix.rule) for fix in case.blocking)
-            by_reason[next(reasons, _("It has no scan."))].append(case.id)
+    reasons = {
+        case.id: wording.title(case.blocking[0].rule) if case.blocking else _("It has no scan.")
+        for case in plan.cases
+        if not case.kept
+    }
     text = _("Left out: {cases}. {reason}")
-    return [text.format(cases=wording.some(ids), reason=reason) for reason, ids in by_reason.items()]
+    return [text.format(cases=wording.some(ids), reason=why) for why, ids in group_by(reasons, reasons.get).items()]
 
 
 def losses(plan: Plan) -> list[str]:

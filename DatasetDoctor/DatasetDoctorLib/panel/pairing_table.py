@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import qt
@@ -53,9 +52,9 @@ class PairingTable:
         ]
         box = widgets.combo_box("", _("Correct it if it is wrong."), [(text, "") for text, _use in choices])
         box.currentIndex = [choice for _text, choice in choices].index(use)
-        widgets.connect(box, "activated(int)", partial(self._choose, box, [choice for _text, choice in choices]))
+        widgets.connect(box, "activated(int)", lambda: self._choose(choices[box.currentIndex][1]))
         return box
 
-    def _choose(self, box: Any, choices: list[Use]) -> None:
-        pairing.set_use(choices[box.currentIndex])
+    def _choose(self, use: Use) -> None:
+        pairing.set_use(use)
         self._changed()

@@ -62,7 +62,6 @@ class Panel:
         self.other_findings: tuple[Finding, ...] = ()
         self._sections: list[Section] = []
         self._listeners: list[Callable[[], None]] = []
-        self._entering: list[Callable[[], None]] = []
         self._watch = SceneWatch(self)
 
     @property
@@ -116,14 +115,10 @@ class Panel:
         self.other_findings = tuple(findings)
         self.changed()
 
-    def on_enter(self, listener: Callable[[], None]) -> None:
-        """Called when the user comes back from another module."""
-        self._entering.append(listener)
-
     def enter(self) -> None:
+        """The user comes back from another module, and may have edited a label there."""
         with widgets.errors_shown():
-            for listener in self._entering:
-                listener()
+            self.check_again()
             self.changed()
 
     def exit(self) -> None:

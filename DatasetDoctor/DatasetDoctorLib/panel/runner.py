@@ -27,9 +27,7 @@ class Runner:
         cancel = widgets.button(f"{name}Cancel", _("Cancel"), _("Stop this work."), self.cancel)
         self.widget = widgets.row(self._stage, self._bar, cancel)
         self.widget.visible = False
-        self._timer = qt.QTimer(self.widget)
-        self._timer.setSingleShot(True)
-        widgets.connect(self._timer, "timeout()", self._advance)
+        self._timer = widgets.timer(self.widget, self._advance)
 
     @property
     def busy(self) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-import qt
 import slicer
 import vtk
 
@@ -20,9 +19,7 @@ class SceneWatch:
         self._panel, self._work = panel, panel.work
         self._added: list[Any] = []
         # A node is named and filled after it is added, so the panel is redrawn once Slicer has finished.
-        self._later = qt.QTimer(panel.widget)
-        self._later.setSingleShot(True)
-        widgets.connect(self._later, "timeout()", self._redraw)
+        self._later = widgets.timer(panel.widget, self._redraw)
         scene = slicer.mrmlScene
         observers = {
             scene.NodeAddedEvent: self._node_added,

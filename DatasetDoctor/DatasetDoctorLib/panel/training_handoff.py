@@ -19,7 +19,7 @@ from .training_parts import AnswerBox, DatasetChoice, PythonChoice, check_box, f
 class HandoffSection:
     def __init__(self, panel: Panel, python: PythonChoice) -> None:
         self._python = python
-        self._section = panel.add_section("handoff", _("6. Hand to MONAI Label"), independent=True)
+        section = panel.add_section("handoff", _("6. Hand to MONAI Label"), independent=True)
         self._dataset = DatasetChoice(panel, "handoffDataset")
         models = [(_("Automatic (segmentation)"), "segmentation"), (_("Guided by clicks (deepedit)"), "deepedit")]
         self._model = widgets.combo_box("handoffModel", _("MONAI Label's model."), models)
@@ -37,8 +37,8 @@ class HandoffSection:
         )
         tooltip = _("Checks the copy, then serves it with its own label names. Cancel stops the server.")
         self._button = widgets.button("handoff", _("Hand off"), tooltip, self._hand_off)
-        widgets.add(self._section.layout, fields, self._button)
-        self._answer = AnswerBox(panel, self._section, "handoff")
+        widgets.add(section.layout, fields, self._button)
+        self._answer = AnswerBox(panel, section, "handoff")
         widgets.connect(self._server, "textChanged(QString)", self._update)
         widgets.connect(self._train, "toggled(bool)", self._update)
         panel.on_change(self._update)
@@ -60,8 +60,7 @@ class HandoffSection:
             "train": train,
             "epochs": self._epochs.value if train else None,
         }
-        self._answer.say("")
-        self._section.runner.start(_("Starting"), self._work(options), self._answer.show)
+        self._answer.wait_for(_("Starting"), self._work(options))
 
     def _work(self, options: dict[str, Any]) -> Work[Answer]:
         """Lasts as long as the server does."""

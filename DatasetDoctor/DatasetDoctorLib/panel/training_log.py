@@ -15,15 +15,15 @@ from .training_parts import AnswerBox, DatasetChoice, form
 
 class LogSection:
     def __init__(self, panel: Panel) -> None:
-        self._section = panel.add_section("log", _("Explain a training error"), independent=True)
+        section = panel.add_section("log", _("Explain a training error"), independent=True)
         self._dataset = DatasetChoice(panel, "logDataset")
         self._log = widgets.named(qt.QPlainTextEdit(), "trainerLog", _("It stays on this computer."))
         self._log.placeholderText = _("Paste all that the trainer printed.")
         self._log.setMaximumHeight(110)
         tooltip = _("Finds the first real error, its likely causes and the cases at fault.")
         self._button = widgets.button("explainLog", _("Explain"), tooltip, self._explain)
-        widgets.add(self._section.layout, self._log, form((_("Trained on"), self._dataset.widget)), self._button)
-        self._answer = AnswerBox(panel, self._section, "log")
+        widgets.add(section.layout, self._log, form((_("Trained on"), self._dataset.widget)), self._button)
+        self._answer = AnswerBox(panel, section, "log")
         widgets.connect(self._log, "textChanged()", self._update)
         self._update()
 
@@ -31,6 +31,5 @@ class LogSection:
         self._button.enabled = bool(self._log.plainText.strip())
 
     def _explain(self) -> None:
-        self._answer.say("")
         work = in_child(explain, self._log.plainText, self._dataset.path, self._dataset.options())
-        self._section.runner.start(_("Reading"), work, self._answer.show)
+        self._answer.wait_for(_("Reading"), work)

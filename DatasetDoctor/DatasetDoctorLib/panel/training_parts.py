@@ -93,13 +93,17 @@ class AnswerBox:
     """Below a section's body, so that it can be read and copied while the section works."""
 
     def __init__(self, panel: Panel, section: Section, name: str) -> None:
-        self._panel = panel
+        self._panel, self._runner = panel, section.runner
         self._headline = widgets.label(f"{name}Headline", bold=True)
         self._text = widgets.named(qt.QPlainTextEdit(), f"{name}Answer")
         self._text.readOnly = True
         self._text.setMinimumHeight(160)
         widgets.add(section.frame.layout(), self._headline, self._text)
         self.say("")
+
+    def wait_for(self, stage: str, work: Work[Answer]) -> None:
+        self.say("")
+        self._runner.start(stage, work, self.show)
 
     def say(self, headline: str, text: str = "") -> None:
         widgets.say(self._headline, headline)

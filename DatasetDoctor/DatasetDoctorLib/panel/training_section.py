@@ -14,9 +14,9 @@ from .training_parts import AnswerBox, DatasetChoice, PythonChoice, check_box, f
 
 class TrainingSection:
     def __init__(self, panel: Panel) -> None:
-        self._section = panel.add_section("training", _("5. Prove that it trains"), independent=True)
+        section = panel.add_section("training", _("5. Prove that it trains"), independent=True)
         self._dataset = DatasetChoice(panel, "trainingDataset")
-        self._python = PythonChoice(self._section)
+        self._python = PythonChoice(section)
         devices = [(_("GPU if there is one"), "auto"), (_("CPU"), "cpu"), ("CUDA", "cuda"), (_("Apple GPU"), "mps")]
         self._device = widgets.combo_box("trainingDevice", _("Where the training steps run."), devices)
         self._search = check_box("findBatchSize", _("Find the largest batch"), _("That fits the GPU's memory."))
@@ -32,8 +32,8 @@ class TrainingSection:
         )
         tooltip = _("Loads, batches and trains a few steps with real MONAI, in the background.")
         self._button = widgets.button("trainCheck", _("Check training"), tooltip, self._check)
-        widgets.add(self._section.layout, fields, self._button)
-        self._answer = AnswerBox(panel, self._section, "training")
+        widgets.add(section.layout, fields, self._button)
+        self._answer = AnswerBox(panel, section, "training")
         self._others = HandoffSection(panel, self._python), LogSection(panel)
         panel.on_change(self._update)
 
@@ -49,6 +49,4 @@ class TrainingSection:
             "max_cases": self._cases.value or None,
             "workers": self._workers.value,
         }
-        self._answer.say("")
-        work = training_work(check_training, self._dataset.path, options)
-        self._section.runner.start(_("Starting"), work, self._answer.show)
+        self._answer.wait_for(_("Starting"), training_work(check_training, self._dataset.path, options))

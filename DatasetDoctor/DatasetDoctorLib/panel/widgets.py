@@ -62,6 +62,14 @@ def soon(slot: Slot) -> None:
     qt.QTimer.singleShot(0, _guarded(slot))
 
 
+def timer(parent: Any, slot: Slot) -> Any:
+    """It fires once for each start."""
+    once = qt.QTimer(parent)
+    once.setSingleShot(True)
+    connect(once, "timeout()", slot)
+    return once
+
+
 @contextmanager
 def wait_cursor() -> Iterator[None]:
     qt.QApplication.setOverrideCursor(qt.QCursor(qt.Qt.WaitCursor))

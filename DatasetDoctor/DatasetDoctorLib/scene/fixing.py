@@ -27,7 +27,7 @@ _UNDO_STEPS = 10
 _LOADED_VOXELS = 1_000_000_000  # that "Fix all safe" may add to the scene; the export makes the other safe fixes
 
 
-@dataclass
+@dataclass(eq=False)
 class _Change:
     restores: dict[Link, Callable[[], None]] = field(default_factory=dict)
     fingerprints: dict[Link, str] = field(default_factory=dict)  # after it
@@ -66,8 +66,8 @@ class Fixer:
         self._apply(workspace, finding, plan(), _Change())
         yield from workspace.refresh(chosen)
 
-    def fix_all_safe(self, workspace: Workspace, plan: Callable[[], Plan], chosen: dict[str, Any]) -> Work[int]:
-        """One Undo takes them all back. The result is how many were made."""
+    def fix_all_safe(self, workspace: Workspace, plan: Callable[[], Plan], chosen: dict[str, Any]) -> Work[None]:
+        """One Undo takes them all back."""
         yield from workspace.refresh(chosen)
         change, planned, made, room = _Change(), plan(), 0, _LOADED_VOXELS
         tried = set(workspace.session.accepted)
@@ -85,7 +85,6 @@ class Fixer:
                         self._apply(workspace, finding, planned, change)
                         made, room = made + 1, room - needed
             yield from workspace.refresh(chosen)
-        return made
 
     def _apply(self, workspace: Workspace, finding: Finding, plan: Plan, change: _Change) -> None:
         session = workspace.session
@@ -101,7 +100,7 @@ class Fixer:
                 link.node.SetDisplayVisibility(False)  # it is not the case in view
             if link not in change.restores:
                 change.restores[link] = link.checkpoint()
-            if not any(change is known for known in self._changes):
+            if change not in self._changes:
                 self._changes = [*self._changes, change][-_UNDO_STEPS:]
             try:
                 link.write(content)

@@ -51,15 +51,6 @@ class _Memory:
     serial: int = field(default_factory=count(1).__next__)
 
 
-class _Twin(ArrayVolume):
-    def __init__(self, header: Header, channels: list[Array], checksum: str) -> None:
-        super().__init__(header, channels)
-        self._checksum = checksum
-
-    def checksum(self) -> str:
-        return self._checksum
-
-
 def _holds_exactly(shown: VolumeData, header: Header) -> bool:
     """Slicer leaves whole numbers alone."""
     dtype = shown.channels[0].dtype
@@ -135,7 +126,7 @@ class Link:
         if self._memory is None or self._memory.twin is None:
             return self.stored.open()
         header, checksum = self._memory.twin  # which spares inflating the file again
-        return _Twin(header, self._shown(header.grid).channels, checksum)
+        return ArrayVolume(header, self._shown(header.grid).channels, checksum)
 
     def write(self, content: VolumeData, *, as_stored: bool = False) -> None:
         content = content.moved(np.linalg.inv(node_state.to_world(self.node)))

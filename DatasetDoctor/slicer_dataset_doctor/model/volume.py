@@ -51,11 +51,10 @@ class Volume(ABC):
 
 
 class ArrayVolume(Volume):
-    """Voxels that are in memory already."""
+    """Voxels that are in memory already. If they are exactly a file's, they can go by its `checksum`."""
 
-    def __init__(self, header: Header, channels: list[Array]) -> None:
-        self.header = header
-        self._channels = channels
+    def __init__(self, header: Header, channels: list[Array], checksum: str | None = None) -> None:
+        self.header, self._channels, self._checksum = header, channels, checksum
 
     def slabs(self) -> Iterator[Slab]:
         for channel, voxels in enumerate(self._channels):
@@ -64,6 +63,8 @@ class ArrayVolume(Volume):
                 yield Slab(channel, k, voxels[k : k + step])
 
     def checksum(self) -> str:
+        if self._checksum:
+            return self._checksum
         segments = [(own.layer, own.value, own.name) for own in self.header.segments]  # a new colour is no edit
         digest = xxhash.xxh3_128(repr((self.header.grid, self.header.dtype, segments)).encode())
         for slab in self.slabs():
