@@ -29,8 +29,7 @@ def lossy_offer(rule: str, findings: Sequence[Finding]) -> str:
 def left_out(plan: Plan) -> list[str]:
     reasons = {
         case.id: wording.title(case.blocking[0].rule) if case.blocking else _("It has no scan.")
-        for case in plan.cases
-        if not case.kept
+        for case in plan.left_out
     }
     text = _("Left out: {cases}. {reason}")
     return [text.format(cases=wording.some(ids), reason=why) for why, ids in group_by(reasons, reasons.get).items()]
@@ -39,7 +38,7 @@ def left_out(plan: Plan) -> list[str]:
 def losses(plan: Plan) -> list[str]:
     """All that the copy will lack."""
     lines, usage = left_out(plan), plan.segments_by_class()
-    lossy = [fix for case in plan.cases if case.kept for fix in case.applied if fix.grade is Grade.LOSSY]
+    lossy = [fix for case in plan.kept for fix in case.applied if fix.grade is Grade.LOSSY]
     if lossy:
         changed = counted(sum(fix.voxels or 0 for fix in lossy), "voxel")
         lines.append(_("The fixes that you ticked change {voxels}.").format(voxels=changed))

@@ -35,7 +35,7 @@ from ..privacy.stand_ins import NameKey, hide_paths, stand_in_of
 from ..processes.workers import Workers
 from ..repair.class_table import ClassTable, class_named
 from ..repair.drafting import as_before_fixes, can_waive, draft_plan
-from ..repair.earlier import Earlier
+from ..repair.earlier import carry_over
 from ..repair.engine import apply_edits
 from ..repair.in_place import edited_volumes
 from ..repair.plan_file import load_plan
@@ -139,9 +139,9 @@ class Session:
             cached = known is None and not self.options.no_cache
             cache = FactsCache(self.dataset.root, self.folder, "hidden" if self.key else "") if cached else None
             facts = measure_dataset(self.dataset, self.folder, self.workers, progress or silent, cache, known)
-            self._of_files = {case.id: case for case in facts.cases}
+            self._of_files = facts.by_id
         self.diagnosis = self.diagnose(self._facts({}))
-        self.cases = {case.id: case for case in self.diagnosis.facts.cases}
+        self.cases = self.diagnosis.facts.by_id
         self.report = self.report_on(self.diagnosis)
         return self.report
 
@@ -193,7 +193,7 @@ class Session:
         for fix in (fix for case in plan.cases for fix in case.fixes):
             fix.apply |= fix.grade is Grade.LOSSY and fix.rule in (options.allow_lossy or ())
         if options.like:
-            Earlier.read(options.like).carry_over_to(plan, {case.id: case for case in before.cases})
+            carry_over(options.like, plan, before)
         names = (stand_in_of(name, self.key) if self.key else name for name in options.priority or ())
         winners = [class_named(name, plan).key for name in names]
         plan.priority = list(dict.fromkeys([*winners, *plan.priority, *(entry.key for entry in plan.classes)]))

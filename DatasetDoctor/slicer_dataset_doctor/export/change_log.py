@@ -16,7 +16,7 @@ CHANGE_LOG_VERSION = 1
 
 
 def change_log(plan: Plan, source: Diagnosis, written: dict[str, WrittenCase]) -> dict[str, Any]:
-    facts = {case.id: case for case in source.facts.cases}
+    facts = source.facts.by_id
     values, names = plan.values, {entry.key: entry.name for entry in plan.classes}
     return {
         "version": CHANGE_LOG_VERSION,
@@ -25,15 +25,10 @@ def change_log(plan: Plan, source: Diagnosis, written: dict[str, WrittenCase]) -
         "priority": [names[key] for key in plan.priority],
         "assumptions": [own.to_dict() for own in source.assumptions],
         "dataset_fixes": [_fix(fix) for fix in plan.dataset_fixes],
-        "cases": [_case(case, plan, values, facts[case.id], written[case.id]) for case in plan.cases if case.kept],
+        "cases": [_case(case, plan, values, facts[case.id], written[case.id]) for case in plan.kept],
         "left_out": [
-            {
-                "id": case.id,
-                "files": case.images + case.labels,
-                "reasons": [_fix(fix) for fix in case.blocking],
-            }
-            for case in plan.cases
-            if not case.kept
+            {"id": case.id, "files": case.images + case.labels, "reasons": [_fix(fix) for fix in case.blocking]}
+            for case in plan.left_out
         ],
         "checksum": CHECKSUM,
         "source": plan.source,

@@ -31,24 +31,21 @@ _CHANNEL_NAMES = {Modality.CT: "CT", Modality.MR: "MRI"}
 def write_dataset(
     plan: Plan, diagnosis: Diagnosis, source: Source, stage: StagingFolder, workers: Workers, progress: Progress
 ) -> list[tuple[CaseJob, WrittenCase]]:
-    facts, outcome_for = {case.id: case for case in diagnosis.facts.cases}, plan.outcomes()
+    facts, outcome_for = diagnosis.facts.by_id, plan.outcomes()
     cases, jobs = [], []
-    for case in (case for case in plan.cases if case.kept):
+    for case in plan.kept:
         own, fixes = facts[case.id], tuple(Fix(fix.grade, "", fix.edit) for fix in case.applied)
         cases.append(ExportedCase(case, paths_for(case, own.channels, plan), own.entry.group))
         jobs.append(CaseJob(outcome_for(own, case.classes), fixes, cases[-1].paths, plan.file_format))
     stage.keep_only({path for case in cases for path in case.paths.all})
-    written: dict[int, WrittenCase] = {}
     tasks = [(narrowed(source, job.outcome.facts.paths), job) for job in jobs]
     largest = max(job.outcome.facts.files[0].grid.voxels * job.outcome.facts.channels for job in jobs)
     workers = replace(workers, bytes_each=workers.bytes_each + _BYTES_PER_VOXEL * largest)
-    for index, result in workers.each(partial(_finish, stage), tasks, lambda task: task[1].outcome.facts.id):
-        written[index] = result
-        progress("Writing", len(written), len(jobs))
+    written = workers.each(partial(_finish, stage), tasks, lambda task: task[1].outcome.facts.id, "Writing", progress)
     write_side_files(stage.folder, plan, cases, _channel_names(diagnosis, len(cases[0].paths.images)))
     if plan.to is OutputLayout.DECATHLON:
         write_task(stage.folder, Path(stage.out.name) if plan.hidden else stage.out, plan, diagnosis.expected.modality)
-    return [(job, written[index]) for index, job in enumerate(jobs)]
+    return list(zip(jobs, written))
 
 
 def still_known(job: CaseJob, written: WrittenCase) -> CaseFacts | None:

@@ -43,20 +43,14 @@ def refuse_inexpressible(plan: Plan, facts: DatasetFacts) -> None:
             f"{facts.dataset.root}: no image has a label, so there is nothing to train on. "
             "Put both in one folder, or name them with " + FILE_PATTERNS + "."
         )
-    kept = {case.id for case in plan.cases if case.kept}
     nnunet = setting("to", "nnunet")
-    channels = max((case.channels for case in facts.cases if case.id in kept), default=1)
+    channels = max((facts.by_id[case.id].channels for case in plan.kept), default=1)
     if plan.to is not OutputLayout.NNUNET and (plan.regions or any(entry.ignore for entry in plan.output_classes)):
         special = "regions" if plan.regions else "an ignore label"
         raise DatasetDoctorError(f"The dataset has {special}, which only nnU-Net understands. Use " + nnunet + ".")
     if plan.to is OutputLayout.MONAI_LABEL and channels > 1:
-        raise DatasetDoctorError(
-            f"Each case has {channels} channels, and MONAI Label takes one. Use "
-            + setting("to", "decathlon")
-            + " or "
-            + nnunet
-            + "."
-        )
+        cure = "Use " + setting("to", "decathlon") + " or " + nnunet + "."
+        raise DatasetDoctorError(f"Each case has {channels} channels, and MONAI Label takes one. " + cure)
     if plan.to is OutputLayout.NNUNET and any(entry.name == "ignore" for entry in plan.output_classes[:-1]):
         raise DatasetDoctorError(
             'nnU-Net keeps the name "ignore" for the highest value. Declare it last with '

@@ -253,6 +253,10 @@ class DatasetFacts:
     dataset: Dataset
     cases: tuple[CaseFacts, ...]
 
+    @cached_property
+    def by_id(self) -> dict[str, CaseFacts]:
+        return {case.id: case for case in self.cases}
+
     @property
     def has_images(self) -> bool:
         return any(case.image_paths for case in self.cases)

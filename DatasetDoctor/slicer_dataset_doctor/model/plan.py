@@ -122,6 +122,14 @@ class Plan(Record):
     hidden: bool = False  # its ids, paths and names are the stand-ins of --hide-names
 
     @property
+    def kept(self) -> list[PlannedCase]:
+        return [case for case in self.cases if case.kept]
+
+    @property
+    def left_out(self) -> list[PlannedCase]:
+        return [case for case in self.cases if not case.kept]
+
+    @property
     def output_classes(self) -> list[PlannedClass]:
         """One for each value above 0, in order."""
         by_value = {entry.value: entry for entry in reversed(self.classes) if entry.value}

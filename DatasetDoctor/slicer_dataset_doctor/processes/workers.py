@@ -12,6 +12,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from ..model.errors import BugError, DatasetDoctorError
+from ..model.progress import Progress
 from .capacity import default_jobs
 from .cluster import Cluster, cluster_pool
 from .local_pool import LocalPool
@@ -36,18 +37,23 @@ class Workers:
         self,
         work: Callable[[_Item], _Result],
         items: Sequence[_Item],
-        case_of: Callable[[_Item], str | None] = lambda item: None,
-    ) -> Iterator[tuple[int, _Result]]:
-        """Each item's index and result, as they come. An item whose worker dies gets a second try.
+        case_of: Callable[[_Item], str],
+        stage: str,
+        progress: Progress,
+    ) -> list[_Result]:
+        """The results, in the items' order. An item whose worker dies gets a second try.
 
         A bug in `work` ends the run with a BugError, which names the item's case.
         """
+        results: dict[int, _Result] = {}
         for index, result in self.attempt(work, items, case_of):
             if isinstance(result, WorkerLostError):
                 [(_, result)] = self.attempt(work, [items[index]], case_of)
             if isinstance(result, WorkerLostError):
                 raise DatasetDoctorError(f"A worker process {result}, twice. If memory is short, try --jobs 1.")
-            yield index, result
+            results[index] = result
+            progress(stage, len(results), len(items))
+        return [results[index] for index in range(len(items))]
 
     def attempt(
         self,
@@ -56,7 +62,7 @@ class Workers:
         case_of: Callable[[_Item], str | None],
         patience: Callable[[_Item], float | None] = lambda item: None,
     ) -> Iterator[tuple[int, _Result | WorkerLostError]]:
-        """Like `each`, but a worker that dies or outlasts its patience in seconds is the item's result."""
+        """Each index and result as they come. A worker that dies or outlasts its patience in seconds is the result."""
         python = interpreter()
         if self.in_this_thread or python is None or not items:
             yield from enumerate(map(work, items))

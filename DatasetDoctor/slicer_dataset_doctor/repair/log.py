@@ -18,7 +18,7 @@ from .drafting import findings_by_case, planned_segments
 def logged_plan(plan: Plan, now: Diagnosis, source: Diagnosis, made: dict[str, list[MadeFix]]) -> Plan:
     """The plan as `clean` would have it for the source, with what each applied fix did."""
     outcome_for, current, of_source = plan.outcomes(), {own.id: own for own in now.findings}, findings_by_case(source)
-    facts = {case.id: case for case in source.facts.cases}
+    facts = source.facts.by_id
     cases = []
     for case in plan.cases:
         earlier: dict[str, Outcome] = {}

@@ -60,13 +60,11 @@ def _faults(plan: Plan, facts: DatasetFacts) -> Iterator[str]:
     used += [key for region in plan.regions for key in (*region.classes, region.predicted_as)]
     for key in set(used) - {None, *keys}:
         yield f'"{key}" is not the key of a class.{did_you_mean(str(key), keys)}'
-    by_id = {case.id: case for case in facts.cases}
-    planned = {case.id for case in plan.cases}
-    if planned != by_id.keys():
-        odd = listed(sorted(planned ^ by_id.keys()), most=3)
+    if differing := {case.id for case in plan.cases} ^ facts.by_id.keys():
+        odd = listed(sorted(differing), most=3)
         yield f'its cases are not those of the source ({odd}). To leave one out, set "include": false.'
     for case in plan.cases:
-        yield from (f"case {case.id}: {fault}" for fault in _case_faults(case, by_id[case.id]))
+        yield from (f"case {case.id}: {fault}" for fault in _case_faults(case, facts.by_id[case.id]))
 
 
 def _grids(fix: PlannedFix) -> dict[str, Grid]:

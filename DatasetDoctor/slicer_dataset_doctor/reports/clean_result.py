@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 
 from ..model.dataset import Split
 from ..model.finding import Finding, Grade, Severity, tally
+from ..model.grouping import group_by
 from ..model.plan import Plan, PlannedFix
 from ..model.result import Result
 from ..model.wording import counted, listed, printable
@@ -41,19 +42,16 @@ class CleanResult(Result):
     @property
     def left_out(self) -> tuple[str, ...]:
         """The ids of the cases that are not in the copy."""
-        return tuple(case.id for case in self._plan.cases if not case.kept)
+        return tuple(case.id for case in self._plan.left_out)
 
     @property
     def ok(self) -> bool:
         """No case is left out, and no error is left in the copy."""
-        return not self.left_out and not self._remaining_errors()
+        return not self.left_out and not any(finding.severity is Severity.ERROR for finding in self._remaining)
 
     @property
-    def _shown_out(self) -> Path:
-        return Path(self.out.name) if self.source.key_file else self.out
-
-    def _remaining_errors(self) -> bool:
-        return not self.report.ok if self.report else any(_stays(finding) for finding in self.source.errors)
+    def _remaining(self) -> tuple[Finding, ...]:
+        return self.report.findings if self.report else tuple(filter(_stays, self.source.findings))
 
     def to_dict(self) -> dict[str, Any]:
         """The report on the copy or, if none was written, on the source, with what was done."""
@@ -63,8 +61,7 @@ class CleanResult(Result):
             "written": self.written,
             "left_out": [
                 {"id": case.id, "rules": list(dict.fromkeys(fix.rule for fix in case.blocking))}
-                for case in self._plan.cases
-                if not case.kept
+                for case in self._plan.left_out
             ],
             "source_findings": [as_json.finding_object(finding) for finding in self.source.findings],
         }
@@ -73,8 +70,7 @@ class CleanResult(Result):
         return self.source.to_csv()
 
     def to_text(self, *, everything: bool = False) -> str:
-        remaining = self.report.findings if self.report else tuple(filter(_stays, self.source.findings))
-        blocks = [list(lines) for lines in as_text.finding_groups(remaining, everything=everything)]
+        blocks = list(as_text.finding_groups(self._remaining, everything=everything))
         if blocks:
             blocks[0].insert(0, "Still in the copy:" if self.report else "Not changed by cleaning:")
         # The copy is no CAPS, so its own check cannot see what ClinicaDL would make of the masks.
@@ -92,12 +88,9 @@ class CleanResult(Result):
         )
 
     def _fixes(self, everything: bool) -> Iterator[str]:
-        groups: dict[tuple[str, Grade], list[tuple[str, PlannedFix]]] = defaultdict(list)
-        for case in self._plan.cases:
-            for fix in case.applied if case.kept else ():
-                groups[fix.rule, fix.grade].append((case.id, fix))
-        for fix in self._plan.dataset_fixes:
-            groups[fix.rule, fix.grade].append(("", fix))
+        made = [(case.id, fix) for case in self._plan.kept for fix in case.applied]
+        made += [("", fix) for fix in self._plan.dataset_fixes]
+        groups = group_by(made, lambda pair: (pair[1].rule, pair[1].grade))
         if groups and (self.written or self._dry_run):
             yield "Fixed:" if self.written else "To be fixed:"
             for (rule, grade), fixes in groups.items():
@@ -109,14 +102,13 @@ class CleanResult(Result):
                     yield wrapped(summary, " " * 10)
 
     def _left_out(self, everything: bool) -> Iterator[str]:
-        cases = [case for case in self._plan.cases if not case.kept]
+        cases = self._plan.left_out
         if cases:
             yield f"Left out: {counted(len(cases), 'case')}"
         for case in cases[: None if everything else _SHOWN]:
-            blocking = case.blocking
-            if not blocking:
+            if not case.blocking:
                 yield wrapped(f"{case.id}  {'not included in the plan' if case.images else 'has no image'}", "  ")
-            for fix in blocking[: None if everything else 3]:
+            for fix in case.blocking[: None if everything else 3]:
                 yield wrapped(f"{case.id}  {fix.rule}  {fix.file or ''}", "  ")
                 yield wrapped(f"{fix.problem} {fix.summary} {_how_to_apply(fix)}", "    ")
         if not everything and len(cases) > _SHOWN:
@@ -125,8 +117,7 @@ class CleanResult(Result):
             yield wrapped(f"... and {rest}, for {rules}. --all shows them.", "  ")
 
     def _outcome(self) -> Iterator[str]:
-        plan = self._plan
-        kept = [case for case in plan.cases if case.kept]
+        plan, kept = self._plan, self._plan.kept
         folds = Counter(case.fold for case in kept if case.trained)
         if not folds:
             lossy = dict.fromkeys(fix.rule for case in plan.cases for fix in case.blocking if fix.grade is Grade.LOSSY)
@@ -145,7 +136,8 @@ class CleanResult(Result):
             yield from as_text.unchecked(self.report.not_checked)
             yield "The scans are not de-identified: check that before you share them."
             if self.report.ok:
-                yield from map(printable, next_commands(self._shown_out, plan.to))
+                shown = Path(self.out.name) if self.key_file else self.out
+                yield from map(printable, next_commands(shown, plan.to))
         else:
             yield "This was a dry run: nothing was written."
 

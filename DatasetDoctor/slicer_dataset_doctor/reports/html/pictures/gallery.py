@@ -47,10 +47,8 @@ def draw_gallery(
         PictureRequest(case, tuple(subjects[id]), _segment_colors(case, classes, colors), ct, pixels)
         for id, case in cases.items()
     ]
-    drawn = {}
-    for index, pictures in workers.each(partial(draw_case, source), requests, lambda request: request.case.id):
-        drawn[requests[index].case.id] = pictures
-        progress("Drawing", len(drawn), len(requests))
+    pictures = workers.each(partial(draw_case, source), requests, lambda own: own.case.id, "Drawing", progress)
+    drawn = dict(zip(cases, pictures))
     strips = {}
     for number, wishes in chosen.items():
         wanted = (drawn[id].strips[subjects[id].index(subject)] for id, subject in wishes)
