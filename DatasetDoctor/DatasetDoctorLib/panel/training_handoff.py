@@ -60,7 +60,7 @@ class HandoffSection:
             "train": train,
             "epochs": self._epochs.value if train else None,
         }
-        self._answer.wait_for(_("Starting"), self._work(options))
+        self._answer.start(_("Starting"), self._work(options))
 
     def _work(self, options: dict[str, Any]) -> Work[Answer]:
         """Lasts as long as the server does."""

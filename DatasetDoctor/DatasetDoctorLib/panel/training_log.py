@@ -32,4 +32,4 @@ class LogSection:
 
     def _explain(self) -> None:
         work = in_child(explain, self._log.plainText, self._dataset.path, self._dataset.options())
-        self._answer.wait_for(_("Reading"), work)
+        self._answer.start(_("Reading"), work)

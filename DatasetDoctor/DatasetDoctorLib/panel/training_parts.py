@@ -101,7 +101,7 @@ class AnswerBox:
         widgets.add(section.frame.layout(), self._headline, self._text)
         self.say("")
 
-    def wait_for(self, stage: str, work: Work[Answer]) -> None:
+    def start(self, stage: str, work: Work[Answer]) -> None:
         self.say("")
         self._runner.start(stage, work, self.show)
 

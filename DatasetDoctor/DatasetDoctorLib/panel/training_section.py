@@ -49,4 +49,4 @@ class TrainingSection:
             "max_cases": self._cases.value or None,
             "workers": self._workers.value,
         }
-        self._answer.wait_for(_("Starting"), training_work(check_training, self._dataset.path, options))
+        self._answer.start(_("Starting"), training_work(check_training, self._dataset.path, options))
