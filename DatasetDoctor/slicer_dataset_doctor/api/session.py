@@ -41,7 +41,7 @@ from ..repair.in_place import edited_volumes
 from ..repair.plan_file import load_plan
 from ..reports.clean_result import CleanResult
 from ..reports.marked_voxels import marked_voxels
-from ..reports.report import Pictures, Report
+from ..reports.report import Report
 from ..rules.engine import diagnose
 from ..rules.registry import all_rules
 from .options import CleaningOptions, ExpectationOptions, LayoutOptions, ReadingOptions
@@ -162,8 +162,10 @@ class Session:
         off_for_check = [id for id, rule in all_rules().items() if id in off and not rule.observed]
         skipped += [NotChecked(id, "It was switched off by select or ignore.") for id in off_for_check]
         findings = tuple(finding for finding in diagnosis.findings if finding.rule not in off)
-        pictures = None if self.key else Pictures(self.source, self.workers)
-        return Report(findings, tuple(skipped), diagnosis, self.options.format or ReportFormat.TEXT, pictures)
+        source = None if self.key else self.source
+        return Report(
+            findings, tuple(skipped), diagnosis, self.options.format or ReportFormat.TEXT, source, self.workers
+        )
 
     def with_key_saved(self, report: Report, out: Path | None = None) -> Report:
         """Under hidden names, the real ones are kept beside `out`, or else in the user's own folder."""

@@ -40,8 +40,5 @@ def findings_table(
 
 def as_plain_cell(cell: object) -> object:
     """A spreadsheet would run text that starts like a formula."""
-    return (
-        f"'{cell}"
-        if isinstance(cell, str) and (cell.lstrip()[:1] in tuple("=+-@") or cell[:1] in tuple("\t\r"))
-        else cell
-    )
+    like_a_formula = isinstance(cell, str) and (cell.lstrip()[:1] in tuple("=+-@") or cell[:1] in tuple("\t\r"))
+    return f"'{cell}" if like_a_formula else cell

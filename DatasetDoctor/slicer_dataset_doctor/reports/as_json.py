@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 from ..model.diagnosis import Diagnosis
-from ..model.finding import Finding, NotChecked, Severity
+from ..model.finding import Finding, Severity
 
 SCHEMA = 1
 
 
-def report_object(
-    diagnosis: Diagnosis, findings: Sequence[Finding], not_checked: Sequence[NotChecked]
-) -> dict[str, Any]:
-    dataset, expected = diagnosis.facts.dataset, diagnosis.expected
+def report_object(diagnosis: Diagnosis) -> dict[str, Any]:
+    dataset, expected, findings = diagnosis.facts.dataset, diagnosis.expected, diagnosis.findings
     return {
         "schema": SCHEMA,
         "layout": dataset.layout,
@@ -25,7 +22,7 @@ def report_object(
         "cases": [{"id": case.id, "images": list(case.images), "labels": list(case.labels)} for case in dataset.cases],
         "assumptions": [own.to_dict() for own in diagnosis.assumptions],
         "findings": [finding_object(finding) for finding in findings],
-        "not_checked": [{"rule": skipped.rule, "reason": str(skipped.reason)} for skipped in not_checked],
+        "not_checked": [{"rule": skipped.rule, "reason": str(skipped.reason)} for skipped in diagnosis.not_checked],
     }
 
 

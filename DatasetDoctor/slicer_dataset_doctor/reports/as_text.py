@@ -16,32 +16,29 @@ _WIDTH = 100
 _SHOWN_PER_RULE = 10
 
 
-def wrapped(text: str, indent: str = "", hanging: str | None = None) -> str:
+def wrapped(text: str, indent: str = "", further_indent: str | None = None) -> str:
     # A flag stays on one line with its value, so that the two can be copied.
     return textwrap.fill(
         printable(text).replace("--allow-lossy ", "--allow-lossy\0"),
         _WIDTH,
         initial_indent=indent,
-        subsequent_indent=indent if hanging is None else hanging,
+        subsequent_indent=further_indent or indent,
         break_long_words=False,
         break_on_hyphens=False,
     ).replace("\0", " ")
 
 
-def paragraphs(blocks: Iterable[Iterable[str]]) -> str:
+def hanging(text: str) -> str:
+    return wrapped(text, "", "  ")
+
+
+def paragraphs(*blocks: Iterable[str]) -> str:
     return "\n\n".join(filter(None, ("\n".join(block) for block in blocks))) + "\n"
 
 
-def report_text(
-    diagnosis: Diagnosis, findings: Sequence[Finding], not_checked: Sequence[NotChecked], *, everything: bool
-) -> str:
-    return paragraphs(
-        [
-            overview(diagnosis),
-            *finding_groups(findings, everything=everything),
-            verdict(diagnosis, findings, not_checked),
-        ]
-    )
+def report_text(diagnosis: Diagnosis, details: Iterable[str] = (), *, everything: bool) -> str:
+    groups = finding_groups(diagnosis.findings, everything=everything)
+    return paragraphs(overview(diagnosis), *groups, details, _verdict(diagnosis))
 
 
 def overview(diagnosis: Diagnosis) -> Iterator[str]:
@@ -54,16 +51,15 @@ def overview(diagnosis: Diagnosis) -> Iterator[str]:
     }
     detail = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count)
     plain = len(dataset.cases) == kinds["labelled"] and not kinds["for testing"]
-    yield wrapped(
-        f"Layout: {dataset.layout}, {counted(len(dataset.cases), 'case')}" + ("" if plain else f" ({detail})"), "", "  "
-    )
+    layout = f"Layout: {dataset.layout}, {counted(len(dataset.cases), 'case')}"
+    yield hanging(layout if plain else f"{layout} ({detail})")
     if classes := expected.classes.classes:
         names = listed((f"{entry.name}={entry.stored}" for entry in classes), most=12)
-        yield wrapped(f"Classes: {names} (from {expected.classes.source})", "", "  ")
+        yield hanging(f"Classes: {names} (from {expected.classes.source})")
     if modality := expected.modality:
         yield f"Modality: {modality if modality is Modality.OTHER else modality.upper()} ({expected.modality_source})"
     for assumption in diagnosis.assumptions:
-        yield wrapped(f"Assumed: {assumption}", "", "  ")
+        yield hanging(f"Assumed: {assumption}")
 
 
 def finding_groups(findings: Sequence[Finding], *, everything: bool) -> Iterator[list[str]]:
@@ -83,9 +79,7 @@ def finding_groups(findings: Sequence[Finding], *, everything: bool) -> Iterator
             previous_fix = fix
         if rest := group[len(shown) :]:
             cases = listed(dict.fromkeys(id for finding in rest for id in finding.cases), most=8)
-            lines.append(
-                wrapped(f"... and {len(rest):,} more of {group[0].rule}, in {cases}. --all shows them.", "", "  ")
-            )
+            lines.append(hanging(f"... and {len(rest):,} more of {group[0].rule}, in {cases}. --all shows them."))
         yield lines
 
 
@@ -101,22 +95,21 @@ def _fix_line(finding: Finding) -> str | None:
 
 def unchecked(not_checked: Sequence[NotChecked]) -> Iterator[str]:
     for reason, skipped in group_by(not_checked, lambda own: own.reason).items():
-        yield wrapped(f"Not checked: {', '.join(own.rule for own in skipped)}. {reason}", "", "  ")
+        yield hanging(f"Not checked: {', '.join(own.rule for own in skipped)}. {reason}")
 
 
-def verdict(diagnosis: Diagnosis, findings: Sequence[Finding], not_checked: Sequence[NotChecked]) -> Iterator[str]:
-    yield tally(findings, len(diagnosis.facts.cases))
-    yield from unchecked(not_checked)
-    if step := next_step(diagnosis, findings):
-        yield wrapped(f"Next: {step}", "", "  ")
+def _verdict(diagnosis: Diagnosis) -> Iterator[str]:
+    yield tally(diagnosis.findings, len(diagnosis.facts.cases))
+    yield from unchecked(diagnosis.not_checked)
+    if step := next_step(diagnosis):
+        yield hanging(f"Next: {step}")
 
 
-def next_step(diagnosis: Diagnosis, findings: Sequence[Finding]) -> str | None:
-    safe = sum(finding.grade is Grade.SAFE for finding in findings)
-    lossy = dict.fromkeys(finding.rule for finding in findings if finding.grade is Grade.LOSSY)
+def next_step(diagnosis: Diagnosis) -> str | None:
+    safe = sum(finding.grade is Grade.SAFE for finding in diagnosis.findings)
+    lossy = dict.fromkeys(finding.rule for finding in diagnosis.findings if finding.grade is Grade.LOSSY)
     if not (safe or lossy) or not any(case.images and case.labels for case in diagnosis.facts.cases):
         return None
-    step = '"datasetdoctor clean" writes a repaired copy' + (
-        f" with the {counted(safe, 'safe fix', 'safe fixes')}." if safe else "."
-    )
+    fixes = f" with the {counted(safe, 'safe fix', 'safe fixes')}" if safe else ""
+    step = f'"datasetdoctor clean" writes a repaired copy{fixes}.'
     return step + (f" Add --allow-lossy {','.join(lossy)} for the lossy ones." if lossy else "")

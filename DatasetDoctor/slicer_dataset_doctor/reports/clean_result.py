@@ -15,7 +15,7 @@ from ..model.plan import Plan, PlannedFix
 from ..model.result import Result
 from ..model.wording import counted, listed, printable
 from . import as_json, as_text
-from .as_text import wrapped
+from .as_text import hanging, wrapped
 from .commands import next_commands
 from .report import Report
 
@@ -77,15 +77,8 @@ class CleanResult(Result):
         masks = self.source._diagnosis.facts.dataset.region_masks
         if self.report and (boxes := [own for own in self.source.errors if own.of_setting and own.file in masks]):
             blocks += [["Not changed by cleaning:", *lines] for lines in as_text.finding_groups(boxes, everything=True)]
-        return as_text.paragraphs(
-            [
-                as_text.overview(self.source._diagnosis),
-                self._fixes(everything),
-                self._left_out(everything),
-                *blocks,
-                self._outcome(),
-            ]
-        )
+        done = (self._fixes(everything), self._left_out(everything))
+        return as_text.paragraphs(as_text.overview(self.source._diagnosis), *done, *blocks, self._outcome())
 
     def _fixes(self, everything: bool) -> Iterator[str]:
         made = [(case.id, fix) for case in self._plan.kept for fix in case.applied]
@@ -129,8 +122,8 @@ class CleanResult(Result):
         contents = [f"{counted(folds.total(), 'training case')} in {counted(len(folds), 'fold')}"]
         contents += [counted(count, noun) for noun, count in others.items() if count]
         verb = "Wrote" if self.written else "Would write"
-        yield wrapped(f"{verb} {listed(contents)} to {self.out.name} ({plan.to}, .{plan.file_format}).", "", "  ")
-        yield wrapped(f"Label map: {listed((f'{c.name}={c.value}' for c in plan.output_classes), most=12)}", "", "  ")
+        yield hanging(f"{verb} {listed(contents)} to {self.out.name} ({plan.to}, .{plan.file_format}).")
+        yield hanging(f"Label map: {listed((f'{c.name}={c.value}' for c in plan.output_classes), most=12)}")
         if self.report:
             yield f"Check of the copy: {tally(self.report.findings, len(self.report.cases))}"
             yield from as_text.unchecked(self.report.not_checked)

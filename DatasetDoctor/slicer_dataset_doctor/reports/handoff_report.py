@@ -4,22 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
 from ..model.finding import tally
 from ..model.grid import Index, Point
 from ..model.wording import counted, printable, sized
+from ..processes.child import Child
 from .as_text import finding_groups, overview, paragraphs, unchecked, wrapped
 from .report import Report
-
-
-class Server(Protocol):
-    @property
-    def status(self) -> int | None: ...
-
-    def pause(self) -> None: ...
-
-    def stop(self) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -53,7 +45,7 @@ class HandoffReport(Report):
     """A report, and the server if one was started. That runs until `stop`, the end of a `with`, or Python's exit."""
 
     delivery: Delivery | None  # None if errors kept the dataset back
-    _server: Server | None = field(default=None, compare=False)
+    _server: Child | None = field(default=None, compare=False)
 
     @property
     def url(self) -> str | None:
@@ -86,15 +78,14 @@ class HandoffReport(Report):
         verdict = [tally(self.findings, len(self.cases)), *unchecked(self.not_checked)]
         if self.delivery is None:
             verdict.append('Nothing was handed off. Cure the errors first; "datasetdoctor clean" cures most.')
-            return paragraphs([overview(self._diagnosis), *groups, verdict])
-        if self.serving or self.delivery.app is None:
-            verdict.append(
-                wrapped(
-                    "In Slicer, open the MONAI Label module (from the MONAILabel extension), enter "
-                    f"{self.delivery.url} as the server and press the refresh button beside it."
-                )
+        elif self.serving or self.delivery.app is None:
+            advice = (
+                "In Slicer, open the MONAI Label module (from the MONAILabel extension), enter "
+                f"{self.delivery.url} as the server and press the refresh button beside it."
             )
-        return paragraphs([overview(self._diagnosis), *groups, _delivered(self.delivery), verdict])
+            verdict.append(wrapped(advice))
+        delivered = _delivered(self.delivery) if self.delivery else ()
+        return paragraphs(overview(self._diagnosis), *groups, delivered, verdict)
 
 
 def _delivered(delivery: Delivery) -> Iterator[str]:

@@ -12,7 +12,7 @@ from ..model.options import ReportFormat
 from ..model.result import Result
 from ..model.wording import listed
 from . import as_csv, as_json
-from .as_text import finding_groups, paragraphs, unchecked, wrapped
+from .as_text import finding_groups, hanging, paragraphs, unchecked, wrapped
 from .report import Report
 
 
@@ -71,7 +71,7 @@ class LogExplanation(Result):
 
     def to_text(self, *, everything: bool = False) -> str:
         groups = finding_groups(self.findings, everything=everything)
-        return paragraphs([self._error(), self._causes(), self._lead_in(), *groups, self._closing()])
+        return paragraphs(self._error(), self._causes(), self._lead_in(), *groups, self._closing())
 
     def to_csv(self) -> str:
         return as_csv.findings_table(self.findings, self.report.not_checked if self.report else ())
@@ -96,11 +96,11 @@ class LogExplanation(Result):
 
     def _lead_in(self) -> Iterator[str]:
         if self.assumed:
-            yield wrapped(f"Taken from the log: {' '.join(self.assumed)}", "", "  ")
+            yield hanging(f"Taken from the log: {' '.join(self.assumed)}")
         if self.named_cases:
             yield wrapped(f"The log names {listed(self.named_cases)} at the error.")
         if self.findings:
-            yield wrapped(f"At fault: {listed(self.cases, most=12) or 'the dataset as a whole'}.", "", "  ")
+            yield hanging(f"At fault: {listed(self.cases, most=12) or 'the dataset as a whole'}.")
 
     def _closing(self) -> Iterator[str]:
         if self.report is None:

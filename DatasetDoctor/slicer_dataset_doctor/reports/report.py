@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -19,14 +19,6 @@ from ..processes.workers import Workers
 from . import as_csv, as_json, as_text
 
 
-@dataclass(frozen=True)
-class Pictures:
-    """Where a page gets its slices."""
-
-    source: Source
-    workers: Workers
-
-
 @dataclass(frozen=True, repr=False)
 class Report(Result):
     """What `check` found."""
@@ -35,7 +27,8 @@ class Report(Result):
     not_checked: tuple[NotChecked, ...]
     _diagnosis: Diagnosis = field(compare=False)
     _format: ReportFormat = field(default=ReportFormat.TEXT, compare=False)
-    _pictures: Pictures | None = field(default=None, compare=False)
+    _source: Source | None = field(default=None, compare=False)  # of a page's pictures, if it may have any
+    _workers: Workers = field(default=Workers(), compare=False)
     key_file: Path | None = field(default=None, compare=False)
 
     @property
@@ -56,21 +49,25 @@ class Report(Result):
         """No errors among the rules that ran. See `not_checked` for those that did not."""
         return not self.errors
 
+    @property
+    def _shown(self) -> Diagnosis:
+        """Without the findings that were switched off."""
+        return replace(self._diagnosis, findings=self.findings, not_checked=self.not_checked)
+
     def to_dict(self) -> dict[str, Any]:
-        return as_json.report_object(self._diagnosis, self.findings, self.not_checked)
+        return as_json.report_object(self._shown)
 
     def to_csv(self) -> str:
         return as_csv.findings_table(self.findings, self.not_checked, self._diagnosis.assumptions)
 
     def to_text(self, *, everything: bool = False) -> str:
-        return as_text.report_text(self._diagnosis, self.findings, self.not_checked, everything=everything)
+        return as_text.report_text(self._shown, everything=everything)
 
     def to_html(self, progress: Progress | None = None) -> str:
         """One page that opens offline. The files are read again for its pictures."""
         from .html import render_page
 
-        source, workers = (self._pictures.source, self._pictures.workers) if self._pictures else (None, Workers())
-        return render_page(self._diagnosis, self.findings, self.not_checked, source, workers, progress or silent)
+        return render_page(self._shown, self._source, self._workers, progress or silent)
 
     def save_html(self, path: str | PathLike[str], progress: Progress | None = None) -> None:
         page = self.to_html(progress)

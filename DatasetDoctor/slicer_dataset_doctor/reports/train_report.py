@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from ..model.wording import counted, sized
-from .as_text import finding_groups, overview, paragraphs, verdict, wrapped
+from .as_text import hanging, report_text
 from .report import Report
 
 _PIPELINES = {
@@ -60,14 +60,7 @@ class TrainReport(Report):
         return {**super().to_dict(), "training": asdict(self.trial)}
 
     def to_text(self, *, everything: bool = False) -> str:
-        return paragraphs(
-            [
-                overview(self._diagnosis),
-                *finding_groups(self.findings, everything=everything),
-                (wrapped(line, "", "  ") for line in _trial_lines(self.trial)),
-                verdict(self._diagnosis, self.findings, self.not_checked),
-            ]
-        )
+        return report_text(self._shown, map(hanging, _trial_lines(self.trial)), everything=everything)
 
 
 def _trial_lines(trial: Trial) -> Iterator[str]:

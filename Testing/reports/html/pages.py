@@ -2,7 +2,7 @@
 
 import io
 from base64 import b64decode
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html.parser import HTMLParser
 
 import numpy as np
@@ -26,7 +26,7 @@ def diagnosed(path, **options):
 def rendered(diagnosis, findings=None, *, source="folder", workers=HERE, progress=silent):
     source = Folder(diagnosis.facts.dataset.root) if source == "folder" else source
     findings = diagnosis.findings if findings is None else findings
-    return render_page(diagnosis, findings, diagnosis.not_checked, source, workers, progress)
+    return render_page(replace(diagnosis, findings=findings), source, workers, progress)
 
 
 @dataclass

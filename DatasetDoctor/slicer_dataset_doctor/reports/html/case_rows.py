@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import isnan
 
 from ...model.dataset import Split
+from ...model.diagnosis import Diagnosis
 from ...model.facts import CaseFacts
-from ...model.finding import Finding, Severity
+from ...model.finding import Severity
 from ...model.wording import counted, listed
 from .measures import Topic
 from .numbers import rounded
@@ -32,13 +32,10 @@ class CaseRow:
     volumes: tuple[tuple[str, bool], ...]  # for each class: the text, and whether it stands out
 
 
-def case_rows(cases: Sequence[CaseFacts], findings: Sequence[Finding], volumes: Topic) -> Iterator[CaseRow]:
-    tallies: dict[str, Counter[Severity | None]] = defaultdict(Counter)
-    for finding in findings:
-        for id in finding.cases:
-            tallies[id][finding.severity] += 1
+def case_rows(diagnosis: Diagnosis, volumes: Topic) -> Iterator[CaseRow]:
+    tallies = diagnosis.severities_by_case()
     columns = [(measure.values, set(measure.outliers)) for measure in volumes.measures]
-    for case in cases:
+    for case in diagnosis.facts.cases:
         tally, grid = tallies[case.id], case.grid
         order = grid.ras_order() if grid else ()
         absent = "\N{EN DASH}" if case.label_maps else ""

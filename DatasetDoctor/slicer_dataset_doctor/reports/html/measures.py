@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from statistics import NormalDist, median
 
@@ -11,9 +11,7 @@ import numpy as np
 
 from ...analysis.robust import FEWEST_CASES, MAD_TO_SIGMA
 from ...model.diagnosis import Diagnosis
-from ...model.facts import CaseFacts
 from ...model.finding import Finding, Severity
-from ...model.labels import ClassMap
 from ...model.options import Modality
 from .structures import classed_segments
 
@@ -37,12 +35,12 @@ class Topic:
     measures: tuple[Measure, ...]
 
 
-def scan_topics(diagnosis: Diagnosis, findings: Sequence[Finding]) -> Iterator[Topic]:
+def scan_topics(diagnosis: Diagnosis) -> Iterator[Topic]:
     cases = diagnosis.facts.cases
     grids = {case.id: (grid, grid.ras_order()) for case in cases if (grid := case.grid)}
 
     def named(*words: str) -> set[str]:
-        return _named(findings, len(cases), lambda finding: any(word in finding.rule for word in words))
+        return _named((own for own in diagnosis.findings if any(word in own.rule for word in words)), len(cases))
 
     for title, unit, attribute, suspects in (
         ("Spacing", "mm", "spacing", named("spacing", "unit")),
@@ -78,38 +76,26 @@ def _intensity_topics(diagnosis: Diagnosis, suspects: set[str]) -> Iterator[Topi
         yield Topic(title, "HU" if ct else "as stored", tuple(levels))
 
 
-def class_volumes(diagnosis: Diagnosis, findings: Sequence[Finding]) -> Topic:
+def class_volumes(diagnosis: Diagnosis) -> Topic:
     """A measure for each class, in order. A volume is NaN where the voxel size is unknown."""
     classes, cases = diagnosis.expected.classes, diagnosis.facts.cases
     volumes: dict[str, dict[str, float]] = {entry.name: {} for entry in classes.classes}
     for case in cases:
-        for name, millilitres in _volumes_in(case, classes).items():
-            volumes[name][case.id] = millilitres
+        for label, segment, name in classed_segments(case, classes):
+            millilitres = segment.count * label.grid.voxel_volume / 1000 if label.placed else np.nan
+            volumes[name][case.id] = volumes[name].get(case.id, 0) + millilitres
     about: dict[str, list[Finding]] = defaultdict(list)
-    for finding in findings:
+    for finding in diagnosis.findings:
         for name in finding.about:
             about[name].append(finding)
-    measures = (
-        _measure(name, values, _named(about[name], len(cases), lambda _: True)) for name, values in volumes.items()
-    )
+    measures = (_measure(name, values, _named(about[name], len(cases))) for name, values in volumes.items())
     return Topic("Class volume", "mL", tuple(measures))
 
 
-def _volumes_in(case: CaseFacts, classes: ClassMap) -> dict[str, float]:
-    volumes: dict[str, float] = defaultdict(float)
-    for label, segment, name in classed_segments(case, classes):
-        volumes[name] += segment.count * label.grid.voxel_volume / 1000 if label.placed else np.nan
-    return volumes
-
-
-def _named(findings: Sequence[Finding], cases: int, concerns: Callable[[Finding], bool]) -> set[str]:
+def _named(findings: Iterable[Finding], cases: int) -> set[str]:
     """A finding about most of the cases singles out none."""
-    return {
-        id
-        for finding in findings
-        if finding.severity is not Severity.INFO and len(finding.cases) * 2 <= cases and concerns(finding)
-        for id in finding.cases
-    }
+    singling_out = (own for own in findings if own.severity is not Severity.INFO and len(own.cases) * 2 <= cases)
+    return {id for finding in singling_out for id in finding.cases}
 
 
 def _measure(name: str, values: dict[str, float], suspects: set[str], scale: float | None = None) -> Measure:

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import re
 from base64 import b64encode
-from collections.abc import Sequence
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...model.diagnosis import Diagnosis
-from ...model.finding import Finding, NotChecked
 from ...model.progress import Progress
 from ...model.version import VERSION
 from ...model.volume import Source
@@ -31,17 +29,10 @@ _TEMPLATES = Path(__file__).with_name("templates")
 _FLAG = re.compile(r"(?<!\S)--[a-z]+(?:-[a-z]+)*")
 
 
-def render_page(
-    diagnosis: Diagnosis,
-    findings: Sequence[Finding],
-    not_checked: Sequence[NotChecked],
-    source: Source | None,
-    workers: Workers,
-    progress: Progress,
-) -> str:
+def render_page(diagnosis: Diagnosis, source: Source | None, workers: Workers, progress: Progress) -> str:
     """The whole report, which loads nothing else. Without a `source` it has no pictures of scans."""
     facts = diagnosis.facts
-    volumes = class_volumes(diagnosis, findings)
+    volumes = class_volumes(diagnosis)
     style, script = _joined("*.css"), _joined("*.js")
     environment = _environment(facts.dataset.root)
     environment.globals.update(
@@ -55,13 +46,13 @@ def render_page(
         layout=facts.dataset.layout,
         expected=diagnosis.expected,
         assumptions=list(map(str, diagnosis.assumptions)),
-        verdict=verdict(diagnosis, findings, not_checked),
-        findings=findings,
+        verdict=verdict(diagnosis),
+        findings=diagnosis.findings,
         with_pictures=source is not None,
-        gallery=Gallery() if source is None else draw_gallery(diagnosis, findings, source, workers, progress),
-        rows=list(case_rows(facts.cases, findings, volumes)),
+        gallery=Gallery() if source is None else draw_gallery(diagnosis, source, workers, progress),
+        rows=list(case_rows(diagnosis, volumes)),
         volumes=volumes,
-        topics=list(scan_topics(diagnosis, findings)),
+        topics=list(scan_topics(diagnosis)),
     )
 
 

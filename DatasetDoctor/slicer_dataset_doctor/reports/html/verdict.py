@@ -28,7 +28,6 @@ class Step(NamedTuple):
 class RuleTally(NamedTuple):
     rule: str
     severity: Severity | None
-    findings: int
     cases: int
     grades: tuple[Grade, ...]
 
@@ -43,14 +42,15 @@ class Verdict:
     not_checked: dict[str, list[NotChecked]]  # by reason
 
 
-def verdict(diagnosis: Diagnosis, findings: Sequence[Finding], not_checked: Sequence[NotChecked]) -> Verdict:
+def verdict(diagnosis: Diagnosis) -> Verdict:
+    findings, not_checked = diagnosis.findings, diagnosis.not_checked
     severities = {finding.severity for finding in findings}
     worst = next((severity for severity in (Severity.ERROR, Severity.WARNING) if severity in severities), None)
     skipped = group_by(not_checked, lambda entry: entry.reason)
     summary = tally(findings, len(diagnosis.facts.cases))
     if not_checked:
         summary += f" {counted(len(not_checked), 'check')} did not run."
-    return Verdict(worst, _HEADLINES[worst], summary, tuple(_steps(diagnosis, findings)), _by_rule(findings), skipped)
+    return Verdict(worst, _HEADLINES[worst], summary, tuple(_steps(diagnosis)), _by_rule(findings), skipped)
 
 
 def rule_title(id: str) -> str:
@@ -63,7 +63,6 @@ def _by_rule(findings: Sequence[Finding]) -> tuple[RuleTally, ...]:
         RuleTally(
             rule,
             severity,
-            len(group),
             len({id for finding in group for id in finding.cases}),
             tuple(grade for grade in Grade if any(finding.grade is grade for finding in group)),
         )
@@ -75,8 +74,8 @@ def _the(findings: Sequence[Finding], noun: str, plural: str) -> str:
     return f"the {noun}" if len(findings) == 1 else f"the {len(findings):,} {plural}"
 
 
-def _steps(diagnosis: Diagnosis, findings: Sequence[Finding]) -> Iterator[Step]:
-    can_clean = next_step(diagnosis, findings) is not None
+def _steps(diagnosis: Diagnosis) -> Iterator[Step]:
+    findings, can_clean = diagnosis.findings, next_step(diagnosis) is not None
     safe, lossy = ([f for f in findings if can_clean and f.grade is grade] for grade in (Grade.SAFE, Grade.LOSSY))
     cured = {id(finding) for finding in safe + lossy}
     by_hand = [finding for finding in findings if finding.severity is not Severity.INFO and id(finding) not in cured]

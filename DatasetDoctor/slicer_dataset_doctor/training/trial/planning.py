@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import log
@@ -62,10 +61,7 @@ def triable_cases(diagnosis: Diagnosis, source: Source) -> list[CaseFacts]:
     cases = [case for case in trained_cases(diagnosis) if all(map(source.file, case.paths))]
     if not diagnosis.facts.dataset.region_masks:
         cases = [case for case in cases if len(case.label_paths) == 1]
-    risks: dict[str, Counter[Severity | None]] = defaultdict(Counter)
-    for finding in diagnosis.findings:
-        for id in finding.cases:
-            risks[id][finding.severity] += 1
+    risks = diagnosis.severities_by_case()
     spacing = diagnosis.expected.spacing
     shapes = {case.id: case.grid.training_shape(spacing) for case in cases if case.grid and case.grid.usable}
     usual = [median(sizes) for sizes in zip(*shapes.values())]

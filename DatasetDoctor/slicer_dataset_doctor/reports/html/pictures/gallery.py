@@ -31,13 +31,11 @@ class Gallery:
     left_out: frozenset[int] = frozenset()  # the findings beyond the limit
 
 
-def draw_gallery(
-    diagnosis: Diagnosis, findings: Sequence[Finding], source: Source, workers: Workers, progress: Progress
-) -> Gallery:
+def draw_gallery(diagnosis: Diagnosis, source: Source, workers: Workers, progress: Progress) -> Gallery:
     from .case_pictures import draw_case
 
     cases = {case.id: case for case in diagnosis.facts.cases if case.files}
-    chosen, left_out = _choose(findings, cases)
+    chosen, left_out = _choose(diagnosis.findings, cases)
     subjects: dict[str, list[Subject]] = defaultdict(list)
     for id, subject in dict.fromkeys(wish for wishes in chosen.values() for wish in wishes):
         subjects[id].append(subject)
