@@ -10,7 +10,7 @@ import qt
 from slicer.i18n import tr as _
 
 from slicer_dataset_doctor.api.background import in_child
-from slicer_dataset_doctor.api.setting_up import TrainingSetUp, outside_slicer
+from slicer_dataset_doctor.api.setting_up import build_environment, consent_text, outside_slicer, own_environment
 from slicer_dataset_doctor.model.progress import Work
 
 from .. import desktop
@@ -81,9 +81,9 @@ class PythonChoice:
             self._use(python)
 
     def _set_up(self) -> None:
-        set_up = TrainingSetUp.at()
-        if desktop.confirm(set_up.consent_text):
-            self._section.runner.start(_("Setting up"), training_work(set_up.build), self._use)
+        folder = own_environment()
+        if desktop.confirm(consent_text(folder)):
+            self._section.runner.start(_("Setting up"), training_work(build_environment, folder), self._use)
 
     def _use(self, python: Path) -> None:
         self._field.text = str(python)

@@ -5,15 +5,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..model.errors import DatasetDoctorError, explained_system_errors
-from ..model.expectations import Expectations
 from ..model.finding import Finding, Severity
 from ..model.message import setting
 from ..model.options import ReportFormat
 from ..model.wording import commas
 from ..reports.log_explanation import LogExplanation
 from ..reports.report import Report
-from ..tables.text import decode
-from ..training.logs.clues import cases_named, with_clues
+from ..tables.decoding import decode
+from ..training.logs.clues import cases_named, missing_settings
 from ..training.logs.reading import Reading, read_log, without_free_text
 from .option import takes
 from .option_values import as_path
@@ -22,7 +21,6 @@ from .session import Session
 
 _LOG_BYTES = 64 << 20
 _LINES_AROUND = 12
-_FROM_LOG = ("num_classes", "patch", "batch_size", "window", "trainer")
 
 
 @dataclass
@@ -68,10 +66,9 @@ def _traced(reading: Reading, path: Path, given: ExplainArguments) -> LogExplana
     session, log = Session.checked(path, given, given.progress), given.log
     explanation = _without_dataset(reading, session.options)
     report = session.report
-    facts, source, stated = session.diagnosis.facts, session.source, session.diagnosis.expected
-    expected = with_clues(stated, log, reading, facts)
-    if assumed := _changes(stated, expected):
-        session.configure(replace(given, **{name: getattr(expected, name) for name in assumed}))
+    facts, source = session.diagnosis.facts, session.source
+    if assumed := missing_settings(session.diagnosis.expected, log, reading, facts):
+        session.configure(replace(given, **assumed))
         report = session.check()
     rules = list(dict.fromkeys(rule for cause in explanation.causes for rule in cause.rules))
     at_fault = _at_fault(report, rules)
@@ -86,7 +83,7 @@ def _traced(reading: Reading, path: Path, given: ExplainArguments) -> LogExplana
         report=report,
         key_file=report.key_file,
         named_cases=cases_named(near, facts, real),
-        assumed=tuple(assumed.values()),
+        assumed=tuple(_as_flag(name, value) for name, value in assumed.items()),
         other_errors=tuple(others),
     )
 
@@ -97,10 +94,5 @@ def _at_fault(report: Report, rules: list[str]) -> tuple[Finding, ...]:
     return tuple(finding for finding in found if finding.severity is not Severity.INFO) or found
 
 
-def _changes(given: Expectations, taken: Expectations) -> dict[str, str]:
-    """Each setting that the log supplied, as a flag."""
-    changed = {name: getattr(taken, name) for name in _FROM_LOG if getattr(taken, name) != getattr(given, name)}
-    return {
-        name: str(setting(name, commas(value) if isinstance(value, tuple) else value))
-        for name, value in changed.items()
-    }
+def _as_flag(name: str, value: object) -> str:
+    return str(setting(name, commas(value) if isinstance(value, tuple) else value))

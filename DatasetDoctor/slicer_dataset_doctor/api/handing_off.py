@@ -1,5 +1,6 @@
 """The `handoff` job: check a cleaned folder, give it to MONAI Label, and train on request."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from ..model.progress import silent
 from ..model.volume import Source
 from ..model.wording import command_line
 from ..processes.child import Child
-from ..reports.handoff_report import Delivery, HandoffReport
+from ..reports.handoff_report import Delivery, HandoffReport, Training
 from ..rules.train_check.observed import Observation
 from ..training import fitting
 from ..training.causes import with_observations
@@ -28,16 +29,9 @@ from .option import takes
 from .option_values import as_path
 from .options import HandoffOptions, PathArgument
 from .session import Session
-from .training_names import Names
+from .training_names import with_stand_ins
 
 _EPOCHS = 50  # MONAI Label's own default
-
-
-@dataclass
-class _Outcome:
-    delivery: Delivery
-    observations: list[Observation]
-    server: Child | None = None
 
 
 @dataclass
@@ -64,19 +58,22 @@ def handoff(given: HandoffArguments) -> HandoffReport:
     if not real.report.ok:
         return HandoffReport(**vars(shown.with_key_saved(shown.report)), delivery=None)
     given.batch_size = real.options.batch_size
-    outcome = (_upload if given.server else _serve)(given, real.diagnosis, real.source, _lists(real.diagnosis))
-    try:
-        names = Names(shown.key)
-        report = shown.report_on(with_observations(shown.diagnosis, map(names.observation, outcome.observations)))
-        delivery = names.delivery(outcome.delivery)
-        return HandoffReport(**vars(shown.with_key_saved(report)), delivery=delivery, _server=outcome.server)
-    except BaseException:
-        if outcome.server:
-            outcome.server.stop()
-        raise
+    lists, server = _lists(real.diagnosis), None
+    with ExitStack() as on_failure:
+        if given.server:
+            delivery, seen = _upload(given, real.diagnosis, real.source, lists)
+        else:
+            server, delivery, seen = _serve(given, real.diagnosis, real.source, lists, on_failure)
+        if shown.key:
+            delivery, seen = with_stand_ins(delivery, seen, shown.key)
+        report = shown.with_key_saved(shown.report_on(with_observations(shown.diagnosis, seen)))
+        on_failure.pop_all()
+    return HandoffReport(**vars(report), delivery=delivery, _server=server)
 
 
-def _serve(given: HandoffOptions, diagnosis: Diagnosis, source: Source, lists: Lists) -> _Outcome:
+def _serve(
+    given: HandoffOptions, diagnosis: Diagnosis, source: Source, lists: Lists, on_failure: ExitStack
+) -> tuple[Child, Delivery, list[Observation]]:
     model, studies = given.model or Model.SEGMENTATION, diagnosis.facts.dataset.root.absolute()
     app = (given.app or studies.with_name(f"{studies.name}-monailabel") / model).absolute()
     if app.resolve().is_relative_to(studies.resolve()):
@@ -87,30 +84,27 @@ def _serve(given: HandoffOptions, diagnosis: Diagnosis, source: Source, lists: L
     fitting.refuse_unfit_patch(fit.patch, model)
     app_folder.write_app(app, model, _labels(diagnosis), fit, lists, source)
     server, client = start_server(python, app, studies, port, given.progress or silent)
-    try:
-        listed = {id for id, _ in upload.labelled_on(client)}
-        if unseen := [c.id for c in lists.all if upload.id_on_server(c.entry) not in listed]:
-            raise DatasetDoctorError(f"{studies}: MONAI Label does not see the label of {unseen[0]}.")
-        delivery = _delivery(client, model, lists, app=str(app), **vars(fit))
-        files = {"train_ds": str(app / app_folder.TRAIN_LIST), "val_ds": str(app / app_folder.VALIDATION_LIST)}
-        outcome = _trained(given, client, _Outcome(delivery, [], server), files)
-    except BaseException:
-        server.stop()
-        raise
-    if (training := outcome.delivery.training) and training.finished:
-        outcome.delivery = replace(outcome.delivery, weights=str(app_folder.published_weights(app, model)))
-    return outcome
+    on_failure.callback(server.stop)
+    there = upload.labelled_on(client)
+    if unseen := [c.id for c in lists.all if upload.id_on_server(c.entry) not in there]:
+        raise DatasetDoctorError(f"{studies}: MONAI Label does not see the label of {unseen[0]}.")
+    files = {"train_ds": str(app / app_folder.TRAIN_LIST), "val_ds": str(app / app_folder.VALIDATION_LIST)}
+    training, seen = _trained(given, client, model, files)
+    weights = str(app_folder.published_weights(app, model)) if training and training.finished else None
+    return server, _delivery(client, model, lists, app=str(app), training=training, weights=weights, **vars(fit)), seen
 
 
-def _upload(given: HandoffOptions, diagnosis: Diagnosis, source: Source, lists: Lists) -> _Outcome:
+def _upload(
+    given: HandoffOptions, diagnosis: Diagnosis, source: Source, lists: Lists
+) -> tuple[Delivery, list[Observation]]:
     client = Client(given.server or "")
     model = upload.agreeing_model(client, given.model, _labels(diagnosis))
     cases = [case for case in diagnosis.facts.dataset.cases if case.images and case.split is not Split.TEST]
     sent = upload.upload(client, cases, source, given.progress or silent, overwrite=bool(given.overwrite))
-    outcome = _Outcome(_delivery(client, model, lists, uploaded=sent.sent, unchanged=sent.unchanged), sent.conflicts)
+    delivery = _delivery(client, model, lists, uploaded=sent.sent, unchanged=sent.unchanged)
     if any(conflict.kind == "image" for conflict in sent.conflicts):
-        return outcome
-    there = dict(upload.labelled_on(client))
+        return delivery, sent.conflicts
+    there = upload.labelled_on(client)
     # The server's other cases train too, as they would from Slicer; this dataset's test cases never do.
     validation = {upload.id_on_server(case.entry) for case in lists.validation}
     ours = {upload.id_on_server(case) for case in diagnosis.facts.dataset.cases if case.labels}
@@ -119,16 +113,17 @@ def _upload(given: HandoffOptions, diagnosis: Diagnosis, source: Source, lists: 
         "train_ds": [entry for id, entry in there.items() if id not in held_out],
         "val_ds": [entry for id, entry in there.items() if id in validation],
     }
-    return _trained(given, client, outcome, entries)
+    training, seen = _trained(given, client, model, entries)
+    return replace(delivery, training=training), sent.conflicts + seen
 
 
-def _trained(given: HandoffOptions, client: Client, outcome: _Outcome, lists: dict[str, Any]) -> _Outcome:
+def _trained(
+    given: HandoffOptions, client: Client, model: str, lists: dict[str, Any]
+) -> tuple[Training | None, list[Observation]]:
     if not given.train:
-        return outcome
+        return None, []
     request = {**lists, "train_batch_size": given.batch_size or 1}
-    epochs = given.epochs or _EPOCHS
-    training, seen = following.train(client, outcome.delivery.model, request, epochs, given.progress or silent)
-    return _Outcome(replace(outcome.delivery, training=training), outcome.observations + seen, outcome.server)
+    return following.train(client, model, request, given.epochs or _EPOCHS, given.progress or silent)
 
 
 def _delivery(client: Client, model: str, lists: Lists, **more: Any) -> Delivery:

@@ -9,6 +9,7 @@ from math import isfinite
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 from ..model.errors import DatasetDoctorError
 from ..model.grid import Index, Point, as_index, as_point
@@ -128,9 +129,11 @@ def device(value: Any) -> str:
 
 
 def server_url(value: Any) -> str:
-    from ..training.monai_label import client  # too slow to import for every check
-
-    return client.server_url(value)
+    address = str(value).strip()
+    parts = urlsplit(address if "://" in address else f"http://{address}")
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or parts.query or "@" in address:
+        raise ValueError("should look like http://127.0.0.1:8000")
+    return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/')}"
 
 
 def names(value: Any) -> tuple[str, ...]:

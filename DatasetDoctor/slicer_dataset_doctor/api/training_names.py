@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..privacy.stand_ins import NameKey
 from ..reports.handoff_report import Delivery
@@ -15,27 +15,18 @@ def discreet(seen: Observation, key: NameKey | None) -> Observation:
     return replace(seen, detail=without_free_text(seen.detail)) if key and seen.quoted else seen
 
 
-@dataclass(frozen=True)
-class Names:
-    """Puts the stand-ins into what was found under the real names."""
+def with_stand_ins(delivery: Delivery, seen: list[Observation], key: NameKey) -> tuple[Delivery, list[Observation]]:
+    """For a hand-off, which works under the real names."""
 
-    key: NameKey | None
+    def hidden(ids: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(key.cases[id] for id in ids)
 
-    def observation(self, seen: Observation) -> Observation:
-        if self.key is None:
-            return seen
-        return replace(discreet(seen, self.key), cases=self._ids(seen.cases), file=self.key.files.get(seen.file or ""))
-
-    def delivery(self, delivery: Delivery) -> Delivery:
-        if self.key is None:
-            return delivery
-        return replace(
-            delivery,
-            train_cases=self._ids(delivery.train_cases),
-            validation_cases=self._ids(delivery.validation_cases),
-            app=delivery.app and "(hidden)",
-            weights=None,
-        )
-
-    def _ids(self, ids: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(self.key.cases[id] for id in ids) if self.key else ids
+    delivery = replace(
+        delivery,
+        train_cases=hidden(delivery.train_cases),
+        validation_cases=hidden(delivery.validation_cases),
+        app=delivery.app and "(hidden)",
+        weights=None,
+    )
+    seen = [replace(discreet(own, key), cases=hidden(own.cases), file=key.files.get(own.file or "")) for own in seen]
+    return delivery, seen

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 from ..model import limits
 from ..model.assumption import Assumption
 from ..model.errors import DatasetDoctorError
-from .decoding import decode as decode
 from .decoding import open_text
 
 _STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"?'  # an unclosed one runs to the end, which keeps matching linear

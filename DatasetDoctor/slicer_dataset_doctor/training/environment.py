@@ -6,7 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from ..model.errors import DatasetDoctorError
+from ..model.errors import DatasetDoctorError, explained_system_errors
 from ..model.progress import Progress
 from ..tables.stored import write_json
 from . import slicer_python
@@ -33,6 +33,7 @@ def consent_text(folder: Path) -> str:
     )
 
 
+@explained_system_errors()
 def build_environment(folder: Path, progress: Progress) -> Path:
     """Returns its Python. Run again after a cancel, it goes on from what is there."""
     folder = folder.absolute()

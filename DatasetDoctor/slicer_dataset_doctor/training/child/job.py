@@ -6,8 +6,6 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-JOB_VERSION = 1
-
 
 @dataclass(frozen=True)
 class Item:
@@ -35,7 +33,6 @@ class Job:
     device: str
     find_batch_size: bool
     shapes: dict[str, list[int]]  # of the items that an earlier child prepared, by number
-    version: int = JOB_VERSION
 
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(asdict(self)), encoding="ascii")

@@ -23,7 +23,7 @@ class UnfitError(Exception):
 class Samples(torch.utils.data.Dataset):
     def __init__(self, items: list[Item], pipeline: Pipeline) -> None:
         self._items, self._pipeline = items, pipeline
-        self._load = transforms.loading(pipeline)
+        self._load = transforms.loading()
         self._resample = transforms.resampling(pipeline)
         self._sample = transforms.sampling(pipeline)
 

@@ -11,7 +11,7 @@ from .job import Pipeline
 _BOTH = ("image", "label")
 
 
-def loading(pipeline: Pipeline) -> Any:
+def loading() -> Any:
     return t.Compose([t.LoadImaged(_BOTH), t.EnsureChannelFirstd(_BOTH)])
 
 

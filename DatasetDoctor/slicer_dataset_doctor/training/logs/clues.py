@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from dataclasses import replace
+from typing import Any
 
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
@@ -19,21 +19,19 @@ _CROP = re.compile(rf"got\s+ROI\s+size\s+[(\[]{_SIZES}")
 _WINDOW = re.compile(r"a_min\s*=\s*(-?\d+(?:\.\d+)?)\s*,\s*a_max\s*=\s*(-?\d+(?:\.\d+)?)")
 
 
-def with_clues(expected: Expectations, log: str, reading: Reading, facts: DatasetFacts) -> Expectations:
-    """The user's settings, with those that are missing taken from the log."""
+def missing_settings(expected: Expectations, log: str, reading: Reading, facts: DatasetFacts) -> dict[str, Any]:
+    """Those that the log shows and the user has not given."""
     signature = reading.signature
     needed = {name for cause in signature.causes for name in cause.settings} if signature else set()
-    if (classes := _CLASSES.search(log)) and int(classes[1]) > 1:
-        expected = replace(expected, num_classes=expected.num_classes or int(classes[1]))
-    if window := _WINDOW.search(log):
-        expected = replace(expected, window=expected.window or (float(window[1]), float(window[2])))
-    if "batch_size" in needed:
-        expected = replace(expected, batch_size=expected.batch_size or 2)
-    if "patch" in needed and not facts.dataset.region_masks:
-        expected = replace(expected, patch=expected.patch or _patch(log, expected, facts))
-    if signature and signature.origin == "nnU-Net":
-        expected = replace(expected, trainer=expected.trainer or Trainer.NNUNET)
-    return expected
+    classes, window = _CLASSES.search(log), _WINDOW.search(log)
+    shown = {
+        "num_classes": int(classes[1]) if classes and int(classes[1]) > 1 else None,
+        "patch": _patch(log, expected, facts) if "patch" in needed and not facts.dataset.region_masks else None,
+        "batch_size": 2 if "batch_size" in needed else None,
+        "window": (float(window[1]), float(window[2])) if window else None,
+        "trainer": Trainer.NNUNET if signature and signature.origin == "nnU-Net" else None,
+    }
+    return {name: value for name, value in shown.items() if value and not getattr(expected, name)}
 
 
 def _patch(log: str, expected: Expectations, facts: DatasetFacts) -> Index | None:

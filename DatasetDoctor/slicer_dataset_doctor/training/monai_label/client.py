@@ -7,7 +7,6 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from ...formats.reading import ending_of
 from ...model.errors import DatasetDoctorError
@@ -19,30 +18,21 @@ class NoAnswerError(DatasetDoctorError):
     """The server is not there, or not yet."""
 
 
-def server_url(value: Any) -> str:
-    """Read the option. Raises ValueError."""
-    text = str(value).strip()
-    parts = urlsplit(text if "://" in text else f"http://{text}")
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or parts.query or "@" in text:
-        raise ValueError("should look like http://127.0.0.1:8000")
-    return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/')}"
-
-
 @dataclass(frozen=True)
 class Client:
     url: str
     timeout: float = _TIMEOUT_SECONDS
 
-    def get(self, route: str, **query: Any) -> Any:
-        return self.parsed(route, self.send("GET", route, query), dict)
+    def get(self, route: str, kind: type = dict, **query: Any) -> Any:
+        return self._parsed(route, self.send("GET", route, query), kind)
 
     def post(self, route: str, document: dict[str, Any]) -> Any:
-        return self.parsed(route, self.send("POST", route, {}, json=document), dict)
+        return self._parsed(route, self.send("POST", route, {}, json=document), dict)
 
     def put_file(self, route: str, field: str, file: Path, **query: Any) -> None:
         # The server takes every suffix of this name for the file's ending, so the id travels apart.
         files = {field: (f"volume{ending_of(file.name)}", file.read_bytes())}
-        self.parsed(route, self.send("PUT", route, query, files=files), dict)
+        self._parsed(route, self.send("PUT", route, query, files=files), dict)
 
     def send(self, method: str, route: str, query: dict[str, Any], **body: Any) -> bytes | None:
         """The answer, or None for "not found". `body` is requests' `json` or `files`."""
@@ -73,7 +63,7 @@ class Client:
         detail = " ".join(response.content[:200].decode(errors="replace").split())
         raise DatasetDoctorError(f"{self.url}: it refused {method} {route} with status {status}: {detail}")
 
-    def parsed(self, route: str, answer: bytes | None, kind: type) -> Any:
+    def _parsed(self, route: str, answer: bytes | None, kind: type) -> Any:
         try:
             document = json.loads(answer or b"")
         except ValueError:

@@ -65,7 +65,7 @@ def _follow(client: Client, task: dict[str, Any], progress: Progress) -> tuple[d
             raise DatasetDoctorError(f"{client.url}: it took the request, but did not start training.")
         progress("Training" if done else "Starting to train", done, total)
         time.sleep(_POLL_SECONDS)
-        tasks = client.parsed("/train/", client.send("GET", "/train/", {"all": "true"}), list)
+        tasks = client.get("/train/", list, all="true")
         task = next((other for other in tasks if other.get("id") == task.get("id")), {"status": "STOPPED"})
         lines.update(dict.fromkeys(task.get("details") or ()))
         for epoch, epochs, step, steps, loss in _STEP.findall("\n".join(task.get("details") or ())):

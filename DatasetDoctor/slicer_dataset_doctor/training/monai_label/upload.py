@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -72,10 +71,10 @@ def upload(client: Client, cases: list[Case], source: Source, progress: Progress
     return result
 
 
-def labelled_on(client: Client) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each labelled case's id, and its entry with the server's own paths."""
-    for entry in client.parsed("/datastore/", client.send("GET", "/datastore/", {"output": "train"}), list):
-        yield stem_of(entry["image"].replace("\\", "/")), {"image": entry["image"], "label": entry["label"]}
+def labelled_on(client: Client) -> dict[str, dict[str, str]]:
+    """By each labelled case's id, its entry with the server's own paths."""
+    entries = client.get("/datastore/", list, output="train")
+    return {stem_of(own["image"].replace("\\", "/")): {"image": own["image"], "label": own["label"]} for own in entries}
 
 
 def _labels(stated: Any) -> dict[str, int]:

@@ -63,15 +63,13 @@ class Outcome:
     def _observed(self, event: Event) -> Iterator[Observation]:
         numbers = event.get("items", [event["item"]] if "item" in event else [])
         name = event["event"]
-        if name not in ("failed", "step-failed", "unfit", "not-finite", "flat", "odd-shape", "crashed"):
-            return
         cases, error = self._ids(numbers), self._without_folders(event.get("error") or "", numbers)
         if event.get("memory"):
             yield Observation("train-out-of-memory", error, cases if name == "failed" else (), quoted=True)
-        elif name in ("failed", "step-failed"):
-            yield Observation(
-                "train-load-failed" if name == "failed" else "train-step-failed", error, cases, quoted=True
-            )
+        elif name == "failed":
+            yield Observation("train-load-failed", error, cases, quoted=True)
+        elif name == "step-failed":
+            yield Observation("train-step-failed", error, cases, quoted=True)
         elif name == "unfit":
             candidate = self.candidates[event["item"]]
             file = candidate.case.images[0] if event["kind"] == "not-finite" else candidate.label
@@ -84,7 +82,7 @@ class Outcome:
             yield Observation("train-loss-flat", detail, cases, kind="flat")
         elif name == "odd-shape":
             yield _odd_shape(event, cases, error)
-        else:
+        elif name == "crashed":
             yield _crashed(event, cases, error)
 
     def _ids(self, numbers: list[int]) -> tuple[str, ...]:
