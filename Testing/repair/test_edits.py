@@ -81,7 +81,7 @@ class DropSlice(Edit):
 
     def apply(self, case):
         layers = case.labels[self.file].edit_segments()
-        layers[:] = [runs.where(runs.first_voxels()[2] != self.number) for runs in layers]
+        layers[:] = [runs.where(runs.first_voxels[2] != self.number) for runs in layers]
 
 
 def test_a_new_kind_of_fix_takes_only_its_rule_and_its_edit(src, out, monkeypatch):

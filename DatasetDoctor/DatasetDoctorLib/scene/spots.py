@@ -24,7 +24,7 @@ class Spots:
         if not len(runs):
             return cls(grid, np.zeros((0, 3), int), np.zeros(0, int), np.zeros(0))
         _, piece = np.unique(piece_numbers(runs), return_inverse=True)
-        i, j, k = runs.first_voxels()
+        i, j, k = runs.first_voxels
         middles = np.column_stack([i + runs.lengths // 2, j, k])
         counts = np.bincount(piece, runs.lengths)
         centres = np.column_stack([np.bincount(piece, along * runs.lengths) / counts for along in middles.T])

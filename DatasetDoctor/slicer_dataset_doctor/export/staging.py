@@ -61,10 +61,9 @@ class StagingFolder:
     def keep_only(self, paths: set[str]) -> None:
         """Remove whatever an earlier run with other options left."""
         for entry in sorted(self.folder.rglob("*"), reverse=True):
-            if entry.is_symlink() or not entry.is_dir():
-                if entry.is_symlink() or entry.relative_to(self.folder).as_posix() not in paths:
-                    entry.unlink()
-            elif not any(entry.iterdir()):
+            if entry.is_symlink() or not (entry.is_dir() or entry.relative_to(self.folder).as_posix() in paths):
+                entry.unlink()
+            elif entry.is_dir() and not any(entry.iterdir()):
                 entry.rmdir()
 
     def publish(self) -> None:

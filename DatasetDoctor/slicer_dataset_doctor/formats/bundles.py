@@ -49,17 +49,9 @@ class Member(StoredFile):
         with _as_damage(), zipfile.ZipFile(bundle) as archive:
             self._start(archive.open(name), archive.getinfo(name).file_size)
 
-    def peek(self, size: int) -> bytes:
-        with _as_damage():
-            return super().peek(size)
-
-    def read(self, size: int, /) -> bytes:
-        with _as_damage():
-            return super().read(size)
-
-    def read_header_line(self) -> bytes:
-        with _as_damage():
-            return super().read_header_line()
+    peek = _as_damage()(StoredFile.peek)
+    read = _as_damage()(StoredFile.read)
+    read_header_line = _as_damage()(StoredFile.read_header_line)
 
 
 def open_stored(path: Path) -> StoredFile:

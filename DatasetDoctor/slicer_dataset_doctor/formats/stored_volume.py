@@ -44,7 +44,7 @@ class OpenFiles:
     def open_detached(self, name: str) -> StoredFile:
         if name.split()[:1] == ["LIST"] or "%" in name:
             raise UnreadableError("Its data is spread over several files, which is not supported.")
-        path = detached_path(self.path, name)
+        path = normalised(self.path.parent / name.replace("\\", "/"))
         # Datasets come from other people: a header must not pull in a file from elsewhere on this machine.
         if not any(path.is_relative_to(normalised(root)) for root in self._roots):
             raise UnreadableError(f'Its data file "{name}" lies outside the dataset.')
@@ -64,10 +64,6 @@ class OpenFiles:
 def normalised(path: Path) -> Path:
     """Absolute and without "..", but with links left as they are."""
     return Path(os.path.normpath(path.absolute()))
-
-
-def detached_path(header: Path, name: str) -> Path:
-    return normalised(header.parent / name.replace("\\", "/"))
 
 
 def check_axes(axes: tuple[int, ...]) -> None:

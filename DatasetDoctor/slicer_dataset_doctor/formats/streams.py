@@ -5,6 +5,7 @@ from __future__ import annotations
 import bz2
 import stat
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import IO, Any, Protocol
 
@@ -122,8 +123,5 @@ def skip(stream: Stream, size: int) -> None:
 
 
 def file_checksum(path: Path) -> str:
-    file = StoredFile(path)
-    try:
+    with closing(StoredFile(path)) as file:
         return file.checksum()
-    finally:
-        file.close()

@@ -23,7 +23,7 @@ def find_islands(runs: Runs) -> tuple[int, tuple[Island, ...], Runs]:
     if not 0 < len(small) <= _MOST_ISLANDS:
         return len(pieces), (), runs
     body = runs.where(sizes[numbers] > _SMALL * sizes.max())
-    i, j, k = body.first_voxels()
+    i, j, k = body.first_voxels
     islands = []
     for first in small:
         voxel = voxel_at(int(runs.starts[first]), runs.shape)

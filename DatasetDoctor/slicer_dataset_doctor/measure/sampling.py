@@ -73,7 +73,7 @@ def _positions(runs: Runs, to_image: Array, image: Grid, count: int) -> Array:
     count = min(count, int(ends[-1]))
     nth = ((np.arange(count) + 0.5) * (ends[-1] / count)).astype(np.int64)
     run = np.searchsorted(ends, nth, side="right")
-    i, j, k = (index[run] for index in runs.first_voxels())
+    i, j, k = (index[run] for index in runs.first_voxels)
     lengths = runs.lengths[run]
     backwards = np.arange(count) % 2 == 0
     rim = np.where(backwards, i, i + lengths - 1)

@@ -59,7 +59,7 @@ def _by_value(runs: Runs) -> dict[int, Runs]:
 
 
 def _stored_segment(runs: Runs, path: str, layer: int, value: int) -> Segment:
-    i, j, k = runs.first_voxels()
+    i, j, k = runs.first_voxels
     count = runs.count
     weights = runs.lengths / count
     pieces, islands, body = find_islands(runs)
@@ -80,7 +80,7 @@ def _stored_segment(runs: Runs, path: str, layer: int, value: int) -> Segment:
 def beyond(runs: Runs, grid: Grid, image: Grid) -> Spot | None:
     """The voxels whose centres lie outside the image."""
     to_image = grid.to_voxels_of(image)
-    i, j, k = runs.first_voxels()
+    i, j, k = runs.first_voxels
     # Along each run, the steps from `enter` up to `leave` are inside.
     enter, leave = np.zeros(len(runs)), runs.lengths.astype(float)
     for (step, per_j, per_k, offset), size in zip(to_image, image.shape):

@@ -7,7 +7,7 @@ from enum import Enum
 
 import numpy as np
 
-from .grid import Array, Grid, Index, as_index
+from .grid import Grid, Index, as_index
 
 # In voxels, at the corners. Correct real pairs differ by up to 3e-6 in direction: 0.003 over 512 voxels.
 SAME_WITHIN = 0.01
@@ -90,12 +90,10 @@ def _header_lost(source: Grid, target: Grid, shared: float, *, same_voxels: bool
 
 def _shared_box(source: Grid, target: Grid) -> float:
     """The share of the source's bounding box that lies in the target."""
-    corners: Array = source.corners
-    corners[:3] += np.array([[-0.5 + (n >> axis & 1) for n in range(8)] for axis in (2, 1, 0)])
     to_target = source.to_voxels_of(target)
     if voxel_map(source, target):
         to_target = np.round(to_target)
-    placed = (to_target @ corners)[:3]
+    placed = (to_target @ source.outer_corners)[:3]
     low, high = placed.min(axis=1), placed.max(axis=1)
     inside = np.minimum(high, np.array(target.shape) - 0.5) - np.maximum(low, -0.5)
     return float(np.prod(np.clip(inside, 0, None) / (high - low)))

@@ -81,6 +81,11 @@ class Grid:
         return np.array([(*corner, 1) for corner in product(*((0, n - 1) for n in self.shape))], float).T
 
     @property
+    def outer_corners(self) -> Array:
+        """Like `corners`, but half a voxel further out, where the box ends."""
+        return np.array([(*corner, 1) for corner in product(*((-0.5, n - 0.5) for n in self.shape))]).T
+
+    @property
     def skew(self) -> float:
         """The largest cosine between two axes."""
         direction = self.direction

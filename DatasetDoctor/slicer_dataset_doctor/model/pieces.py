@@ -19,7 +19,7 @@ _BATCH = 50_000  # runs, which bounds the memory
 def piece_numbers(runs: Runs) -> Array:
     """For each run of one structure, the index of its piece's first run. Voxels that meet at a corner are joined."""
     width, height, _ = runs.shape
-    i, j, _ = runs.first_voxels()
+    i, j, _ = runs.first_voxels
     starts, stops = runs.starts, runs.stops
     low, high = starts - (i > 0), stops + (i + runs.lengths < width)
 

@@ -104,19 +104,16 @@ class Runs:
         runs = Runs(self.shape, self.starts, self.lengths, values)
         return runs if values.all() else runs.where(values != 0)
 
+    @cached_property
     def first_voxels(self) -> tuple[Array, Array, Array]:
         """The i, j and k at which each run starts."""
-        return self._first_voxels
-
-    @cached_property
-    def _first_voxels(self) -> tuple[Array, Array, Array]:
         rows = self.starts // self.shape[0]  # several times as fast as divmod
         k = rows // self.shape[1]
         return self.starts - rows * self.shape[0], rows - k * self.shape[1], k
 
     def box(self) -> tuple[Index, Index]:
         """The lowest and highest corner, inclusive."""
-        i, j, k = self.first_voxels()
+        i, j, k = self.first_voxels
         return as_index((i.min(), j.min(), k[0])), as_index(((i + self.lengths).max() - 1, j.max(), k[-1]))
 
     def spot(self) -> Spot | None:
@@ -145,7 +142,7 @@ class Runs:
     def touches(self, other: Runs) -> bool:
         """Whether a voxel of one is in, or among the 26 neighbours of, a voxel of the other."""
         width, height, depth = self.shape
-        i, j, k = self.first_voxels()
+        i, j, k = self.first_voxels
         low, high = np.maximum(i - 1, 0), np.minimum(i + self.lengths + 1, width)
         other_stops = other.stops
         for dj, dk in product((-1, 0, 1), repeat=2):

@@ -9,7 +9,7 @@ import xxhash
 
 from ..model.errors import DatasetDoctorError
 from ..model.message import setting
-from ..tables.stored import from_stored, to_json
+from ..tables.stored import from_stored, write_json
 from ..tables.text import read_json
 from .stand_ins import KEY_VERSION, NameKey
 
@@ -40,6 +40,6 @@ def save_key(key: NameKey, path: Path) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch(mode=0o600)
-        path.write_text(to_json(key), encoding="utf-8")
+        write_json(path, key)
     except OSError as error:
         raise DatasetDoctorError(f"{path}: the key to the hidden names cannot be saved ({error.strerror}).") from error

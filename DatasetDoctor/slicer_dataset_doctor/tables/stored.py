@@ -35,11 +35,7 @@ def plain(value: Any) -> Any:
     return msgspec.to_builtins(value, enc_hook=str)  # the hook meets only a Message
 
 
-def to_json(value: Any) -> str:
-    return json_text(plain(value))
-
-
 def write_json(path: Path, value: Any, *, ascii_only: bool = False) -> None:
     """With `ascii_only`, for trainers that open it in the locale's encoding."""
-    text = json.dumps(plain(value), indent=2, allow_nan=False) + "\n" if ascii_only else to_json(value)
+    text = json.dumps(plain(value), indent=2, allow_nan=False) + "\n" if ascii_only else json_text(plain(value))
     path.write_text(text, encoding="utf-8", newline="\n")

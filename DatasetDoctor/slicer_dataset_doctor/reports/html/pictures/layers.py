@@ -57,6 +57,6 @@ def heart_of(layers: Sequence[Layer], grid: Grid) -> Point | None:
 def _sample(layer: Layer) -> tuple[Array, Array, Array, Array]:
     step = len(layer.runs) // _RUNS_WEIGHED + 1
     runs = layer.runs.where(np.arange(0, len(layer.runs), step))
-    i, j, k = runs.first_voxels()
+    i, j, k = runs.first_voxels
     middles = np.column_stack([i + runs.lengths // 2, j, k, np.ones(len(runs))])
     return middles @ layer.grid.affine.T, runs.lengths, runs.lengths * float(step), runs.values

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import product
 from math import ceil
 from typing import NamedTuple
 
@@ -111,5 +110,4 @@ def _perpendicular(vector: Array | Point, other: Array) -> Array:
 
 def _box(grid: Grid) -> Array:
     """The outer corners, in RAS."""
-    corners = np.array(list(product(*((-0.5, length - 0.5) for length in grid.shape))))
-    return corners @ grid.affine[:3, :3].T + grid.origin
+    return (grid.affine @ grid.outer_corners)[:3].T
