@@ -177,9 +177,9 @@ def multiplied(diagnosis, count):
 class DrawingOnce:
     """The cases are copies, so one drawing serves for all those with the same subjects."""
 
-    def each(self, work, orders, name=None):
+    def each(self, work, orders, case_of, stage, progress):
         drawn = {subjects: work(order) for subjects, order in {order.subjects: order for order in orders}.items()}
-        return enumerate(drawn[order.subjects] for order in orders)
+        return [drawn[order.subjects] for order in orders]
 
 
 def test_two_thousand_cases_come_a_page_at_a_time(visit, src):
