@@ -3,8 +3,6 @@
 They are known by their ids, which change with the data: so an acceptance lapses when the data changes.
 """
 
-from __future__ import annotations
-
 import json
 from contextlib import suppress
 

@@ -1,7 +1,5 @@
 """For Slicer's Python console. The options are those of `slicer_dataset_doctor.check` and `clean`."""
 
-from __future__ import annotations
-
 import time
 from typing import Any, TypeVar
 

@@ -3,8 +3,6 @@
 Each names the file of Slicer's source that defines what it calls.
 """
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

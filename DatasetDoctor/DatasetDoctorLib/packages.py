@@ -1,7 +1,5 @@
 """The Python packages that the core needs and Slicer does not ship."""
 
-from __future__ import annotations
-
 from importlib import metadata
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """What "Reload and Test" runs. Like every self-test in Slicer, it clears the scene."""
 
-from __future__ import annotations
-
 import tempfile
 from pathlib import Path
 from typing import Any

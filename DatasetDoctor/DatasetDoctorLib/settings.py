@@ -1,7 +1,5 @@
 """What the user chose. It lives in the module's parameter node, so it is saved with the scene."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote, unquote

@@ -1,7 +1,5 @@
 """All that the panel knows, without its widgets: the core's session, the scene, and what the user has chosen."""
 
-from __future__ import annotations
-
 import tempfile
 from collections.abc import Callable, Collection
 from contextlib import suppress

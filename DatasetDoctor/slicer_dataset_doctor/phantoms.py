@@ -1,7 +1,5 @@
 """A small dataset of abdominal phantoms, as Slicer would save it, with faults planted in it."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The panel's sections, from top to bottom."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Step 2: check, see each finding, and fix it."""
 
-from __future__ import annotations
-
 from slicer.i18n import tr as _
 
 from slicer_dataset_doctor import Report

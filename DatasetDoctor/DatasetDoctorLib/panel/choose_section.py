@@ -1,7 +1,5 @@
 """Step 1: what to check, and what training expects of it."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """Step 3: one table of classes for all cases."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

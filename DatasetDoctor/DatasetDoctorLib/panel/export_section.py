@@ -1,7 +1,5 @@
 """Step 4: write the repaired copy, and show how the copy fares in a check."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """What an export will cost, and how it went."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from slicer.i18n import tr as _

@@ -1,7 +1,5 @@
 """The selected finding: what it is, where it is, and what can be done about it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

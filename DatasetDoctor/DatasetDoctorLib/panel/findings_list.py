@@ -1,7 +1,5 @@
 """The findings, grouped by severity and sorted by case, with a filter."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

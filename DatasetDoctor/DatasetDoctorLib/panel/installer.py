@@ -1,7 +1,5 @@
 """Stands in for the panel until the Python packages are there. It imports none of them."""
 
-from __future__ import annotations
-
 import importlib
 from collections.abc import Callable
 from contextlib import suppress

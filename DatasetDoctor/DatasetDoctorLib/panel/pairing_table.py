@@ -1,7 +1,5 @@
 """The loaded nodes and what each is used as, for the user to correct."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

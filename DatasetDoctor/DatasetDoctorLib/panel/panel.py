@@ -21,8 +21,6 @@ A slot given to `widgets` may raise DatasetDoctorError: the user sees its messag
 the settings that outlast the scene.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path

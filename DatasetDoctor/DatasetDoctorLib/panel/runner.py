@@ -1,7 +1,5 @@
 """Advances long work between Qt's events, with a progress bar and Cancel."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, TypeVar
 

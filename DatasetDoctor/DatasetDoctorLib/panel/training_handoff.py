@@ -1,7 +1,5 @@
 """Gives the exported copy to MONAI Label."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from slicer.i18n import tr as _

@@ -1,7 +1,5 @@
 """The training sections' work. It runs in a child of Slicer, so it imports neither Qt nor Slicer."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple

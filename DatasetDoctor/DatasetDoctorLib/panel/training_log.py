@@ -1,7 +1,5 @@
 """A box to paste a trainer's error into."""
 
-from __future__ import annotations
-
 import qt
 from slicer.i18n import tr as _
 

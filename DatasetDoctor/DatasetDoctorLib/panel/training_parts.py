@@ -1,7 +1,5 @@
 """What the training sections share: the dataset and the Python that were chosen, and a place for answers."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any

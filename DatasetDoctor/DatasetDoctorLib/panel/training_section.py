@@ -1,7 +1,5 @@
 """The training check, followed by the hand-off and the box for a trainer's error."""
 
-from __future__ import annotations
-
 from slicer.i18n import tr as _
 
 from . import widgets

@@ -1,7 +1,5 @@
 """Small widgets, made so that text stays text and no error is lost in a slot."""
 
-from __future__ import annotations
-
 import html
 import logging
 import traceback

@@ -1,7 +1,5 @@
 """Findings in the panel's words."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

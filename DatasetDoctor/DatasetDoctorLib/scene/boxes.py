@@ -1,7 +1,5 @@
 """Boxes of voxels, as Slicer keeps them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

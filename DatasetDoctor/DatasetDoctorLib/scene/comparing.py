@@ -3,8 +3,6 @@
 Slicer's own flag is not enough: it misses edits made through NumPy, and showing a segmentation in 3D sets it.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Applies fixes to the loaded nodes, and takes them back."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """What is painted over the data. It lives in nodes of its own, hidden from lists and never saved."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

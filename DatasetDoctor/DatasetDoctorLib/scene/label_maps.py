@@ -1,7 +1,5 @@
 """Lets a label map volume be edited by hand."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import slicer

@@ -4,8 +4,6 @@ Slicer alters some data while loading. So an unedited node is read from its file
 voxels that it never showed and the file's slice order.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import count

@@ -4,8 +4,6 @@ The voxels come through the core's readers, never through Slicer's loader, which
 have no storage node either, so that Save does not offer to overwrite the source.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
 from typing import Any

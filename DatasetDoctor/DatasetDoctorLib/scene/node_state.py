@@ -1,7 +1,5 @@
 """What state a node is in, and how to put it back in an earlier one."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any

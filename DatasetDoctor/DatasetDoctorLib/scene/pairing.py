@@ -1,7 +1,5 @@
 """Makes a dataset of what is loaded: which node is an image, and which label belongs to it."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher

@@ -4,8 +4,6 @@ Slicer gives a segment a new value whenever it moves it between layers. For a se
 class, so drawing on it could turn it into another organ.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import replace
 from itertools import count

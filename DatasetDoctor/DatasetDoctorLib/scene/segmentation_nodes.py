@@ -1,7 +1,5 @@
 """Reads and writes segmentation nodes layer by layer. Slicer's own export renumbers and overwrites overlaps."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Shows one finding: its case in the views, its voxels painted, and one of its spots in the centre."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

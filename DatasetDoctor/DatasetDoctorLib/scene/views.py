@@ -1,7 +1,5 @@
 """Points the slice views and the 3D views at a place. It works on their nodes, so it needs no layout manager."""
 
-from __future__ import annotations
-
 import numpy as np
 import slicer
 

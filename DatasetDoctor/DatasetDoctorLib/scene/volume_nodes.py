@@ -1,7 +1,5 @@
 """Reads and writes volume nodes, label maps included, in their own coordinates."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

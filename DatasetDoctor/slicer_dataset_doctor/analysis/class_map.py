@@ -4,8 +4,6 @@ Named segments match by name and everything else by value. Whatever does not fit
 a rule reports and whose fix decides whether the match is used.
 """
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from dataclasses import replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """The classes of a dataset that declares none."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from itertools import count
 from statistics import median

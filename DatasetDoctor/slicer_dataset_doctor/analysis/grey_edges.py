@@ -1,7 +1,5 @@
 """Masks of 0 and 255 that were interpolated, and then stored as integers."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..model.facts import LabelFacts, Segment

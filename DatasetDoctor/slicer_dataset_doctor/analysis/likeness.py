@@ -1,7 +1,5 @@
 """Scans that are the same but for their intensity scale, their axis order or rounding."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from itertools import combinations
 

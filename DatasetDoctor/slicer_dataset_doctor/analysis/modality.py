@@ -1,7 +1,5 @@
 """The modality: as given, as the dataset states it, or as the intensities suggest."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """For each case that stands out from its dataset, the one cause that explains it best."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum

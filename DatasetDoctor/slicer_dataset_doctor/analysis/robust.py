@@ -1,7 +1,5 @@
 """Statistics that a few wrong cases cannot bend."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..model.grid import Array

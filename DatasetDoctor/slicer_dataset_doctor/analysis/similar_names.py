@@ -1,7 +1,5 @@
 """Segment names that are probably meant to be one."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """Cases that must stay on one side of every split: copies of one scan, and scans of one patient."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterable
 
 from ..model.facts import CaseFacts

@@ -1,7 +1,5 @@
 """Calls a function in a child process, which the caller polls. Python threads starve inside Slicer."""
 
-from __future__ import annotations
-
 import os
 import pickle
 import shutil

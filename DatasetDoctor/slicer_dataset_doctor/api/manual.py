@@ -1,7 +1,5 @@
 """The rules' manual pages, for the terminal and for docs/rules.md."""
 
-from __future__ import annotations
-
 from itertools import groupby
 
 from ..rules.registry import all_rules, rule_named

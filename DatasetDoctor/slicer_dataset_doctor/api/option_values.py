@@ -1,7 +1,5 @@
 """Reads an option's value, whether it was typed as text or given in Python. Each raises ValueError."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterable

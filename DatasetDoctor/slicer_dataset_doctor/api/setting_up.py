@@ -1,7 +1,5 @@
 """The Python that trains: building one, and starting one from inside Slicer."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Callable

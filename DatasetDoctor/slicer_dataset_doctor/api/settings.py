@@ -1,7 +1,5 @@
 """Lays the given options over those of a saved plan, and these over the dataset's own datasetdoctor.toml."""
 
-from __future__ import annotations
-
 import sys
 from dataclasses import replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """--hide-names for the jobs that run a trainer."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from ..privacy.stand_ins import NameKey

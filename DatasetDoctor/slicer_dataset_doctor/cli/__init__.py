@@ -1,7 +1,5 @@
 """Private. The `datasetdoctor` command: one file for each subcommand."""
 
-from __future__ import annotations
-
 import gc
 import io
 import logging

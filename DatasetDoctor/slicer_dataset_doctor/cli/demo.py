@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 import click
 
 from ..api.jobs import demo as write_demo

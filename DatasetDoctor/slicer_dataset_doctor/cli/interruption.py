@@ -1,7 +1,5 @@
 """Lets a command that has children tidy up, however it is asked to end."""
 
-from __future__ import annotations
-
 import signal
 import threading
 from collections.abc import Iterator

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 import click
 
 from ..api.option_values import as_path

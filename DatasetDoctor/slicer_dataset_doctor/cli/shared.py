@@ -1,7 +1,5 @@
 """What the subcommands have in common: options, progress and printing."""
 
-from __future__ import annotations
-
 import re
 import sys
 import time

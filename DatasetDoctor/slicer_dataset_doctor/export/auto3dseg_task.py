@@ -1,7 +1,5 @@
 """The task file that Auto3DSeg starts from."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from ..model.export_notes import DATALIST

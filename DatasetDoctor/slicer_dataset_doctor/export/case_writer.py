@@ -1,7 +1,5 @@
 """Writes one case. A file that needs no change is copied; no file is ever linked."""
 
-from __future__ import annotations
-
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path

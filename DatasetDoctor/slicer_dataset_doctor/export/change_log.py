@@ -1,7 +1,5 @@
 """The record of what was done to each case, from which predictions can be mapped back."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ..formats.streams import CHECKSUM

@@ -1,7 +1,5 @@
 """The label map as a Slicer colour table."""
 
-from __future__ import annotations
-
 from ..model.labels import default_color
 from ..model.plan import PlannedClass
 

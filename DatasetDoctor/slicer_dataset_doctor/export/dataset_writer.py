@@ -1,7 +1,5 @@
 """Carries out a plan in the staging folder."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The text files that tell each trainer what a cleaned folder holds."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any

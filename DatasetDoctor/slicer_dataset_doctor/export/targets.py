@@ -1,7 +1,5 @@
 """Where each output layout keeps a case's files, and what it cannot express."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from ..model.dataset import Split

@@ -1,7 +1,5 @@
 """Voxels written as decimal text, which NRRD and MetaImage both allow."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

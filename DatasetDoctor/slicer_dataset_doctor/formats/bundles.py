@@ -1,7 +1,5 @@
 """Slicer's .mrb bundles. Members are read in place and never unpacked, so no name in one can lead anywhere."""
 
-from __future__ import annotations
-
 import re
 import zipfile
 import zlib

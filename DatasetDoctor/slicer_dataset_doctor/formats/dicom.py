@@ -1,7 +1,5 @@
 """A DICOM series as one image. Only geometry and pixels are read: no other tag can reach an output."""
 
-from __future__ import annotations
-
 import io
 import warnings
 from collections.abc import Iterable, Iterator

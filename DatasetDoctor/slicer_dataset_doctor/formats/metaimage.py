@@ -1,7 +1,5 @@
 """MetaImage: .mha, and .mhd with its data file."""
 
-from __future__ import annotations
-
 from math import prod
 
 import numpy as np

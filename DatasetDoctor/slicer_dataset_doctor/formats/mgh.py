@@ -1,7 +1,5 @@
 """FreeSurfer's MGH, plain or gzipped as MGZ."""
 
-from __future__ import annotations
-
 import struct
 
 import numpy as np

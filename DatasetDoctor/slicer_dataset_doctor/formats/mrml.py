@@ -1,7 +1,5 @@
 """What a saved Slicer scene says about its volumes and segmentations."""
 
-from __future__ import annotations
-
 import html
 import re
 from contextlib import closing

@@ -1,7 +1,5 @@
 """NIfTI-1 and NIfTI-2, plain or gzipped, and .hdr/.img pairs of NIfTI or Analyze."""
 
-from __future__ import annotations
-
 import struct
 from math import isfinite, prod
 from typing import Any

@@ -3,8 +3,6 @@
 nibabel repairs some of them while loading, and importing it takes as long as reading a whole CT case.
 """
 
-from __future__ import annotations
-
 import struct
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Class names in a NIfTI header extension: Caret's XML, as TotalSegmentator writes it, or a JSON table."""
 
-from __future__ import annotations
-
 import html
 import json
 import re

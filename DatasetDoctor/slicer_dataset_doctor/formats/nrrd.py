@@ -1,7 +1,5 @@
 """NRRD, attached or detached, in every encoding but hex."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from math import prod

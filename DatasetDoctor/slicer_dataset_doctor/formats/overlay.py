@@ -1,7 +1,5 @@
 """A dataset's files, with loaded volumes laid over some of them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from pathlib import Path
 

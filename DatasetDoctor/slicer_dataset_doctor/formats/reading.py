@@ -1,7 +1,5 @@
 """Opens any supported volume by what it holds, not by what it is called."""
 
-from __future__ import annotations
-
 import errno
 from collections.abc import Iterator
 from contextlib import contextmanager

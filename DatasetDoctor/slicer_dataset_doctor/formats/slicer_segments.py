@@ -1,7 +1,5 @@
 """The fields that make a NRRD file a Slicer segmentation."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 

@@ -1,7 +1,5 @@
 """A volume in a file, or in a header and its data file."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass

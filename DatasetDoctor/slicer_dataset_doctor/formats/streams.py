@@ -1,7 +1,5 @@
 """Bytes from a file, decompressed piece by piece and checked to the very end."""
 
-from __future__ import annotations
-
 import bz2
 import stat
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Writes the form that every reader agrees on: 3-D, unscaled, in millimetres, gzipped NIfTI-1 or NRRD."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Auto3DSeg's task file, which names a datalist, its data root, the modality and the classes."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
 from typing import Any

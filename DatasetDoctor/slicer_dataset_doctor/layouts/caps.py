@@ -1,7 +1,5 @@
 """ClinicaDL's CAPS: subjects/sub-*/ses-*/<pipeline>/, with region masks in masks/ that all subjects share."""
 
-from __future__ import annotations
-
 import re
 
 from ..formats.reading import stem_of

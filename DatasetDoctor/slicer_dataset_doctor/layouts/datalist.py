@@ -1,7 +1,5 @@
 """A JSON datalist, as MONAI, Auto3DSeg and the Decathlon's dataset.json have it."""
 
-from __future__ import annotations
-
 import json
 import re
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Recognises the layout of a path, and lists its cases."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Folders without a list of their cases: parallel folders, a flat folder, or a folder for each case."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Images and labels that the user names with --images and --masks."""
 
-from __future__ import annotations
-
 import glob
 import re
 from collections.abc import Hashable

@@ -1,7 +1,5 @@
 """A table with a row for each case, or for each structure, as a spreadsheet exports it."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """MONAI Label's datastore: images at the top, and their labels in labels/final."""
 
-from __future__ import annotations
-
 import posixpath
 from dataclasses import replace
 

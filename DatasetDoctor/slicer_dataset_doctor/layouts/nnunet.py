@@ -1,7 +1,5 @@
 """nnU-Net v2's raw layout: imagesTr/<id>_0000, labelsTr/<id>, dataset.json and splits_final.json."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """One volume alone."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from ..formats.reading import Folder, ending_of, stem_of

@@ -1,7 +1,5 @@
 """Folders and .mrb bundles that Slicer saved. The scene says which volume each segmentation was drawn on."""
 
-from __future__ import annotations
-
 import posixpath
 from collections import defaultdict
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Settles the fractional values of a label: rounding errors, soft masks and interpolation."""
 
-from __future__ import annotations
-
 from itertools import product
 
 import numpy as np

@@ -4,8 +4,6 @@ An entry is used only if its files are provably unchanged. Whatever is wrong wit
 the case is simply read again.
 """
 
-from __future__ import annotations
-
 import os
 import tempfile
 import time

@@ -4,8 +4,6 @@ Labels are read first and held as runs, so that the voxels under them can be pic
 by. Where each file lies is settled last, since a broken header may need the help of the others.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace

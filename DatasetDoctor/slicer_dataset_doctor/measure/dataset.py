@@ -1,7 +1,5 @@
 """Measures every case of a dataset that the cache does not know."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress

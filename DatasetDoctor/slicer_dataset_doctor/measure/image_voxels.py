@@ -1,7 +1,5 @@
 """Streams an image into a few numbers. Memory does not grow with the volume."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from math import gcd, inf
 

@@ -1,7 +1,5 @@
 """The small pieces that lie apart from the rest of a structure."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..model.facts import Island

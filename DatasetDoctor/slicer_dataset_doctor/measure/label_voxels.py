@@ -1,7 +1,5 @@
 """Reads a label into whole-numbered runs. Measuring and repairing both start here, so they cannot disagree."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Where the structures of several layers or mask files share voxels."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Settles each file's grid, with the help of the case's other files where its own header fails."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import TypeVar
 

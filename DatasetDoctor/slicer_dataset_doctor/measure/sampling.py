@@ -1,7 +1,5 @@
 """A few thousand chosen voxels, picked up while an image streams by: a thumbnail, and what lies under a label."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The structures of a label file, and how much of them lies beyond the image."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """How one grid relates to another. Each kind of difference has its own cure."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from enum import Enum
 

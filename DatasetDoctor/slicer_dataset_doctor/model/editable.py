@@ -1,7 +1,5 @@
 """A case while edits are applied to it. It is the same for files and for loaded volumes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property

@@ -4,8 +4,6 @@ To add a kind, write its class here. They are applied in the order in which they
 under its `action`, with its fields.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import ClassVar
 

@@ -1,7 +1,5 @@
 """What training expects of the data."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from .grid import Index, Point

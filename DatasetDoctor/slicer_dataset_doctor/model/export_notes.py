@@ -1,7 +1,5 @@
 """What a cleaned folder's datalist.json holds beyond the usual keys, under the key "datasetdoctor"."""
 
-from __future__ import annotations
-
 from msgspec import field
 
 from .grid import Point

@@ -1,7 +1,5 @@
 """What one pass over a case's voxels leaves behind. Rules see nothing else."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum

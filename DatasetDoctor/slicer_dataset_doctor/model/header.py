@@ -1,7 +1,5 @@
 """What a volume file says about itself, in the same terms for every format."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from enum import Enum
 

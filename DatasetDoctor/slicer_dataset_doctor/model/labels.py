@@ -1,7 +1,5 @@
 """Classes: as a table declares them, and as one map for the whole dataset."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """The connected pieces of a structure, found on its runs."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import product
 

@@ -1,7 +1,5 @@
 """Puts voxels on another grid, without moving them in the patient."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

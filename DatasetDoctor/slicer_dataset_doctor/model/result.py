@@ -1,7 +1,5 @@
 """What every job's result can do."""
 
-from __future__ import annotations
-
 import json
 from abc import ABC, abstractmethod
 from pathlib import Path

@@ -1,7 +1,5 @@
 """--hide-names: where the key to the stand-ins is kept."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """--hide-names: stand-ins for every id, path and free text, put in place before any message is made."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 from difflib import get_close_matches

@@ -1,7 +1,5 @@
 """How many workers this process can really run: a container or a batch job has less than the machine."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The one way to start another process, and to end it with all that it started."""
 
-from __future__ import annotations
-
 import os
 import signal
 import subprocess

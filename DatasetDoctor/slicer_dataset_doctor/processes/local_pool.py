@@ -1,7 +1,5 @@
 """A pool whose tasks run in worker processes, so that a crash or a hang costs one task."""
 
-from __future__ import annotations
-
 import atexit
 import os
 import threading

@@ -3,8 +3,6 @@
 multiprocessing would re-import the caller's script, and cannot say which task killed a worker.
 """
 
-from __future__ import annotations
-
 import gc
 import os
 import pickle

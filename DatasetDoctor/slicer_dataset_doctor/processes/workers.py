@@ -1,7 +1,5 @@
 """Hands the work on cases to a pool: worker processes here, or a cluster."""
 
-from __future__ import annotations
-
 import queue
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future

@@ -1,7 +1,5 @@
 """Drafts the plan that the findings call for: safe fixes on, all others off."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 

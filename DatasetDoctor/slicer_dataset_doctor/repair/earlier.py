@@ -1,7 +1,5 @@
 """--like: what a plan keeps of an earlier output."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from ..layouts.discover import discover

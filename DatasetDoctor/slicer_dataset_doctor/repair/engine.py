@@ -1,7 +1,5 @@
 """The one engine. It applies edits to a case, whether its source is a folder or a viewer's volumes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TypeVar

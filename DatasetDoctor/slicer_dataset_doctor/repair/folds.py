@@ -1,7 +1,5 @@
 """Folds that keep each family of cases together and spread the rare classes."""
 
-from __future__ import annotations
-
 import math
 import random
 from collections import Counter

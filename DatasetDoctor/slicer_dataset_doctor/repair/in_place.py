@@ -4,8 +4,6 @@ A copy gets one label map in the dataset's values. Here each file keeps its form
 was about keeps its name and value, so that the other findings still stand.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import count
 

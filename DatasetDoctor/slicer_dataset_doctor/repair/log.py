@@ -1,7 +1,5 @@
 """What was done to each case, told against the source, although some fixes were made on loaded volumes before."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from msgspec import structs

@@ -1,7 +1,5 @@
 """Refuses a plan that no longer fits its source or contradicts itself."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from math import isfinite

@@ -1,7 +1,5 @@
 """A plan as a file. There, a fix holds its edit's `action` and fields among its own keys."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """Findings as a table for a spreadsheet."""
 
-from __future__ import annotations
-
 import csv
 import io
 from collections.abc import Sequence

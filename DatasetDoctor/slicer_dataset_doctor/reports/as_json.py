@@ -1,7 +1,5 @@
 """The JSON form of a report. Keys may be added; none is ever removed or changed."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ..model.diagnosis import Diagnosis

@@ -1,7 +1,5 @@
 """A report for the terminal: grouped by rule, and short however many cases there are."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 

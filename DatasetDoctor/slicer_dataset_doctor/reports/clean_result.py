@@ -1,7 +1,5 @@
 """The result of cleaning, or of a dry run."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field

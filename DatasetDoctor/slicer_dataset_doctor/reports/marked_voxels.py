@@ -1,7 +1,5 @@
 """Finds again the voxels that a finding is about, for whoever paints or erases them."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..measure.label_voxels import read_label

@@ -1,7 +1,5 @@
 """The result of a check."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path

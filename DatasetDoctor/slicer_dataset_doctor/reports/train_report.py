@@ -1,7 +1,5 @@
 """The result of `train-check`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """Runs every rule over the facts."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """What rules cannot run without."""
 
-from __future__ import annotations
-
 from ..analysis.robust import FEWEST_CASES
 from ..model.expectations import Expectations
 from ..model.facts import DatasetFacts

@@ -1,7 +1,5 @@
 """Makes a function a rule. Its docstring is the rule's manual page."""
 
-from __future__ import annotations
-
 import inspect
 import pkgutil
 from collections.abc import Callable, Iterator

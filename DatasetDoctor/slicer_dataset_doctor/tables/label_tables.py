@@ -1,7 +1,5 @@
 """Tables of classes: typed on the command line, or as JSON, CSV, a Slicer colour table or an ITK-SNAP file."""
 
-from __future__ import annotations
-
 import re
 import reprlib
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """The JSON files that DatasetDoctor writes and later reads. Each carries the version of its format."""
 
-from __future__ import annotations
-
 import json
 import re
 from pathlib import Path

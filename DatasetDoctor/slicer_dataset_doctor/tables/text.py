@@ -1,7 +1,5 @@
 """JSON as people write it, and keys and numbers as they spell them."""
 
-from __future__ import annotations
-
 import json
 import re
 import unicodedata

@@ -1,7 +1,5 @@
 """Joins what a trainer was seen to do with the faults that explain it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import replace
 

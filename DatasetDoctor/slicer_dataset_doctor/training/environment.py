@@ -1,7 +1,5 @@
 """Builds a separate environment with torch, MONAI and MONAI Label, for a user who has none."""
 
-from __future__ import annotations
-
 import shutil
 import sys
 from pathlib import Path

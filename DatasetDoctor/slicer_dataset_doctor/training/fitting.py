@@ -1,7 +1,5 @@
 """A patch, a spacing and an intensity window that suit the data, where the user has given none."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Which Python trains, and the environment that it starts in."""
 
-from __future__ import annotations
-
 import json
 import os
 import shutil

@@ -1,7 +1,5 @@
 """Starts programs in the Python that trains, which need not have DatasetDoctor."""
 
-from __future__ import annotations
-
 import os
 import shutil
 from collections.abc import Mapping, Sequence

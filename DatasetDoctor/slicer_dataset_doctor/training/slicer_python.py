@@ -5,8 +5,6 @@ launcher's PYTHONHOME (CMake/SlicerBlockInstallPython.cmake in Slicer's source).
 Windows needs a launcher of its own, so it cannot be used.
 """
 
-from __future__ import annotations
-
 import os
 import re
 import shutil

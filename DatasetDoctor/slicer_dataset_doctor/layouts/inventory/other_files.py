@@ -1,7 +1,5 @@
 """The files of a folder that have no volume ending: DICOM series, and what cannot be read."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """The files under a folder, without the litter that operating systems leave."""
 
-from __future__ import annotations
-
 import os
 import re
 from dataclasses import dataclass

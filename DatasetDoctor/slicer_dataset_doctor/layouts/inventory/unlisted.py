@@ -1,7 +1,5 @@
 """Joins a folder's own list of cases with the files that are really in it."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from ...formats.reading import ending_of

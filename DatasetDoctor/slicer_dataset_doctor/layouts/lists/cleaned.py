@@ -1,7 +1,5 @@
 """What a cleaned folder remembers: ids, patients, colours, and which images merely lack a label."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
 from typing import Any

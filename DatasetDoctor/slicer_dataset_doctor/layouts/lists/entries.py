@@ -1,7 +1,5 @@
 """Turns the entries of any list of cases into cases. An entry that is repeated is one case, listed twice."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """What a dataset.json or datalist states besides its cases."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """Gives each case an id that is its own and is safe as a file name on every system."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Which modality or sequence each of a case's channels holds, as far as the file names tell."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from ...model.dataset import Case, Dataset, usual_contrasts

@@ -1,7 +1,5 @@
 """The class of a mask that holds one structure, from its path."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from os.path import commonprefix

@@ -1,7 +1,5 @@
 """Pairs images with labels by name, from the surest kind of match to the loosest. Never by sort order."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable

@@ -1,7 +1,5 @@
 """Finds the entries of a list that give an image the label that is named after another."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from ...formats.reading import stem_of

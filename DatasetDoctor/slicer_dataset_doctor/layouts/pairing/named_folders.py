@@ -1,7 +1,5 @@
 """Parallel folders that are named after what they hold: t1/ beside t2/, or masks/liver/ beside masks/spleen/."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from .mask_names import name_of_folder

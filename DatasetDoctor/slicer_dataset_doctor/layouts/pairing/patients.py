@@ -1,7 +1,5 @@
 """Which cases are of one patient: as the user says, or as their ids suggest."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from dataclasses import replace

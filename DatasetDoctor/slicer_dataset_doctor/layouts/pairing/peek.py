@@ -1,7 +1,5 @@
 """A look inside a file, for when its name does not say what it is."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np

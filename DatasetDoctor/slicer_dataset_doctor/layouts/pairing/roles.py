@@ -1,7 +1,5 @@
 """A volume file with all that its path tells: whether it is a label, and which case it may belong to."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """What the words in a file's path say about it."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """What the contact sheet and the table say about each case."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import isnan

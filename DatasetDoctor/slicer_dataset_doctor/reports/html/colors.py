@@ -1,7 +1,5 @@
 """The colours that the pictures and their keys share."""
 
-from __future__ import annotations
-
 from ...model.labels import ClassMap, default_color
 
 Color = tuple[int, int, int]

@@ -1,7 +1,5 @@
 """The numbers that cases are compared by, and the cases that stand out."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

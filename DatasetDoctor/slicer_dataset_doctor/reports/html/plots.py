@@ -1,7 +1,5 @@
 """Lays out one measure along a line. However many cases there are, a plot has a bounded number of shapes."""
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass

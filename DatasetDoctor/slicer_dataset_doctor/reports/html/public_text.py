@@ -1,7 +1,5 @@
 """The page is sent to other people, so it must not tell where the data lies."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from pathlib import Path

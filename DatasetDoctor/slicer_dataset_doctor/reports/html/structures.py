@@ -1,7 +1,5 @@
 """Which class each structure of a case shows as."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from ...model.facts import CaseFacts, LabelFacts, Segment

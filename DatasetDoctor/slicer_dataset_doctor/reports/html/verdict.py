@@ -1,7 +1,5 @@
 """The top of the page: whether the dataset can be trained on, and what to do next."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Makes a function a rule about a training run, which facts alone cannot decide."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import wraps

@@ -1,7 +1,5 @@
 """The child's word to the parent: JSON lines, in one file for each process so that none is torn."""
 
-from __future__ import annotations
-
 import json
 import os
 import time

@@ -1,7 +1,5 @@
 """Each trainer's loading and preprocessing, in MONAI's transforms."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from monai import transforms as t

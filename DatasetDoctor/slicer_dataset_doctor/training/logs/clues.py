@@ -1,7 +1,5 @@
 """What a log gives away about the training run: its settings, and the files that it names."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from typing import Any

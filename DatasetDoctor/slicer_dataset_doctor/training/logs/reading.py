@@ -1,7 +1,5 @@
 """Finds the first real error in a log, under the ones that follow from it."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The errors that trainers print, what each means, and the rules that find its causes, likeliest first."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from enum import IntEnum

@@ -1,7 +1,5 @@
 """The app that MONAI Label serves. The dataset's names reach it as JSON, never as code."""
 
-from __future__ import annotations
-
 import shutil
 import time
 from pathlib import Path

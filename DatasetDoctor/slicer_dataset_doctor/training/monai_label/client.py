@@ -1,7 +1,5 @@
 """MONAI Label's REST interface. It uses no proxy and follows no redirect: data goes to the named server alone."""
 
-from __future__ import annotations
-
 import io
 import json
 from dataclasses import dataclass

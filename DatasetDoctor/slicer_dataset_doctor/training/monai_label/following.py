@@ -1,7 +1,5 @@
 """Starts training on a server and follows it. The server says DONE even when the loss is NaN."""
 
-from __future__ import annotations
-
 import json
 import math
 import re

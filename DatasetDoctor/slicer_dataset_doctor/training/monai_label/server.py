@@ -1,7 +1,5 @@
 """Starts MONAI Label on this computer, where only this computer can reach it."""
 
-from __future__ import annotations
-
 import os
 import socket
 import time

@@ -1,7 +1,5 @@
 """Which cases MONAI Label trains on, and which it validates with."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from ...model.facts import CaseFacts

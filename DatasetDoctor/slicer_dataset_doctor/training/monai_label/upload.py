@@ -1,7 +1,5 @@
 """Copies cases to a server that someone else may be using too."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 

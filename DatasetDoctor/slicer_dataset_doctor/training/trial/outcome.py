@@ -1,7 +1,5 @@
 """Turns the child's events into observations about cases, and a summary of the run."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

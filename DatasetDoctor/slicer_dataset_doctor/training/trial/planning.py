@@ -1,7 +1,5 @@
 """What a training check tries: which cases, in which order, through which pipeline."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import log

@@ -1,7 +1,5 @@
 """Runs the child, and starts it again without the case that it died on."""
 
-from __future__ import annotations
-
 import json
 import re
 import tempfile

@@ -1,7 +1,5 @@
 """All the pictures of one case. This runs in a worker."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import TypeVar
 

@@ -1,7 +1,5 @@
 """Reads back what a case's pictures need. A file that fails becomes a note."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Decides what a picture looks at: which scan, through which point, with what on top."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 

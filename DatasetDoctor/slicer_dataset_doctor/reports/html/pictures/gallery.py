@@ -1,7 +1,5 @@
 """Chooses the pictures of a report, and has each case drawn."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

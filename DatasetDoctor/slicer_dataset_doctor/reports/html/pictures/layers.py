@@ -1,7 +1,5 @@
 """Labelled voxels in the patient: what a picture shows of them, and where they are best seen."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Turns slices and masks into pixels."""
 
-from __future__ import annotations
-
 import io
 from base64 import b64encode
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """One picture, from its planes to its finished pictures."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What goes to a worker, and what comes back."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from ....model.facts import CaseFacts

@@ -1,7 +1,5 @@
 """Which intensities become black and white."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
