@@ -87,7 +87,11 @@ def store_surface(home):
         "rules": [line.split()[0] for line in run("explain").stdout.splitlines()],
         "names": doctor.__all__,
         "parameters": {
-            name: [own for own in inspect.signature(value).parameters if own != "options"]
+            name: [
+                own.name
+                for own in inspect.signature(value).parameters.values()
+                if own.kind is own.POSITIONAL_OR_KEYWORD
+            ]
             for name, value in public.items()
             if inspect.isfunction(value)
         },
