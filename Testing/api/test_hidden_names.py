@@ -9,6 +9,7 @@ import pytest
 
 from builders import (
     AFFINE,
+    ball,
     cleaned_label,
     load_json,
     organs,
@@ -23,6 +24,7 @@ from builders import (
 from slicer_dataset_doctor import DatasetDoctorError, check, clean
 
 NAME = "Zwetschge"
+DOT = ball((4, 27, 3), 1)
 
 
 @pytest.fixture
@@ -102,7 +104,8 @@ def test_like_keeps_the_stand_ins(tmp_path, out):
 def overlapping(tmp_path):
     for n in range(2):
         save(tmp_path / f"in/p{n}.nrrd", scan(n))
-        save_segmentation(tmp_path / f"in/p{n}.seg.nrrd", [("Organ", 1, organs(1, 1)), (NAME, 1, organs(0, 1), 1)])
+        segments = [("Organ", 1, organs(1, 1)), (NAME, 1, organs(0, 1) + DOT, 1)]
+        save_segmentation(tmp_path / f"in/p{n}.seg.nrrd", segments)
     return tmp_path / "in"
 
 
@@ -110,7 +113,7 @@ def test_priority_takes_real_names_and_a_plan_keeps_hiding(overlapping, out, tmp
     options = {"hide_names": True, "allow_lossy": "segments-overlap", "priority": "organ"}
     clean(overlapping, out, dry_run=True, save_plan=tmp_path / "plan.json", **options)
     result = clean(overlapping, out, plan=tmp_path / "plan.json")
-    assert (cleaned_label(out, "case_001") == organs(1, 1)).all()
+    assert (cleaned_label(out, "case_001") == organs(1, 1) + 2 * DOT).all()
     assert_hidden(str(result), (tmp_path / "plan.json").read_text(), *snapshot(out).values())
 
 

@@ -13,6 +13,7 @@ from builders import AFFINE, ball, load_json, organs, pairs, save, save_segmenta
 from slicer_dataset_doctor import clean
 
 LIVER, SPLEEN, TUMOR, DOT = ball(), ball((23, 20, 8), 3), ball(radius=2), ball((4, 27, 3), 1)
+BUD = ball((20, 8, 7), 2)  # of the tumour, outside the liver, which may win their overlap
 LOSSY = ["grid-mismatch", "label-name-conflict", "label-not-finite", "label-out-of-range", "segments-overlap"]
 OBLIQUE = nib.affines.from_matvec(nib.eulerangles.euler2mat(0.3, -0.1, 0.2)) @ AFFINE
 FLIP = np.array([[1.0, 0, 0, 0], [0, -1, 0, 31], [0, 0, 1, 0], [0, 0, 0, 1]])
@@ -54,7 +55,7 @@ def write_case(root, number, tumor_value, form, affine, grid, faults):
         first, second = (2, 1) if "order" in faults else (1, 2)
         segments = [("liver", first, LIVER if "overlap" in faults else LIVER & ~TUMOR, 0)]
         segments += [("splen" if "typo" in faults else "spleen", second, SPLEEN, 0)]
-        segments += [("tumor", 1, TUMOR, 1) if "overlap" in faults else ("tumor", tumor_value, TUMOR, 0)]
+        segments += [("tumor", 1, TUMOR | BUD, 1) if "overlap" in faults else ("tumor", tumor_value, TUMOR, 0)]
         segments += [("clip", 9, DOT, 0)] * ("stray" in faults)
         save_segmentation(path, [(name, value, mask[take], layer) for name, value, mask, layer in segments], own)
         return
@@ -114,7 +115,7 @@ def test_the_datasets_own_settings_reach_the_panel(user, src, out, tmp_path):
     clean(pairs(tmp_path / "old"), tmp_path / "earlier", labels="spleen=1,liver=2")
     for number in range(2):
         save(src / f"c{number}.nii.gz", scan(number))
-        segments = [("liver", 1, LIVER), ("spleen", 2, SPLEEN), ("tumor", 1, TUMOR, 1)]
+        segments = [("liver", 1, LIVER), ("spleen", 2, SPLEEN), ("tumor", 1, TUMOR | BUD, 1)]
         save_segmentation(src / f"c{number}.seg.nrrd", segments)
     (src / "datasetdoctor.toml").write_text('priority = "liver"\nlike = "../earlier"\nto = "nnunet"\n')
     user.check_folder(src)
@@ -130,7 +131,7 @@ def test_the_datasets_own_settings_reach_the_panel(user, src, out, tmp_path):
         user.find("allow-segments-overlap").setChecked(True)
         user.export(out)
     for number in range(2):
-        assert np.array_equal(nib.load(out / f"labelsTr/c{number}.nii.gz").dataobj, organs(2, 1))
+        assert np.array_equal(nib.load(out / f"labelsTr/c{number}.nii.gz").dataobj, organs(2, 1) + 3 * BUD)
 
 
 def test_a_setting_that_names_no_class_is_explained(user, src, out):

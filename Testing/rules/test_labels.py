@@ -175,10 +175,11 @@ def test_layers_that_share_a_value_stay_two_classes(src, out, segments):
 def test_overlaps_follow_one_priority_for_all_cases(src, out, priority, inside):
     core = ball(radius=2)
     # In the second case the tumour is the larger of the two, yet it is smaller overall.
+    bud = core | ball((4, 27, 3), 1)
     drawn(
         src,
-        [("tumor", 1, core), ("liver", 1, ball(radius=6), 1)],
-        [("tumor", 1, ball(radius=3)), ("liver", 1, core, 1)],
+        [("tumor", 1, bud), ("liver", 1, ball(radius=6), 1)],
+        [("tumor", 1, ball(radius=3)), ("liver", 1, bud, 1)],
     )
     assert [finding.count for finding in found(check(src), "segments-overlap")] == [core.sum()] * 2
     clean(src, out, allow_lossy="segments-overlap", priority=priority)

@@ -9,6 +9,7 @@ from slicer.i18n import tr as _
 
 from slicer_dataset_doctor import CleanResult, Report
 from slicer_dataset_doctor.api.session import ClassTable
+from slicer_dataset_doctor.model.edits import Flatten
 from slicer_dataset_doctor.model.errors import DatasetDoctorError
 from slicer_dataset_doctor.model.finding import Finding, Grade
 from slicer_dataset_doctor.model.grouping import group_by
@@ -70,7 +71,9 @@ class ExportSection:
 
     def _offer_lossy_fixes(self, findings: tuple[Finding, ...]) -> None:
         """For datasets with too many to fix one by one. Each kind is allowed on its own, and never by default."""
-        by_rule = group_by((own for own in findings if own.grade is Grade.LOSSY), lambda own: own.rule)
+        # Whether flattening is lossy or manual follows the ranks in the class table.
+        lossy = (own for own in findings if own.grade is Grade.LOSSY or isinstance(own.edit, Flatten))
+        by_rule = group_by(lossy, lambda own: own.rule)
         for rule in sorted(by_rule.keys() - self._lossy.keys()):
             self._lossy[rule] = widgets.named(qt.QCheckBox(), f"allow-{rule}", wording.title(rule))
             self._lossy_holder.layout().addWidget(self._lossy[rule])

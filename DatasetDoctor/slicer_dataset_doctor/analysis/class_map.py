@@ -30,13 +30,25 @@ def map_classes(facts: DatasetFacts, expected: Expectations) -> ClassMap:
         matcher = _Matcher(classes, declared=False, variants=variants, counted=expected.num_classes)
         source = "segment names" if named else "--num-classes" if expected.num_classes else "the values found"
     matches = matcher.match_all(cases)
-    return ClassMap(
+    class_map = ClassMap(
         source=source,
         classes=_numbered(matcher.classes, cases, matches),
         matches=matches,
         regions=table.regions if table else None,
         declared=table is not None,
     )
+    return replace(class_map, priority=_priority(cases, class_map, expected.priority))
+
+
+def _priority(cases: tuple[CaseFacts, ...], classes: ClassMap, winners: tuple[str, ...]) -> tuple[str, ...]:
+    """The named ones, and then the smaller before the larger, so that a tumour survives inside its organ."""
+    sizes, ranks = class_sizes(cases, classes), {folded_name(name): rank for rank, name in enumerate(winners)}
+
+    def order(entry: LabelClass) -> tuple[int, bool, int]:
+        rank = min(ranks.get(folded_name(name), len(winners)) for name in (entry.name, str(entry.stored)))
+        return rank, entry.ignore, sizes[entry.name]
+
+    return tuple(entry.name for entry in sorted(classes.classes, key=order))
 
 
 def _numbered(

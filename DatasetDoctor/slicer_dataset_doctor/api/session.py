@@ -37,6 +37,7 @@ from ..repair.class_table import ClassTable, class_named
 from ..repair.drafting import as_before_fixes, can_waive, draft_plan
 from ..repair.earlier import carry_over
 from ..repair.engine import apply_edits
+from ..repair.flattening import grade_flattening, refuse_erasing
 from ..repair.in_place import edited_volumes
 from ..repair.plan_file import load_plan
 from ..reports.clean_result import CleanResult
@@ -150,7 +151,8 @@ class Session:
         return DatasetFacts(self.dataset, tuple(known[case.id] for case in self.dataset.cases))
 
     def diagnose(self, facts: DatasetFacts) -> Diagnosis:
-        return diagnose(facts, Expectations(**values_of(ExpectationOptions, self.options)), self.key)
+        expected = Expectations(**values_of(ExpectationOptions, self.options), priority=self.options.priority or ())
+        return diagnose(facts, expected, self.key)
 
     @property
     def _switched_off(self) -> set[str]:
@@ -189,11 +191,9 @@ class Session:
         if plan is None:
             plan = draft_plan(self.diagnosis, self._switched_off, self.accepted)
             if made:
-                as_before_fixes(plan, before, map_classes(before, self.diagnosis.expected))
+                as_before_fixes(plan, map_classes(before, self.diagnosis.expected))
         plan.to, plan.file_format = options.to or plan.to, options.file_format or plan.file_format
         plan.fill, plan.hidden = plan.fill if options.fill is None else options.fill, bool(self.key)
-        for fix in (fix for case in plan.cases for fix in case.fixes):
-            fix.apply |= fix.grade is Grade.LOSSY and fix.rule in (options.allow_lossy or ())
         if options.like:
             carry_over(options.like, plan, before)
         names = (stand_in_of(name, self.key) if self.key else name for name in options.priority or ())
@@ -202,6 +202,10 @@ class Session:
         if self.class_table:
             table = ClassTable.of(plan, self.class_table)
             plan.classes, plan.priority = table.mapping, table.priority
+        if plan.version > 1 or options.priority:  # the first release's plans go on writing what they wrote
+            grade_flattening(plan, self.cases)
+        for fix in (fix for case in plan.cases for fix in case.fixes):
+            fix.apply |= fix.grade is Grade.LOSSY and fix.rule in (options.allow_lossy or ())
         return plan
 
     def can_waive(self, finding: Finding) -> bool:
@@ -222,6 +226,7 @@ class Session:
         """The files that the finding's fix changes, as they are after it. Load them, and `substitute` them."""
         assert finding.fix
         outcome, earlier = self.outcome(finding, case, plan), self._made_on(case.entry)
+        refuse_erasing(finding, outcome)
         try:
             volumes = edited_volumes(apply_edits(self.source, outcome, [finding.fix]), self.diagnosis.expected.classes)
         except UnreadableError as error:

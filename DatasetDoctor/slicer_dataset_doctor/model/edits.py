@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 
 from .editable import EditableCase, Outcome
-from .facts import CaseFacts
+from .facts import CaseFacts, Overlap
 from .grid import FLOAT32_MAX, Grid
 from .labels import SegmentKey
 from .mark import Mark
@@ -229,7 +229,8 @@ class Flatten(Edit):
     file: str
 
     def apply(self, case: EditableCase) -> None:
-        outcome, grid = case.outcome, case.files[self.file].grid
+        outcome = case.outcome
+        grid = case.files[self._overlaps(outcome.facts)[0].file].grid
         places = {name: place for place, name in enumerate(outcome.priority)}
         order = sorted((-places[name], key) for key, name in outcome.classes.items() if name in places)
         ranks = {key: rank for rank, (_, key) in enumerate(order, 1)}
@@ -244,8 +245,12 @@ class Flatten(Edit):
             label.layers[number] = pieces.where((own == 0) | (own >= winners.values_at(pieces.starts)))
 
     def files(self, case: CaseFacts) -> list[str]:
-        keys = (key for overlap in case.overlaps if overlap.file == self.file for key in overlap.segments)
-        return list(dict.fromkeys(path for path, _, _ in keys))
+        return list(dict.fromkeys(key[0] for overlap in self._overlaps(case) for key in overlap.segments))
+
+    def _overlaps(self, case: CaseFacts) -> list[Overlap]:
+        """All that were counted on one grid with the file's: with a mask for each structure, those of the case."""
+        grids = {own.file for own in case.overlaps if self.file in (own.file, *(key[0] for key in own.segments))}
+        return [overlap for overlap in case.overlaps if overlap.file in grids]
 
     def done(self, outcome: Outcome) -> str:
         keys = {outcome.classes.get(key): key for overlap in outcome.facts.overlaps for key in overlap.segments}

@@ -18,6 +18,7 @@ class Expectations:
     modality: Modality | None = None
     trainer: Trainer | None = None
     stride: Index | None = None  # what the network needs each size to be a multiple of
+    priority: tuple[str, ...] = ()  # the classes that were named to win an overlap
     # Worked out from the facts before the rules run.
     classes: ClassMap = field(default_factory=ClassMap)
     modality_source: str = "given"

@@ -124,6 +124,7 @@ class ClassMap:
     matches: dict[SegmentKey, Match] = field(default_factory=dict)
     regions: Regions | None = None
     declared: bool = False
+    priority: tuple[str, ...] = ()  # where classes overlap, the first wins
 
     def named(self, name: str | None) -> LabelClass | None:
         return self._by_name.get(name)

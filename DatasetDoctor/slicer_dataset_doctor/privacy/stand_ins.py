@@ -165,6 +165,7 @@ def hide_text(facts: DatasetFacts, expected: Expectations, key: NameKey) -> tupl
         },
         regions,
         real.declared,
+        tuple(map(name, real.priority)),
     )
     cases = tuple(map(case, facts.cases))
     assumed = (replace(own, file="the label table") for own in (expected.labels.assumptions if expected.labels else ()))

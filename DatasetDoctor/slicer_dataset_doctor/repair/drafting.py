@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from ..analysis.class_map import class_sizes
 from ..analysis.split_groups import grouped, scan_key
 from ..model.dataset import Split
 from ..model.diagnosis import Diagnosis
 from ..model.edits import Relist
-from ..model.facts import CaseFacts, DatasetFacts
+from ..model.facts import CaseFacts
 from ..model.finding import Finding, Grade, Severity
 from ..model.labels import ClassMap
 from ..model.options import FileFormat, OutputLayout
@@ -44,7 +43,7 @@ def draft_plan(diagnosis: Diagnosis, switched_off: Collection[str], accepted: Co
             )
             for entry in classes.classes
         ],
-        priority=_by_size(facts, classes),
+        priority=list(classes.priority),
         cases=[
             _case(case, classes, filter(counts, findings[case.id]), tested=case.id in tested) for case in facts.cases
         ],
@@ -69,17 +68,12 @@ def can_waive(finding: Finding) -> bool:
     return harmless and finding.grade is not Grade.SAFE
 
 
-def as_before_fixes(plan: Plan, facts: DatasetFacts, classes: ClassMap) -> None:
+def as_before_fixes(plan: Plan, classes: ClassMap) -> None:
     """Fixing one case in a viewer must not change who wins an overlap in the next, or give a class its colours."""
-    plan.priority = [key for key in dict.fromkeys(_by_size(facts, classes) + plan.priority) if key in plan.priority]
+    plan.priority = [key for key in dict.fromkeys([*classes.priority, *plan.priority]) if key in plan.priority]
     for entry in plan.classes:
         if before := classes.named(entry.key):
             entry.color, entry.terminology = before.color, before.terminology
-
-
-def _by_size(facts: DatasetFacts, classes: ClassMap) -> list[str]:
-    sizes = class_sizes(facts.labelled, classes)
-    return [entry.name for entry in sorted(classes.classes, key=lambda entry: (entry.ignore, sizes[entry.name]))]
 
 
 def planned_segments(case: CaseFacts, classes: ClassMap) -> list[PlannedSegment]:

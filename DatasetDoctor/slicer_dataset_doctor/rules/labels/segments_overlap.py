@@ -1,11 +1,14 @@
 from collections.abc import Iterator
 
+import numpy as np
+
+from ...analysis.overlap_losses import erased_classes, flattening_cure
 from ...model.edits import Flatten
 from ...model.expectations import Expectations
-from ...model.facts import CaseFacts, Spot
-from ...model.finding import Finding, Severity, lossy
+from ...model.facts import CaseFacts, FileFacts, Spot
+from ...model.finding import Finding, Fix, Severity
+from ...model.grid import Index, as_index
 from ...model.mark import Mark, Marked
-from ...model.message import setting
 from ...model.wording import commas, counted, listed
 from .. import needs
 from ..registry import rule
@@ -21,33 +24,45 @@ def segments_overlap(case: CaseFacts, expected: Expectations) -> Iterator[Findin
     Example: a `.seg.nrrd` with two layers, in which a lesion lies within the liver.
 
     Fix: edit the segments, or flatten them (lossy). One priority serves all cases: the class that is
-    smaller overall wins, unless `--priority` names the winners first.
+    smaller overall wins, unless `--priority` names the winners first. Where that would leave a case
+    with no voxel of a class that it has, the fix is manual.
     """
+    if not case.overlaps:
+        return
     titles = {segment.key: segment.title for label, segment in case.segments()}
-    matches = expected.classes.matches
-    for file in case.files:
+    labels, matches = {label.path: label for label in case.labels}, expected.classes.matches
+    targets = {key: matches[key].target for key in titles if key in matches}
+    for counted_on in case.files:
         # Parts that become one class lose nothing where they meet.
         overlaps = [
             overlap
             for overlap in case.overlaps
-            if overlap.file == file.path
+            if overlap.file == counted_on.path
             and all(key in titles for key in overlap.segments)
-            and len({matches[key].target if key in matches else key for key in overlap.segments} - {None}) > 1
+            and len({targets.get(key, key) for key in overlap.segments} - {None}) > 1
         ]
-        if not overlaps or file.header.holds_volumes:
+        if not overlaps or counted_on.header.holds_volumes:
             continue
         overlaps.sort(key=lambda overlap: -overlap.spot.count)
-        spot = Spot(sum(overlap.spot.count for overlap in overlaps), overlaps[0].spot.voxel)
+        file = labels[overlaps[0].segments[0][0]]
+        voxel = _same_place(overlaps[0].spot.voxel, counted_on, file)
+        spot = Spot(sum(overlap.spot.count for overlap in overlaps), voxel)
         meetings = (
             f"{' with '.join(titles[key] for key in overlap.segments)} ({overlap.spot.count:,})" for overlap in overlaps
         )
-        cure = "Let the smaller class win, or the one that is first in " + setting("priority") + "."
+        grade, cure = flattening_cure(erased_classes(case, targets, expected.classes.priority))
         yield Finding.at(
             file,
             spot,
             f"{counted(spot.count, 'voxel is', 'voxels are')} in more than one segment, "
             f"such as {commas(spot.voxel)}: {listed(meetings, most=4)}.",
-            lossy(Flatten(file.path), cure, spot.count),
+            Fix(grade, cure, Flatten(file.path), spot.count),
             mark=Mark(Marked.OVERLAPS, tuple(dict.fromkeys(key for overlap in overlaps for key in overlap.segments))),
             consequence="A label map holds one class for each voxel, so one structure has to give way.",
         )
+
+
+def _same_place(voxel: Index, source: FileFacts, target: FileFacts) -> Index:
+    if source is target:
+        return voxel
+    return as_index(np.floor(source.grid.to_voxels_of(target.grid)[:3] @ (*voxel, 1) + 0.5))
