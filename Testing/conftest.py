@@ -12,7 +12,7 @@ settings.register_profile(
 )
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
-pytest.register_assert_rewrite("builders")
+pytest.register_assert_rewrite("builders", "meanings")
 
 
 @pytest.fixture(scope="session", autouse=True)

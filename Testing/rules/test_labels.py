@@ -16,25 +16,11 @@ from builders import (
     save_segmentation,
     scan,
 )
+from meanings import drawn, names
 from slicer_dataset_doctor import DatasetDoctorError, check, clean
 
 LARGE, SMALL = organs(1, 0), organs(0, 1)
 USUAL = [("liver", 1, LARGE), ("spleen", 2, SMALL)]
-
-
-def drawn(src, *cases):
-    """A case for each list of segments, or plain array."""
-    pairs(src, len(cases), mask=None)
-    for n, case in enumerate(cases):
-        if isinstance(case, list):
-            save_segmentation(src / f"labels/case_{n}.seg.nrrd", case)
-        else:
-            save(src / f"labels/case_{n}.nii.gz", case)
-    return src
-
-
-def names(out):
-    return list(load_json(out / "datalist.json")["labels"].values())[1:]
 
 
 def with_speck(value, dtype=np.uint8):

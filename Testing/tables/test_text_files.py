@@ -70,6 +70,8 @@ def test_typed_labels(typed):
     [
         ("value,name\n1,liver\ntwo,spleen\n", "line 3"),
         ("value,name\n#REF!,liver\n2,spleen\n", "line 2"),
+        ('[{"id": 1, "value": 2}, {"id": 2, "name": "liver", "value": 1}]', "label 1"),
+        ("id,name,value\n1,liver,2\n2,spleen,n/a\n", "line 3"),
         ('{"liver": 1.5}', "not a whole number"),
         ('{"liver": 1, "background": 2}', "background is 0"),
         ("1,liver\n2,liver", "two values"),

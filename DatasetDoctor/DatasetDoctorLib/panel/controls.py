@@ -17,6 +17,8 @@ def with_controls(text: str) -> str:
 def _control(setting: Setting) -> str:
     controls = {
         "labels": _('"Classes" in step 1'),
+        "same": _('"same" in the folder\'s datasetdoctor.toml:'),
+        "out_labels": _('"New value" in the class table'),
         "patch": _('"Patch" in step 1'),
         "spacing": _('"Spacing" in step 1'),
         "batch_size": _('"Batch size" in step 1'),

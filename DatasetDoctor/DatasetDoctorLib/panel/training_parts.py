@@ -42,6 +42,7 @@ class DatasetChoice:
         options: dict[str, Any] = self._panel.settings.expectations()
         if self.path == self._panel.exported:
             options.pop("labels", None)  # the copy names its own classes, under their new values
+            options.pop("same", None)
         return options
 
     def _update(self) -> None:

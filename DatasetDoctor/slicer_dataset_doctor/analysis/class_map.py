@@ -1,43 +1,126 @@
 """One label map for the whole dataset: which class each structure of each file belongs to.
 
-Named segments match by name and everything else by value. Whatever does not fit gets a `Doubt`, which
-a rule reports and whose fix decides whether the match is used.
+Named segments match by name and everything else by value. What a name or a value means is decided here, once, from
+all cases. Whatever does not fit gets a `Mismatch`, which a rule reports and whose fix decides whether the match is
+used.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 
 from ..model.expectations import Expectations
 from ..model.facts import CaseFacts, DatasetFacts, LabelFacts, Segment
 from ..model.grid import Point
-from ..model.labels import BACKGROUND, ClassMap, LabelClass, Match, Mismatch, SegmentKey, folded_name
-from .found_classes import classes_by_name, classes_by_value, has_own_value, unnamed_values
-from .grey_edges import FULL_SCALE, grey_edges
-from .similar_names import TypoIndex
+from ..model.labels import ClassMap, LabelClass, LabelTable, Match, Mismatch, SegmentKey, folded_name, name_for_value
+from .class_matching import Matcher
+from .found_classes import classes_by_name, classes_by_value
+from .other_names import OtherNames, other_names
+from .scaled_masks import fraction_scales, one_value_each, scaled_masks
+from .shifted_values import shift_of_all, shifts_of_some
+from .synonyms import Synonyms
+from .table_readings import clashes, likely_readings
+from .value_census import ValueCensus, unnamed_values
 
 
 def map_classes(facts: DatasetFacts, expected: Expectations) -> ClassMap:
-    cases = facts.labelled
-    table = expected.labels or facts.dataset.table
+    cases, own_table = facts.labelled, facts.dataset.table
+    table = expected.labels or own_table
+    readings = likely_readings(table, ValueCensus(cases, ()).well_formed) if table and table.rivals else []
+    table = readings[0] if readings else table
+    synonyms = Synonyms(expected.same, _names_in_use(cases, table))
     if table:
-        matcher = _Matcher(list(table.classes), declared=True)
-        source = table.source
+        synonyms.refuse_for(table)
+        matcher, shift = _declared(facts, table, synonyms)
     else:
-        named, variants = classes_by_name(cases)
-        classes = named + classes_by_value(cases, named, expected.num_classes)
-        classes.sort(key=lambda entry: entry.stored)
-        matcher = _Matcher(classes, declared=False, variants=variants, counted=expected.num_classes)
-        source = "segment names" if named else "--num-classes" if expected.num_classes else "the values found"
+        matcher, shift = _found(facts, expected, synonyms, {}), {}
     matches = matcher.match_all(cases)
+    table_clashes = () if table else clashes(facts.dataset.tables, synonyms)
+    others = OtherNames({}, ())
+    named = any(segment.name for case in cases for _, segment in case.segments())
+    if named and not table_clashes:  # a clash asks the same
+        others = other_names(cases, matches, matcher.classes if table else [], synonyms)
+    if questions := others.questions:
+        matcher = replace(matcher, questions=questions) if table else _found(facts, expected, synonyms, questions)
+        matches = matcher.match_all(cases)
+    source = "segment names" if named else "--num-classes" if expected.num_classes else "the values found"
+    highest = max((entry.stored for entry in matcher.classes), default=0)
+    gapped = highest > len(matcher.classes) and not (table or named or expected.num_classes or expected.same)
     class_map = ClassMap(
-        source=source,
+        source=table.source if table else "several label tables" if facts.dataset.tables else source,
         classes=_numbered(matcher.classes, cases, matches),
         matches=matches,
         regions=table.regions if table else None,
         declared=table is not None,
+        assumptions=tuple(own for own in table.assumptions if not own.file) if table else (),
+        readings=tuple(readings),
+        zero=table.zero if table else None,
+        overruled=_spelt_alike(own_table, matcher) if own_table and expected.labels else (),
+        one_value_each=gapped and one_value_each(ValueCensus(cases, ())),
+        clashes=table_clashes,
+        shift=shift,
+        apart=() if table else others.apart,
+        unused=tuple((pair.other, pair.typed) for pair in synonyms.unused),
     )
-    return replace(class_map, priority=_priority(cases, class_map, expected.priority))
+    return replace(class_map, priority=_priority(cases, class_map, tuple(map(synonyms, expected.priority))))
+
+
+def _names_in_use(cases: tuple[CaseFacts, ...], table: LabelTable | None) -> Iterator[str]:
+    declared = {entry.stored: entry.name for entry in table.classes} if table else {}
+    yield from declared.values()
+    for label in (label for case in cases for label in case.label_maps):
+        yield from (segment.name for segment in label.segments if segment.name)
+        yield from (name_for_value(value) for value in unnamed_values(label).values() if value not in declared)
+
+
+def _spelt_alike(table: LabelTable, matcher: Matcher) -> tuple[LabelClass, ...]:
+    """Its classes, spelt as the map's are. Once names are hidden, only equal ones can be told to be alike."""
+    spelt = {folded_name(entry.name): entry.name for entry in matcher.classes}
+    return tuple(replace(c, name=spelt.get(folded_name(matcher.class_of(c.name)), c.name)) for c in table.classes)
+
+
+def _declared(facts: DatasetFacts, table: LabelTable, synonyms: Synonyms) -> tuple[Matcher, dict[int, str]]:
+    values = {entry.stored: synonyms(entry.name) for entry in table.classes}
+    matcher = Matcher(synonyms.joined(table.classes), values, synonyms, declared=True)
+    census = ValueCensus(facts.unfixed, values)
+    undeclared = [name_for_value(value) for value in census.sizes if value not in values]
+    if not undeclared:
+        return matcher, {}
+    _settle_scales(matcher, census, facts)
+    answered = len(matcher.classes) < len(values) or any(synonyms(name) != name for name in undeclared)  # by --same
+    if matcher.scaled or answered:
+        return matcher, {}
+    shift = shift_of_all(census, matcher.classes, table.zero)
+    matcher.shifts = dict.fromkeys(census.by_file, shift) if shift else shifts_of_some(census, matcher.classes)
+    if not shift:  # but for those that have been renumbered since
+        now = ValueCensus(facts.labelled, values).by_file if facts.before_fixes else census.by_file
+        matcher.shifts = {path: own for path, own in matcher.shifts.items() if own.keys() == now.get(path)}
+    return matcher, shift
+
+
+def _found(
+    facts: DatasetFacts, expected: Expectations, synonyms: Synonyms, questions: dict[str, str | None]
+) -> Matcher:
+    named, variants = classes_by_name(facts.labelled, synonyms, questions)
+    known, outputs = {entry.stored for entry in named}, expected.num_classes
+    census = ValueCensus(facts.unfixed, known)
+    fractions = fraction_scales(census)  # these are the number of no class
+    now = ValueCensus(facts.labelled, known, without=fractions) if fractions or facts.before_fixes else census
+    classes = sorted(named + classes_by_value(now, named, outputs), key=lambda entry: entry.stored)
+    classes = classes or ([LabelClass(name_for_value(1), 1, 0)] if fractions else [])
+    values = {entry.stored: synonyms(entry.name) for entry in classes}
+    matcher = Matcher(synonyms.joined(classes), values, synonyms, False, bool(outputs), variants, questions)
+    _settle_scales(matcher, census, facts)
+    return matcher
+
+
+def _settle_scales(matcher: Matcher, census: ValueCensus, facts: DatasetFacts) -> None:
+    if len(matcher.classes) == 1:
+        table = facts.dataset.table
+        taken = {entry.stored for entry in table.classes} if table and len(table.classes) > 1 else set()
+        stated = matcher.declared or matcher.counted
+        matcher.scaled = scaled_masks(census, matcher.classes[0].stored, declared=stated, taken=taken)
+        matcher.structures = census.well_formed
 
 
 def _priority(cases: tuple[CaseFacts, ...], classes: ClassMap, winners: tuple[str, ...]) -> tuple[str, ...]:
@@ -75,103 +158,6 @@ def _numbered(
         )
         for value, entry in enumerate(sorted(classes, key=lambda entry: entry.ignore), start=1)
     )
-
-
-class _Matcher:
-    def __init__(
-        self,
-        classes: list[LabelClass],
-        *,
-        declared: bool,
-        variants: dict[str, str] | None = None,
-        counted: int | None = None,
-    ) -> None:
-        self.classes = classes
-        self._declared = declared
-        self._counted = counted
-        self._variants = variants or {}
-        self._by_name = {entry.name: entry for entry in classes}
-        self._by_folded_name = {folded_name(entry.name): entry for entry in classes}
-        self._by_value = {entry.stored: entry for entry in classes}
-
-    @cached_property
-    def _typos(self) -> TypoIndex:
-        return TypoIndex(self._by_name)
-
-    def match_all(self, cases: tuple[CaseFacts, ...]) -> dict[SegmentKey, Match]:
-        matches: dict[SegmentKey, Match] = {}
-        for case in cases:
-            for label in case.label_maps:
-                matches.update(self._match_named(label, case))
-        names_used = bool(matches)
-        names_agree = all(match.mismatch is not Mismatch.OTHER_VALUE for match in matches.values())
-        for case in cases:
-            for label in case.label_maps:
-                own = [matches[segment.key] for segment in label.segments if segment.name and segment.key in matches]
-                moved = any(match.mismatch is Mismatch.OTHER_VALUE for match in own)
-                named = {match.target for match in own}
-                for segment, value in unnamed_values(label).items():
-                    match = self._match_value(label, value)
-                    if match.mismatch is None and names_used:
-                        if moved or match.target in named or not (names_agree or self._declared):
-                            match = replace(match, mismatch=Mismatch.UNNAMED_UNKNOWN)
-                        elif not self._declared:
-                            match = replace(match, mismatch=Mismatch.UNNAMED)
-                    matches[segment.key] = match
-                matches.update(self._match_greys(label))
-                for segment in label.segments:
-                    if segment.count and segment.key not in matches:
-                        matches[segment.key] = Match(None, Mismatch.NO_SEGMENT)
-        return matches
-
-    def _match_named(self, label: LabelFacts, case: CaseFacts) -> dict[SegmentKey, Match]:
-        matches = {}
-        filled: dict[str | None, list[Segment]] = defaultdict(list)
-        for segment in label.segments:
-            if not segment.name:
-                continue
-            match = self._match_name(segment.name)
-            usual = self._by_name[match.target].stored if match.target else 0
-            if not segment.count:
-                match = Match(match.target)
-            elif match.mismatch is None and filled[match.target] and match.target:
-                match = replace(match, mismatch=Mismatch.REPEATED_NAME)
-            elif match.mismatch is None and has_own_value(segment, label, case) and segment.value != usual:
-                match = replace(match, mismatch=Mismatch.OTHER_VALUE)
-            if segment.count and match.mismatch is not Mismatch.SIMILAR_NAME:
-                filled[match.target].append(segment)
-            matches[segment.key] = match
-        return matches
-
-    def _match_name(self, name: str) -> Match:
-        if name in self._by_name:
-            return Match(name)
-        if folded_name(name) == BACKGROUND:
-            return Match(None)
-        if name in self._variants:
-            return Match(self._variants[name], Mismatch.SIMILAR_NAME)
-        if entry := self._by_folded_name.get(folded_name(name)):
-            return Match(entry.name)
-        similar = self._typos.near(name)
-        return Match(similar[0], Mismatch.SIMILAR_NAME) if len(similar) == 1 else Match(None, Mismatch.UNDECLARED)
-
-    def _match_value(self, label: LabelFacts, value: int, greys: int = 0) -> Match:
-        if entry := self._by_value.get(value):
-            return Match(entry.name)
-        lone_mask = value in FULL_SCALE and sum(segment.count > 0 for segment in label.segments) == 1 + greys
-        if lone_mask and len(self.classes) == 1:
-            return Match(self.classes[0].name, Mismatch.FULL_SCALE)
-        return Match(None, Mismatch.UNDECLARED if self._declared or self._counted else Mismatch.STRAY)
-
-    def _match_greys(self, label: LabelFacts) -> dict[SegmentKey, Match]:
-        """The mask is cut at half its value."""
-        greys = grey_edges(label)
-        if not greys or any(segment.value in self._by_value for segment in greys[-2:]):
-            return {}
-        mask = max(label.segments, key=lambda segment: segment.value)
-        whole = self._match_value(label, mask.value, greys=len(greys))
-        cut = {segment.key: whole.target if 2 * segment.value > mask.value else None for segment in greys}
-        return {mask.key: whole, **{key: Match(target, Mismatch.BLENDED) for key, target in cut.items()}}
 
 
 def class_sizes(cases: tuple[CaseFacts, ...], classes: ClassMap) -> Counter[str]:

@@ -15,18 +15,17 @@ from ..model.wording import listed
 _NEARLY_ALL = 0.8  # where the overlap was counted in voxels of another size
 
 
-def erased_classes(case: CaseFacts, classes: Mapping[SegmentKey, str | None], priority: Sequence[str]) -> list[str]:
-    """Those of which the case would keep no voxel. The first of `priority` wins."""
-    ranks = {name: rank for rank, name in reversed(list(enumerate(priority)))}
+def erased_classes(case: CaseFacts, classes: Mapping[SegmentKey, str | None], ranks: Mapping[str, int]) -> list[str]:
+    """Those of which the case would keep no voxel. The lowest rank wins."""
     voxel_volumes = {file.path: file.grid.voxel_volume for file in case.files}
     lost: Counter[SegmentKey] = Counter()
     for overlap in case.overlaps:
-        claims = {key: ranks[name] for key in overlap.segments if (name := classes.get(key)) in ranks}
+        claims = {key: ranks[name] for key in overlap.segments if (name := classes.get(key) or "") in ranks}
         for key in (key for key, rank in claims.items() if rank > min(claims.values())):
             own, counted_in = voxel_volumes[key[0]], voxel_volumes[overlap.file]
             same = key[0] == overlap.file or isclose(own, counted_in, rel_tol=1e-3)
             lost[key] += overlap.spot.count if same else round(overlap.spot.count * counted_in / own / _NEARLY_ALL)
-    drawn = [(own, name) for _, own in case.segments() if own.count and (name := classes.get(own.key))]
+    drawn = [(own, to) for _, own in case.segments() if own.count and (to := classes.get(own.key))]
     kept = {name for segment, name in drawn if lost[segment.key] < segment.count}
     return list(dict.fromkeys(name for _, name in drawn if name not in kept))
 

@@ -6,7 +6,7 @@ import os
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..export.change_log import change_log
 from ..export.dataset_writer import still_known, write_dataset
@@ -16,6 +16,7 @@ from ..formats.reading import Folder
 from ..layouts.discover import discover
 from ..model.errors import DatasetDoctorError
 from ..model.export_notes import CHANGE_LOG
+from ..model.message import setting
 from ..model.plan import Plan
 from ..model.progress import Progress
 from ..repair.folds import assign_folds
@@ -24,6 +25,7 @@ from ..repair.plan_faults import source_checksums, verify_plan
 from ..repair.plan_file import save_plan
 from ..reports.clean_result import CleanResult
 from ..tables.stored import write_json
+from . import option_values
 from .settings import home_of, plan_settings
 
 if TYPE_CHECKING:
@@ -85,19 +87,29 @@ def _source_folder(session: Session) -> Path | None:
 
 def _verified_plan(session: Session, checksums: dict[str, str | None]) -> Plan:
     options, facts = session.options, session.diagnosis.facts
+    settings = plan_settings(options, home_of(session.path or Path()), session.diagnosis.expected.classes)
     if session.saved_plan:
         verify_plan(session.saved_plan, facts, checksums, str(options.plan))
+        if any(pair.typed for pair in options.same or ()) and _joined(settings) != _joined(session.saved_plan.settings):
+            raise DatasetDoctorError(
+                f"{options.plan}: it was saved with another " + setting("same") + ". Save a new plan."
+            )
     plan = session.plan()
     if not session.saved_plan:
-        plan.source, plan.settings = checksums, plan_settings(options, home_of(session.path or Path()))
+        plan.source, plan.settings = checksums, settings
     if session.class_table:
         verify_plan(plan, facts, checksums, "The class table")
     refuse_inexpressible(plan, facts)
     return plan
 
 
+def _joined(settings: dict[str, Any]) -> set[tuple[str, str]]:
+    return {(pair.name, pair.other) for pair in option_values.same(settings.get("same", ()))}
+
+
 def _session_on(folder: Path, session: Session) -> Session:
     """The copy names its own classes under their new values, and has nothing left to hide."""
     options = copy(session.options)
-    vars(options).pop("labels", None)
+    for name in ("labels", "same"):
+        vars(options).pop(name, None)
     return type(session)(folder, discover(folder), options, None)

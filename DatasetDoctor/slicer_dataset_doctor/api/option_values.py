@@ -2,25 +2,28 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from math import isfinite
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
+from ..model import limits
 from ..model.errors import DatasetDoctorError
 from ..model.grid import Index, Point, as_index, as_point
-from ..model.labels import LabelTable
-from ..model.message import LABELS
+from ..model.labels import BACKGROUND, LabelTable, side_of, tidy_name
+from ..model.message import LABELS, setting
 from ..model.options import Word
+from ..model.same_names import SameName, name_key
 from ..model.wording import did_you_mean, listed
 from ..rules.registry import rule_named
-from ..tables.label_tables import read_label_table, table_from_json, table_from_words
+from ..tables.label_tables import read_label_table, sole_reading, table_from_json, table_from_words
 from ..tables.text import whole_number
 from .option import Option
 
 _Word = TypeVar("_Word", bound=Word)
+_NOT_PAIRS = "should look like liver=Leber,spleen=Milz: each class, with another name for it"
 _TABLE_ENDINGS = (".json", ".csv", ".tsv", ".txt", ".ctbl", ".label")
 
 
@@ -156,14 +159,60 @@ def names_a_file(value: Any) -> bool:
     return isinstance(value, str) and (value.lower().endswith(_TABLE_ENDINGS) or os.path.isfile(value))  # noqa: PTH113
 
 
-def labels(value: Any) -> LabelTable:
+def labels(value: Any, option: str = LABELS) -> LabelTable:
     if isinstance(value, LabelTable):
         return value
     if names_a_file(value):
         return read_label_table(path(value))
     if isinstance(value, str) and "=" not in value and re.search(r"[/\\]", value) and "," not in value:
         raise ValueError("names no file")
-    table = table_from_words(value) if isinstance(value, str) else table_from_json(value, LABELS)
+    table = table_from_words(value, option) if isinstance(value, str) else table_from_json(value, option)
     if not table.classes:
         raise ValueError("names no class besides the background")
     return table
+
+
+def out_labels(value: Any) -> LabelTable:
+    table = sole_reading(labels(value, setting("out_labels")))
+    if table.zero:
+        raise ValueError(f'would erase "{table.zero}", since 0 is the background. Drop a class in a saved plan')
+    if table.regions:
+        raise ValueError("should give each class one value")
+    return table
+
+
+def same(value: Any) -> tuple[SameName, ...]:
+    pairs = [SameName(tidy_name(name), tidy_name(other), typed=True) for name, other in _name_pairs(value)]
+    if len(pairs) > limits.SEGMENTS:
+        raise ValueError(f"has more than {limits.SEGMENTS:,} names")
+    classes: dict[str, str] = {}
+    for name, other, _ in pairs:
+        if not name or not other:
+            raise ValueError(_NOT_PAIRS)
+        if {name_key(name), name_key(other)} & {BACKGROUND, name_key("0")}:
+            raise ValueError("cannot join a class with the background. Drop a class in a saved plan")
+        if name_key(classes.setdefault(name_key(other), name)) != name_key(name):
+            raise ValueError(f'gives "{other}" to two classes, "{classes[name_key(other)]}" and "{name}"')
+        if (one := side_of(name)) and (two := side_of(other)) and one[0] != two[0]:
+            raise ValueError(
+                "would call one side by the name of the other. To make one class of both, give it a name "
+                "without a side, as in kidney=kidney_left,kidney=kidney_right"
+            )
+    return tuple(pairs)
+
+
+def _name_pairs(value: Any) -> Iterator[tuple[str, str]]:
+    if isinstance(value, Mapping):
+        value = [
+            (name, other) for name, own in value.items() for other in (own if isinstance(own, list | tuple) else [own])
+        ]
+    for item in value if isinstance(value, Iterable) and not isinstance(value, str) else [value]:
+        if isinstance(item, str):  # the names of one pair alone may hold commas
+            texts = [item.strip(" ,;")] if item.count("=") == 1 else re.split("[,;]", item)
+            pairs = [text.split("=") for text in texts if text.strip()]
+        else:
+            pairs = [item[:2] if isinstance(item, SameName) else item]
+        for pair in pairs:
+            if not (isinstance(pair, list | tuple) and len(pair) == 2 and all(isinstance(n, str | int) for n in pair)):
+                raise ValueError(_NOT_PAIRS)
+            yield str(pair[0]).encode(errors="replace").decode(), str(pair[1]).encode(errors="replace").decode()

@@ -12,6 +12,7 @@ from ..model.grid import Index, Point
 from ..model.labels import LabelTable
 from ..model.options import FileFormat, Modality, Model, OutputLayout, ReportFormat, Trainer
 from ..model.progress import Progress
+from ..model.same_names import SameName
 from . import option_values as values
 from .option import Option
 
@@ -24,6 +25,9 @@ Names = Iterable[str]
 class ExpectationOptions:
     labels: Option[Mapping[Any, Any] | Sequence[str] | PathLike[str], LabelTable] = Option(
         values.labels, "TABLE", "The classes: liver=1,spleen=2, or a JSON, CSV or colour table file."
+    )
+    same: Option[Mapping[str, str | Sequence[str]] | Names, tuple[SameName, ...]] = Option(
+        values.same, "NAME=OTHER,...", "OTHER is another name for the class NAME. May repeat."
     )
     num_classes: Option[int, int] = Option(
         values.integer(2, limits.SEGMENTS), "N", "The network's outputs, background included."
@@ -83,6 +87,9 @@ class CheckOptions(ReadingOptions):
 class CleaningOptions(ReadingOptions):
     to: Option[OutputLayout, OutputLayout] = values.choice(OutputLayout, "The layout to write. Default: monailabel.")
     file_format: Option[FileFormat, FileFormat] = values.choice(FileFormat, "Default: nii.gz.", nifti="nii.gz")
+    out_labels: Option[Mapping[Any, Any] | Sequence[str] | PathLike[str], LabelTable] = Option(
+        values.out_labels, "TABLE", "The values wanted in the copy, by name: liver=1,spleen=2, or a table file."
+    )
     allow_lossy: Option[Names, tuple[str, ...]] = Option(
         values.rules, "RULES", "Apply the lossy fixes of these rules.", in_settings=False
     )

@@ -8,6 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..analysis.class_map import map_classes
+from ..analysis.synonyms import refuse_unused
+from ..analysis.table_readings import with_table_names
 from ..formats.overlay import Overlay, portable, stored_volume
 from ..formats.reading import Folder, Renamed
 from ..layouts.discover import discover
@@ -26,6 +28,7 @@ from ..model.finding import Finding, Grade, NotChecked
 from ..model.grid import Array
 from ..model.loaded import Handle, LoadedVolume, MadeFix, VolumeData
 from ..model.mark import Mark
+from ..model.message import setting
 from ..model.options import ReportFormat
 from ..model.plan import Plan
 from ..model.progress import Progress, Step, Work, silent
@@ -33,12 +36,13 @@ from ..model.volume import Source
 from ..privacy.key_file import earlier_key, key_beside, key_for_check, save_key
 from ..privacy.stand_ins import NameKey, hide_paths, stand_in_of
 from ..processes.workers import Workers
-from ..repair.class_table import ClassTable, class_named
+from ..repair.class_table import ClassFinder, ClassTable
 from ..repair.drafting import as_before_fixes, can_waive, draft_plan
-from ..repair.earlier import carry_over
+from ..repair.earlier import Earlier
 from ..repair.engine import apply_edits
 from ..repair.flattening import grade_flattening, refuse_erasing
 from ..repair.in_place import edited_volumes
+from ..repair.out_labels import renumber
 from ..repair.plan_file import load_plan
 from ..reports.clean_result import CleanResult
 from ..reports.marked_voxels import marked_voxels
@@ -141,14 +145,17 @@ class Session:
             cache = FactsCache(self.dataset.root, self.folder, "hidden" if self.key else "") if cached else None
             facts = measure_dataset(self.dataset, self.folder, self.workers, progress or silent, cache, known)
             self._of_files = facts.by_id
-        self.diagnosis = self.diagnose(self._facts({}))
+        before_fixes = tuple(fixes[0].original for fixes in self.made_fixes.values())
+        self.diagnosis = self.diagnose(replace(self._facts({}), before_fixes=before_fixes))
+        if not self._of_loaded:  # an edit may well have done away with the name
+            refuse_unused(self.diagnosis.expected.classes, self.key.classes if self.key else {})
         self.cases = self.diagnosis.facts.by_id
         self.report = self.report_on(self.diagnosis)
         return self.report
 
     def _facts(self, instead: Mapping[str, CaseFacts]) -> DatasetFacts:
         known = {**self._of_files, **self._of_loaded, **instead}
-        return DatasetFacts(self.dataset, tuple(known[case.id] for case in self.dataset.cases))
+        return with_table_names(DatasetFacts(self.dataset, tuple(known[case.id] for case in self.dataset.cases)))
 
     def diagnose(self, facts: DatasetFacts) -> Diagnosis:
         expected = Expectations(**values_of(ExpectationOptions, self.options), priority=self.options.priority or ())
@@ -194,10 +201,16 @@ class Session:
                 as_before_fixes(plan, map_classes(before, self.diagnosis.expected))
         plan.to, plan.file_format = options.to or plan.to, options.file_format or plan.file_format
         plan.fill, plan.hidden = plan.fill if options.fill is None else options.fill, bool(self.key)
-        if options.like:
-            carry_over(options.like, plan, before)
-        names = (stand_in_of(name, self.key) if self.key else name for name in options.priority or ())
-        winners = [class_named(name, plan).key for name in names]
+        earlier = Earlier.read(options.like) if options.like else None
+        if earlier and not (options.labels or self.saved_plan):
+            earlier.refuse_other_names(plan, self.key.classes if self.key else {})
+        if earlier:
+            earlier.carry_over_to(plan, before.by_id)
+        if options.out_labels:
+            wanted = {self._shown(entry.name): entry.stored for entry in options.out_labels.classes}
+            renumber(plan, wanted, kept=len(earlier.classes) if earlier else 0)
+        finder = ClassFinder(plan, setting("priority"))
+        winners = [finder.named(self._shown(name)).key for name in options.priority or ()]
         plan.priority = list(dict.fromkeys([*winners, *plan.priority, *(entry.key for entry in plan.classes)]))
         if self.class_table:
             table = ClassTable.of(plan, self.class_table)
@@ -207,6 +220,9 @@ class Session:
         for fix in (fix for case in plan.cases for fix in case.fixes):
             fix.apply |= fix.grade is Grade.LOSSY and fix.rule in (options.allow_lossy or ())
         return plan
+
+    def _shown(self, name: str) -> str:
+        return stand_in_of(name, self.key) if self.key else name
 
     def can_waive(self, finding: Finding) -> bool:
         return can_waive(finding)

@@ -8,8 +8,10 @@ from typing import Any
 from ..layouts.inventory.tree import relative
 from ..model.assumption import Assumption
 from ..model.errors import DatasetDoctorError
+from ..model.labels import ClassMap, LabelTable
 from ..model.message import LABELS, setting
 from ..model.plan import Plan
+from ..repair.earlier import earlier_names
 from ..tables.decoding import open_text
 from ..tables.text import whole_number
 from . import option_values
@@ -36,13 +38,17 @@ def settled_options(given: ReadingOptions, folder: Path | None, saved: Plan | No
             below = _from_settings_file(folder / SETTINGS_FILE, text)
     if saved and folder:
         name = str(vars(given)["plan"])
-        if given.labels and plan_settings(given, folder)["labels"] != saved.settings.get("labels"):
+        readings = (given.labels, *given.labels.rivals) if given.labels else ()
+        if readings and saved.settings.get("labels") not in [_plain_table(own) for own in readings]:
             raise DatasetDoctorError(f"{name}: it was saved with other --labels. Edit its classes, or save a new plan.")
         planned = _read(saved.settings, name)
         if "data_root" in planned:
             planned["data_root"] = folder / planned["data_root"]
         below = {name: below[name] for name in below.keys() & options_of(ReadingOptions)} | planned
     vars(options).update(below | values_of(CleaningOptions, given))
+    # These add up, so that answering one more question does not undo the earlier answers.
+    filed = (*below.get("same", ()), *(earlier_names(options.like) if options.like else ()))
+    vars(options)["same"] = (*(given.same or ()), *(pair._replace(typed=False) for pair in filed))
     return options
 
 
@@ -55,16 +61,23 @@ def values_of(kind: type, options: object) -> dict[str, Any]:
     return {name: vars(options)[name] for name in options_of(kind) if name in vars(options)}
 
 
-def plan_settings(options: ReadingOptions, folder: Path) -> dict[str, Any]:
+def plan_settings(options: ReadingOptions, folder: Path, classes: ClassMap) -> dict[str, Any]:
     """The options that decide what a plan is about, as plain JSON."""
     settings = values_of(ExpectationOptions, options) | values_of(LayoutOptions, options)
     if options.labels:
-        settings["labels"] = {entry.name: entry.stored for entry in options.labels.classes}
+        chosen = (own for own in options.labels.rivals if own.column == classes.readings[0].column)
+        settings["labels"] = _plain_table(next(chosen, options.labels))
+    if settings.pop("same", None):  # from the classes, whose names are hidden where they have to be
+        settings["same"] = {entry.name: list(entry.other_names) for entry in classes.classes if entry.other_names}
     if options.data_root:
         settings["data_root"] = relative(options.data_root, folder)
     if options.group_by:
         settings["group_by"] = options.group_by.pattern
     return settings
+
+
+def _plain_table(table: LabelTable) -> dict[str, int]:
+    return {entry.name: entry.stored for entry in table.classes}
 
 
 def _read(given: dict[str, Any], origin: str) -> dict[str, Any]:
@@ -99,5 +112,5 @@ def _from_folder(folder: Path, name: str, value: Any) -> Any:
     if not isinstance(value, str) or "\0" in value:
         return value
     path = folder / value.replace("\\", "/")
-    names_a_file = name == "labels" and option_values.names_a_file(str(path))
+    names_a_file = name in ("labels", "out_labels") and option_values.names_a_file(str(path))
     return path if names_a_file or name in ("data_root", "like") else value

@@ -70,7 +70,10 @@ def _notes(plan: Plan, cases: list[ExportedCase]) -> ExportNotes:
     return ExportNotes(
         EXPORT_VERSION,
         plan.to,
-        [ClassNote(c.name, c.value, c.source_value, c.color, c.terminology) for c in plan.output_classes],
+        [
+            ClassNote(c.name, c.value, c.source_value, c.color, c.terminology, c.other_names)
+            for c in plan.output_classes
+        ],
         [
             CaseNote(
                 case.paths.images[0],

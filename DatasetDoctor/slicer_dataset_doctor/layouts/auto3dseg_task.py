@@ -11,7 +11,7 @@ from ..model.errors import DatasetDoctorError
 from ..model.labels import LabelTable
 from ..model.wording import did_you_mean
 from ..tables.decoding import open_text
-from ..tables.label_tables import table_from_json
+from ..tables.label_tables import called, table_from_json
 from ..tables.text import lookup, read_json
 from .datalist import from_datalist
 from .inventory.tree import relative
@@ -78,4 +78,4 @@ def _classes(names: Any, path: Path) -> LabelTable | None:
         own = [values.difference(*members[n + 1 :]) for n, values in enumerate(members)]
         order = tuple(map(min, own)) if all(own) else None
         table = replace(table, regions=replace(regions, class_order=order))
-    return replace(table, source=path.name)
+    return called(table, path.name)

@@ -22,6 +22,7 @@ from .inventory.other_files import sort_out
 from .inventory.tree import Tree
 from .inventory.unlisted import with_leftovers, with_unlisted
 from .lists.cleaned import notes_in, with_notes
+from .lists.local_tables import with_local_tables
 from .lists.metadata import modalities_in, table_in
 from .pairing.contrasts import with_contrasts
 from .pairing.mispaired import with_label_owners
@@ -66,7 +67,7 @@ def discover(
         dataset = from_file(path)
     else:
         dataset = _from_list(path, data_root)
-    return with_patients(with_label_owners(with_contrasts(dataset)), group_by)
+    return with_patients(with_label_owners(with_contrasts(with_local_tables(dataset))), group_by)
 
 
 def _from_list(path: Path, data_root: Path | None) -> Dataset:

@@ -24,6 +24,9 @@ def settle_fractions(runs: Runs) -> tuple[Runs, Fractions | None]:
     examples = tuple(float(odd[n]) for n in sorted({0, len(odd) // 2, len(odd) - 1}))
     if near_whole := _near_whole(distinct):
         return runs.with_values(whole), Fractions(spot, examples, near_whole, spot.count)
+    if len(distinct) == 1:  # a scaled mask, which keeps every voxel
+        kept = whole if whole[0] else np.sign(runs.values)
+        return runs.with_values(kept), Fractions(spot, examples, False, spot.count)
     if distinct[0] > -0.5 and distinct[-1] < 1.5:  # a soft mask of one class
         return runs.with_values(np.floor(runs.values + 0.5)), Fractions(spot, examples, False, spot.count)
     if odd[0] < -_FLOAT_NOISE:
@@ -37,7 +40,7 @@ def _near_whole(distinct: Array) -> bool:
     whole = np.round(distinct)
     error = np.abs(distinct - whole).max()
     one_each = len(np.unique(whole)) == len(distinct) and whole.all()
-    return bool(error < _FLOAT_NOISE or (error < _NEAR_WHOLE and one_each))
+    return bool((error < _FLOAT_NOISE and whole.any()) or (error < _NEAR_WHOLE and one_each))
 
 
 def _nearest_real_class(voxels: Array) -> Array:

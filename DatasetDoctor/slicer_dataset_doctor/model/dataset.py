@@ -46,6 +46,7 @@ class Case:
     ambiguous: bool = False  # the files are candidates, not a pair
     contrasts: tuple[str, ...] = ()  # each image's modality or sequence, where the names of all of them tell it
     label_of: str | None = None  # another case, after whose image the label is named
+    table: int | None = None  # which of the dataset's `tables` names its values
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -130,6 +131,7 @@ class Dataset:
     layout: str
     cases: tuple[Case, ...]
     table: LabelTable | None = None
+    tables: tuple[LabelTable, ...] = ()  # those of its parts, where they differ
     modalities: tuple[str, ...] = ()  # one name for each channel, as the dataset states them
     datalist: Datalist | None = None
     side_files: tuple[str, ...] = ()  # the text files that were read

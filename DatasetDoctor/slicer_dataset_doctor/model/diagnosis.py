@@ -19,7 +19,8 @@ class Diagnosis:
     @property
     def assumptions(self) -> tuple[Assumption, ...]:
         table = self.expected.labels
-        return tuple(dict.fromkeys(self.facts.dataset.assumptions + (table.assumptions if table else ())))
+        of_labels = (table.assumptions if table else ()) + self.expected.classes.assumptions
+        return tuple(dict.fromkeys(self.facts.dataset.assumptions + of_labels))
 
     def severities_by_case(self) -> dict[str, Counter[Severity | None]]:
         """How many findings of each severity name a case. Any id may be looked up."""

@@ -112,9 +112,11 @@ class Round(Edit):
     action = "round"
     file: str
     change: str = "Fractions replaced by whole numbers."
+    segments: tuple[SegmentKey, ...] = ()  # those whose whole number is not their class's
 
     def apply(self, case: EditableCase) -> None:
         case.labels[self.file].has_fractions = False
+        Remap(self.segments).apply(case)
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from .grid import Index, Point
 from .labels import ClassMap, LabelTable
 from .options import Modality, Trainer
+from .same_names import SameName
 
 
 @dataclass(frozen=True)
 class Expectations:
     labels: LabelTable | None = None
+    same: tuple[SameName, ...] = ()
     num_classes: int | None = None  # with the background
     patch: Index | None = None  # along R, A, S
     spacing: Point | None = None

@@ -17,6 +17,7 @@ class ClassNote(Record):
     source_value: int | None = None
     color: Point | None = None
     terminology: str | None = None
+    other_names: tuple[str, ...] = ()  # by --same
 
 
 class CaseNote(Record):

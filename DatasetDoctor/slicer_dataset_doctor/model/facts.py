@@ -250,6 +250,7 @@ class CaseFacts:
 class DatasetFacts:
     dataset: Dataset
     cases: tuple[CaseFacts, ...]
+    before_fixes: tuple[CaseFacts, ...] = ()  # of the cases that were fixed in a viewer
 
     @cached_property
     def by_id(self) -> dict[str, CaseFacts]:
@@ -273,3 +274,9 @@ class DatasetFacts:
         """The cases whose labels count. Among pairs, a label without an image may be foreign."""
         has_pairs = any(case.paired for case in self.cases)
         return tuple(case for case in self.cases if case.label_maps and (case.image_paths or not has_pairs))
+
+    @property
+    def unfixed(self) -> tuple[CaseFacts, ...]:
+        """The labelled cases before any fix, which must not change what a value means in the next case."""
+        before = {case.id: case for case in self.before_fixes}
+        return tuple(before.get(case.id, case) for case in self.labelled)

@@ -68,6 +68,7 @@ class Finding:
     rule: str = ""
     id: str = ""
     about: tuple[str, ...] = ()  # the classes, or whatever else sets it apart within its file
+    same: tuple[tuple[str, str], ...] = ()  # classes, each with a name that may be another for it; for --same
     mark: Mark | None = None
     of_setting: bool = False  # the files are sound, so `clean` leaves no case out for it
     observed: bool = False  # in a run of a real trainer

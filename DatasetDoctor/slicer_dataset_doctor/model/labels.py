@@ -2,14 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from colorsys import hsv_to_rgb
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property, lru_cache
 
 from .assumption import Assumption
 from .grid import Point, as_point
+from .message import Message, setting
+from .wording import command_line
 
 BACKGROUND = "background"
 _DEFAULT_NAME = re.compile(r"Segment[_ ](\d{1,9})(_\d+)*")
@@ -48,9 +50,14 @@ def name_for_value(value: int) -> str:
 @lru_cache(4096)  # every case asks about the same names
 def side_of(name: str) -> tuple[str, str] | None:
     """ "left" or "right", and the rest of a name that has one side in it."""
-    words = [word.casefold() for word in re.findall(r"[A-Z]+(?![a-z])\d*|[^\W_][^\WA-Z_]*", name)]
+    words = [word.casefold() for word in re.findall(r"[A-Z]+(?![a-zß-ÿ])\d*|[^\W_][^\WA-Z_]*", name)]
     sides = [word for word in words if word in _SIDES]
     return (_SIDES[sides[0]], " ".join(word for word in words if word != sides[0])) if len(sides) == 1 else None
+
+
+def table_setting(option: str, entries: Iterable[tuple[str, int]], *, of: str = "") -> Message:
+    """Such as --labels liver=1,spleen=2, ready to paste."""
+    return setting(option, command_line(",".join(f"{name}={value}" for name, value in entries)), of=of)
 
 
 def as_color(words: Iterable[str], full: int = 1) -> Point | None:
@@ -74,6 +81,10 @@ class LabelClass:
     color: Point | None = None
     terminology: str | None = None
     ignore: bool = False  # nnU-Net's mark for voxels that nobody labelled
+    other_names: tuple[str, ...] = ()  # by --same
+
+    def renamed(self, name: Callable[[str], str]) -> LabelClass:
+        return replace(self, name=name(self.name), terminology=None, other_names=tuple(map(name, self.other_names)))
 
 
 @dataclass(frozen=True)
@@ -92,18 +103,38 @@ class LabelTable:
     classes: tuple[LabelClass, ...]
     regions: Regions | None = None
     assumptions: tuple[Assumption, ...] = ()
+    zero: str | None = None  # its name for 0, if that is no word for the background
+    column: int = 0  # that its values are from, counted from 1
+    headed: bool = False  # that column's heading says so
+    rivals: tuple[LabelTable, ...] = ()  # the same, read by the other columns that could hold the values
+
+    def renamed(self, name: Callable[[str], str]) -> LabelTable:
+        """With nothing else that could hold a name, but for its source."""
+        return LabelTable(self.source, tuple(entry.renamed(name) for entry in self.classes), column=self.column)
+
+
+@dataclass(frozen=True)
+class TableClash:
+    """Two of a dataset's tables give one value different names."""
+
+    value: int
+    tables: tuple[int, int]
+    names: tuple[str, str]
+    may_join: bool  # they are not of different sides or numbers
 
 
 class Mismatch(Enum):
     """Why a structure does not simply belong to a class."""
 
     OTHER_VALUE = "other-value"  # the name is known, the value differs from the dataset's
-    FULL_SCALE = "full-scale"  # 255 where the others have 1
+    FULL_SCALE = "full-scale"  # a mask's one value, such as 255, where the one class has another
+    SHIFTED = "shifted"  # as many values as classes, but other ones
     BLENDED = "blended"  # a grey value at the edge of a mask of 255
     UNDECLARED = "undeclared"
     STRAY = "stray"
     NO_SEGMENT = "no-segment"  # a value in a .seg.nrrd that belongs to no segment
     SIMILAR_NAME = "similar-name"
+    OTHER_NAME = "other-name"  # it stands where other cases have a class of another name
     REPEATED_NAME = "repeated-name"
     UNNAMED = "unnamed"  # among named segments that agree on what its value means
     UNNAMED_UNKNOWN = "unnamed-unknown"  # among named segments that do not
@@ -125,6 +156,34 @@ class ClassMap:
     regions: Regions | None = None
     declared: bool = False
     priority: tuple[str, ...] = ()  # where classes overlap, the first wins
+    assumptions: tuple[Assumption, ...] = ()
+    # What rules and assumptions have to tell:
+    readings: tuple[LabelTable, ...] = ()  # of a table with several columns of numbers, those that remain
+    zero: str | None = None  # as in the table
+    overruled: tuple[LabelClass, ...] = ()  # the dataset's own table, where --labels was given too
+    clashes: tuple[TableClash, ...] = ()
+    shift: dict[int, str] = field(default_factory=dict)  # the class of each value, if all files are numbered otherwise
+    one_value_each: bool = False  # the classes that were found may be one, scaled from file to file
+    apart: tuple[str, ...] = ()  # classes that stand in for usual ones, but look like none of them
+    unused: tuple[tuple[str, bool], ...] = ()  # names of --same that nothing has, and whether they were typed
+
+    def renamed(self, name: Callable[[str], str]) -> ClassMap:
+        """With every name replaced. The table's come first, so that they get the same stand-ins without --labels."""
+        return replace(
+            self,
+            overruled=tuple(entry.renamed(name) for entry in self.overruled),
+            regions=self.regions
+            and replace(self.regions, members=tuple((name(n), v) for n, v in self.regions.members)),
+            classes=tuple(entry.renamed(name) for entry in self.classes),
+            matches={key: replace(own, target=own.target and name(own.target)) for key, own in self.matches.items()},
+            priority=tuple(map(name, self.priority)),
+            readings=tuple(table.renamed(name) for table in self.readings),
+            zero=self.zero and name(self.zero),
+            clashes=tuple(replace(own, names=(name(own.names[0]), name(own.names[1]))) for own in self.clashes),
+            shift={value: name(own) for value, own in self.shift.items()},
+            apart=tuple(map(name, self.apart)),
+            unused=tuple((name(own), typed) for own, typed in self.unused),
+        )
 
     def named(self, name: str | None) -> LabelClass | None:
         return self._by_name.get(name)
@@ -132,6 +191,10 @@ class ClassMap:
     @cached_property
     def _by_name(self) -> dict[str | None, LabelClass]:
         return {entry.name: entry for entry in reversed(self.classes)}
+
+    @cached_property
+    def ranks(self) -> dict[str, int]:
+        return {name: rank for rank, name in enumerate(self.priority)}
 
     @cached_property
     def quoted_names(self) -> list[str]:

@@ -29,6 +29,7 @@ class PlannedClass(Record):
     color: Point | None = None
     terminology: str | None = None
     ignore: bool = False
+    other_names: tuple[str, ...] = ()  # by --same
 
 
 class PlannedRegion(Record):

@@ -11,9 +11,10 @@ from ..analysis.modality import modality_named
 from ..model.dataset import Case, Datalist, Dataset, KeyFault, Listing
 from ..model.expectations import Expectations
 from ..model.facts import CaseFacts, DatasetFacts, FileFacts
-from ..model.labels import BACKGROUND, ClassMap, folded_name, side_of
+from ..model.labels import BACKGROUND, folded_name, side_of
 from ..model.message import LABELS
 from ..model.record import Record
+from ..model.same_names import SameName
 
 KEY_VERSION = 1
 _File = TypeVar("_File", bound=FileFacts)
@@ -82,6 +83,7 @@ def hide_paths(dataset: Dataset, key: NameKey) -> Dataset:
         modalities=tuple(modality_named(name).upper() for name in dataset.modalities),
         datalist=datalist(dataset.datalist) if dataset.datalist else None,
         side_files=tuple(file(path, "datalist") for path in dataset.side_files),
+        tables=tuple(replace(table, source=file(table.source, "datalist")) for table in dataset.tables),
         region_masks=tuple(file(path, "label") for path in dataset.region_masks),
         overlooked=tuple(map(id, dataset.overlooked)),
         passed_over=tuple(
@@ -155,19 +157,16 @@ def hide_text(facts: DatasetFacts, expected: Expectations, key: NameKey) -> tupl
         )
 
     real = expected.classes
-    regions = real.regions and replace(real.regions, members=tuple((name(n), v) for n, v in real.regions.members))
-    classes = ClassMap(
-        "a label table" if real.declared and not typed else real.source,
-        tuple(replace(entry, name=name(entry.name), terminology=None) for entry in real.classes),
-        {
-            segment: replace(match, target=match.target and name(match.target))
-            for segment, match in real.matches.items()
-        },
-        regions,
-        real.declared,
-        tuple(map(name, real.priority)),
-    )
+    classes = replace(real.renamed(name), source="a label table" if real.declared and not typed else real.source)
     cases = tuple(map(case, facts.cases))
-    assumed = (replace(own, file="the label table") for own in (expected.labels.assumptions if expected.labels else ()))
-    dataset = replace(facts.dataset.assuming(*assumed), table=None, cases=tuple(own.entry for own in cases))
-    return DatasetFacts(dataset, cases), replace(expected, labels=None, classes=classes)
+    of_table = expected.labels.assumptions if expected.labels else ()
+    dataset = facts.dataset.assuming(*(replace(own, file="the label table") for own in of_table if own.file))
+    tables = tuple(table.renamed(name) for table in dataset.tables)
+    dataset = replace(dataset, table=None, tables=tables, cases=tuple(own.entry for own in cases))
+    return DatasetFacts(dataset, cases), replace(expected, labels=None, same=(), priority=(), classes=classes)
+
+
+def with_real_names(pairs: tuple[SameName, ...], key: NameKey) -> tuple[SameName, ...]:
+    """A finding suggests --same with stand-ins, and an earlier output keeps it with them."""
+    real = {hidden: name for name, hidden in key.classes.items() if hidden not in key.classes}
+    return tuple(own._replace(name=real.get(own.name, own.name), other=real.get(own.other, own.other)) for own in pairs)

@@ -10,11 +10,10 @@ from msgspec.structs import replace
 from ..model.errors import DatasetDoctorError
 from ..model.grid import Point
 from ..model.labels import BACKGROUND, default_color, folded_name, name_for_value, tidy_name
-from ..model.message import setting
 from ..model.plan import Plan, PlannedClass
 from ..model.record import Record
 from ..model.wording import did_you_mean, listed
-from ..tables.label_tables import read_label_table
+from ..tables.label_tables import read_label_table, sole_reading
 from ..tables.stored import from_stored, write_json
 from ..tables.text import lookup, read_json, whole_number
 
@@ -56,7 +55,7 @@ class ClassTable(Record):
         write_json(path, self)
 
     def _matched(self, path: Path) -> list[PlannedClass]:
-        entries = read_label_table(path).classes
+        entries = sole_reading(read_label_table(path)).classes
         by_name = {name_for_value(entry.stored): entry for entry in entries}
         by_name = {folded_name(name): entry for name, entry in (*by_name.items(), *((e.name, e) for e in entries))}
         pairs = ((row, by_name.get(folded_name(row.name)) or by_name.get(folded_name(row.key))) for row in self.mapping)
@@ -153,12 +152,17 @@ def _number(text: int | str) -> int:
     return number
 
 
-def class_named(name: str, plan: Plan) -> PlannedClass:
-    by_name = {
-        folded_name(text): entry for entry in plan.classes for text in (str(entry.source_value), entry.key, entry.name)
-    }
-    if folded_name(name) not in by_name:
-        names = [entry.name for entry in plan.classes]
+class ClassFinder:
+    """Finds the class that an option means: by its name, however spelt, or by its value in the source."""
+
+    def __init__(self, plan: Plan, option: str) -> None:
+        self._option, self._exact = option, {entry.name: entry for entry in reversed(plan.classes)}
+        self._folded = {folded_name(str(entry.source_value)): entry for entry in plan.classes}
+        self._folded |= {folded_name(own): c for c in plan.classes for own in (*c.other_names, c.key, c.name)}
+
+    def named(self, name: str) -> PlannedClass:
+        if entry := self._exact.get(name) or self._folded.get(folded_name(name)):
+            return entry
+        names = list(reversed(self._exact))
         hint = did_you_mean(name, names) or f" The classes are {listed(names, most=20)}."
-        raise DatasetDoctorError(setting("priority") + f': there is no class "{name}".{hint}')
-    return next((entry for entry in plan.classes if entry.name == name), by_name[folded_name(name)])
+        raise DatasetDoctorError(self._option + f': there is no class "{name}".{hint}')

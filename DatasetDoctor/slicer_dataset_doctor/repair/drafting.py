@@ -38,10 +38,8 @@ def draft_plan(diagnosis: Diagnosis, switched_off: Collection[str], accepted: Co
         to=OutputLayout.MONAI_LABEL,
         file_format=FileFormat.NIFTI,
         classes=[
-            PlannedClass(
-                entry.name, entry.name, entry.value, entry.stored, entry.color, entry.terminology, entry.ignore
-            )
-            for entry in classes.classes
+            PlannedClass(c.name, c.name, c.value, c.stored, c.color, c.terminology, c.ignore, c.other_names)
+            for c in classes.classes
         ],
         priority=list(classes.priority),
         cases=[

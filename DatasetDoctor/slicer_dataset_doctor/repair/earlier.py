@@ -1,30 +1,80 @@
 """--like: what a plan keeps of an earlier output."""
 
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
+from ..analysis.similar_names import words_of
 from ..layouts.discover import discover
 from ..layouts.lists.cleaned import notes_of
 from ..model.dataset import Split
 from ..model.errors import DatasetDoctorError
 from ..model.export_notes import CHANGE_LOG, DATALIST, ClassNote
-from ..model.facts import DatasetFacts
+from ..model.facts import CaseFacts
 from ..model.labels import folded_name, name_for_value
 from ..model.message import setting
 from ..model.plan import Plan, PlannedClass
+from ..model.same_names import SameName, same_setting
+from ..model.wording import listed
 from ..tables.text import read_json
 
+_MOST_NAMES = 256
 
-def carry_over(earlier: Path, plan: Plan, facts: DatasetFacts) -> None:
-    """`earlier` is the output's folder, or its datalist."""
-    datalist = earlier / DATALIST if earlier.is_dir() else earlier
-    notes = notes_of(datalist)
-    if notes is None:
-        raise DatasetDoctorError(setting("like") + f": {earlier} is not a folder that clean wrote.")
-    if notes.hidden and not plan.hidden:  # every class would count as new
-        cure = setting("hide_names") + ", so give that again."
-        raise DatasetDoctorError(setting("like") + ": that output was written with " + cure)
-    _keep_values(plan, sorted(notes.classes, key=lambda note: note.value))
-    _keep_folds(plan, datalist, facts)
+
+@dataclass(frozen=True)
+class Earlier:
+    classes: tuple[ClassNote, ...]
+    folds: dict[str, int | None]  # None for a labelled test case
+    hidden: bool
+    scans: dict[str, str]  # the id that each source image had, by its checksum
+
+    @classmethod
+    def read(cls, folder: Path) -> Earlier:
+        path = folder / DATALIST if folder.is_dir() else folder
+        notes = notes_of(path)
+        if notes is None:
+            raise DatasetDoctorError(setting("like") + f": {folder} is not a folder that clean wrote.")
+        labelled = (case for case in discover(path).cases if case.labels)
+        folds = {case.id: case.fold for case in labelled if case.fold is not None or case.split is Split.TEST}
+        classes = tuple(sorted(notes.classes, key=lambda note: note.value))
+        return cls(classes, folds, notes.hidden, _ids_by_checksum(path.with_name(CHANGE_LOG)))
+
+    def carry_over_to(self, plan: Plan, facts: Mapping[str, CaseFacts]) -> None:
+        if self.hidden and not plan.hidden:  # every class would count as new
+            cure = setting("hide_names") + ", so give that again."
+            raise DatasetDoctorError(setting("like") + ": that output was written with " + cure)
+        _keep_values(plan, self.classes)
+        _keep_folds(plan, self, facts)
+
+    def refuse_other_names(self, plan: Plan, stand_ins: Mapping[str, str]) -> None:
+        """New cases that call the earlier classes otherwise would get them a second time, under new values."""
+        real = {hidden: name for name, hidden in stand_ins.items()}
+        now, before = ({folded_name(own.name) for own in classes} for classes in (plan.classes, self.classes))
+        new = [c for c in plan.classes if folded_name(c.name) not in before and not _is_unnamed(c.name, c.source_value)]
+        lost = [c for c in self.classes if folded_name(c.name) not in now and not _is_unnamed(c.name, c.source_value)]
+        words = {own: words_of(real.get(own, own)) for own in (*(c.name for c in new), *(c.name for c in lost))}
+        alike = ((a.name, b.name) for a in lost[:_MOST_NAMES] for b in new if words[a.name].resembles(words[b.name]))
+        pairs = {other: name for name, other in alike}
+        all_other = len(new) == len(now) == len(lost) == len(before) > 1
+        if (pairs or all_other) and self.hidden == plan.hidden:
+            quoted = [listed(f'"{own.name}"' for own in classes) for classes in (lost, new)]
+            same = same_setting([(name, other) for other, name in pairs.items()] or [("NAME", "OTHER")])
+            raise DatasetDoctorError(
+                setting("like") + f": that output has {quoted[0]}, and this dataset has {quoted[1]} instead. If they "
+                "are the same, give " + same + ". If not, list this dataset's classes with " + setting("labels") + "."
+            )
+
+
+def earlier_names(folder: Path) -> tuple[SameName, ...]:
+    """What --same said for that output. Whatever is wrong with it is reported when a plan is made."""
+    try:
+        notes = notes_of(folder / DATALIST if folder.is_dir() else folder)
+    except (DatasetDoctorError, OSError):
+        return ()
+    return tuple(SameName(note.name, other) for note in (notes.classes if notes else ()) for other in note.other_names)
 
 
 def _ids_by_checksum(log: Path) -> dict[str, str]:
@@ -36,7 +86,7 @@ def _ids_by_checksum(log: Path) -> dict[str, str]:
         return {}
 
 
-def _keep_values(plan: Plan, earlier: list[ClassNote]) -> None:
+def _keep_values(plan: Plan, earlier: tuple[ClassNote, ...]) -> None:
     """Earlier classes keep their values, even those that no case holds now. New ones go last."""
     left = list(plan.classes)
     kept = []
@@ -49,12 +99,13 @@ def _keep_values(plan: Plan, earlier: list[ClassNote]) -> None:
             left.remove(entry)
         entry.color = note.color or entry.color
         entry.terminology = entry.terminology or note.terminology
+        entry.other_names = tuple(dict.fromkeys((*note.other_names, *entry.other_names)))
         entry.ignore |= note.name.lower() == "ignore" and note is earlier[-1]
         if not _is_unnamed(note.name, note.source_value):
             entry.name = note.name
         kept.append(entry)
     plan.classes = sorted(kept + [entry for entry in left if entry.value], key=lambda entry: entry.ignore)
-    for value, entry in enumerate(plan.classes, start=1):
+    for entry, value in zip(plan.classes, count(1)):
         entry.value = value
     plan.classes += [entry for entry in left if not entry.value]
 
@@ -68,15 +119,12 @@ def _same_value_and_one_unnamed(entry: PlannedClass, note: ClassNote) -> bool:
     return unnamed and entry.source_value == note.source_value
 
 
-def _keep_folds(plan: Plan, datalist: Path, facts: DatasetFacts) -> None:
-    """New cases are drawn into the earlier folds, whatever the source says of them. A test case has no fold."""
-    labelled = (case for case in discover(datalist).cases if case.labels)
-    folds = {case.id: case.fold for case in labelled if case.fold is not None or case.split is Split.TEST}
-    ids = _ids_by_checksum(datalist.with_name(CHANGE_LOG))
+def _keep_folds(plan: Plan, earlier: Earlier, facts: Mapping[str, CaseFacts]) -> None:
+    """New cases are drawn into the earlier folds, whatever the source says of them."""
     for case in plan.cases:
         if case.split in (Split.TRAINING, Split.VALIDATION):
             # An id can change as cases are added: "p1" becomes "site_a_p1" once another site has a p1.
-            images = facts.by_id[case.id].images
-            id = ids.get(images[0].checksum, case.id) if images else case.id
-            case.fold = folds.get(id)
-            case.split = Split.TEST if case.fold is None and id in folds else Split.TRAINING
+            images = facts[case.id].images
+            id = earlier.scans.get(images[0].checksum, case.id) if images else case.id
+            case.fold = earlier.folds.get(id)
+            case.split = Split.TEST if case.fold is None and id in earlier.folds else Split.TRAINING

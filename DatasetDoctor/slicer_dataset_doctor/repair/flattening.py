@@ -33,4 +33,5 @@ def _erased(outcome: Outcome) -> list[str]:
     """By the names in the copy, under which merged classes are one and a dropped class is none."""
     names = outcome.names
     classes = {key: names.get(name or "") for key, name in outcome.classes.items()}
-    return erased_classes(outcome.facts, classes, [names[key] for key in outcome.priority if key in names])
+    order = dict.fromkeys(names[key] for key in outcome.priority if key in names)
+    return erased_classes(outcome.facts, classes, {name: rank for rank, name in enumerate(order)})

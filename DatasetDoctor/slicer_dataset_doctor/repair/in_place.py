@@ -9,7 +9,7 @@ from itertools import count
 
 import numpy as np
 
-from ..analysis.found_classes import unnamed_values
+from ..analysis.value_census import unnamed_values
 from ..model.editable import BlockedError, EditableCase, EditableLabel
 from ..model.facts import Placement, Segment
 from ..model.grid import Array
@@ -32,6 +32,7 @@ class _Piece:
 
 def edited_volumes(case: EditableCase, classes: ClassMap) -> dict[str, VolumeData]:
     _keep_evidence(case.reassigned, classes)
+    _keep_questions(case, classes)
     for facts in case.outcome.facts.files:
         file = case.files[facts.path]
         # A viewer has to show it somewhere, and that guess would become its header.
@@ -126,6 +127,15 @@ def _keep_evidence(reassigned: list[SegmentKey], classes: ClassMap) -> None:
     unsure = {key[0] for key, match in classes.matches.items() if match.mismatch is Mismatch.UNNAMED_UNKNOWN}
     if renumbered and (files := unsure & renumbered if classes.declared else unsure):
         raise BlockedError(f"First settle what the values without a name mean, in {listed(sorted(files), most=3)}.")
+
+
+def _keep_questions(case: EditableCase, classes: ClassMap) -> None:
+    """A segment's value is part of why it is asked about, and editing its file could give it another."""
+    for label in (label for label in case.labels.values() if label.segments_changed):
+        for segment in label.facts.segments:
+            match = classes.matches.get(segment.key)
+            if match and match.mismatch is Mismatch.OTHER_NAME and segment.key not in case.reassigned:
+                raise BlockedError(f"{label.path}: first settle which class {segment.title} is.")
 
 
 def _in_layers(pieces: list[_Piece], label: EditableLabel) -> VolumeData:

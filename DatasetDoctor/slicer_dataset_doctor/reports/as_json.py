@@ -37,6 +37,7 @@ def finding_object(finding: Finding) -> dict[str, Any]:
         "voxel": list(finding.voxel) if finding.voxel else None,
         "ras": [round(x, 4) + 0.0 for x in finding.ras] if finding.ras else None,
         "message": str(finding.message),
+        "same": [list(pair) for pair in finding.same],
         "consequence": finding.consequence,
         "fix": {"grade": str(fix.grade), "summary": str(fix.summary), "voxels": fix.voxels} if fix else None,
     }

@@ -6,20 +6,26 @@ from dataclasses import replace
 
 import xxhash
 
+from ..analysis.class_assumptions import class_assumptions
 from ..analysis.class_map import map_classes
 from ..analysis.modality import with_modality
 from ..model.diagnosis import Diagnosis
 from ..model.expectations import Expectations
 from ..model.facts import CaseFacts, DatasetFacts
 from ..model.finding import Finding, NotChecked, Severity
-from ..privacy.stand_ins import NameKey, hide_text
-from .registry import Rule, all_rules
+from ..privacy.stand_ins import NameKey, hide_text, with_real_names
+from .registry import Rule, all_rules, in_each_case
 
 
 def diagnose(facts: DatasetFacts, expected: Expectations, key: NameKey | None = None) -> Diagnosis:
+    if key and expected.same:  # the names first get the stand-ins that they have without it
+        hide_text(facts, replace(expected, classes=map_classes(facts, replace(expected, same=()))), key)
+        expected = replace(expected, same=with_real_names(expected.same, key))
     expected = replace(with_modality(facts, expected), classes=map_classes(facts, expected))
     if key:
         facts, expected = hide_text(facts, expected, key)
+    classes = replace(expected.classes, assumptions=class_assumptions(facts, expected.classes))
+    expected = replace(expected, classes=classes)
     findings: list[Finding] = []
     not_checked = []
     for rule in all_rules().values():
@@ -33,16 +39,7 @@ def diagnose(facts: DatasetFacts, expected: Expectations, key: NameKey | None = 
 
 
 def _run(rule: Rule, facts: DatasetFacts, expected: Expectations) -> list[Finding]:
-    if not rule.per_case:
-        found = list(rule.check(facts, expected))
-    else:
-        # Cases may share a file, as those of a CAPS share their masks: its fault is one finding.
-        cases: dict[Finding, list[str]] = {}
-        for case in facts.cases:
-            for finding in rule.check(case, expected):
-                key = finding if finding.file else replace(finding, cases=(case.id,))
-                cases.setdefault(key, []).append(case.id)
-        found = [replace(finding, cases=tuple(ids)) for finding, ids in cases.items()]
+    found = in_each_case(rule.check, facts, expected) if rule.per_case else rule.check(facts, expected)
     return [replace(finding, rule=rule.id, severity=finding.severity or rule.severity) for finding in found]
 
 

@@ -3,7 +3,7 @@
 import inspect
 import pkgutil
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from ..model.errors import DatasetDoctorError
 from ..model.expectations import Expectations
-from ..model.facts import DatasetFacts
+from ..model.facts import CaseFacts, DatasetFacts
 from ..model.finding import Finding, Severity
 from ..model.wording import did_you_mean
 
@@ -64,6 +64,18 @@ def rule(
         return check
 
     return register
+
+
+def in_each_case(
+    check: Callable[[CaseFacts, Expectations], Iterator[Finding]], facts: DatasetFacts, expected: Expectations
+) -> Iterator[Finding]:
+    """Cases may share a file, as those of a CAPS share their masks: its fault is one finding."""
+    cases: dict[Finding, list[str]] = {}
+    for case in facts.cases:
+        for finding in check(case, expected):
+            key = finding if finding.file else replace(finding, cases=(case.id,))
+            cases.setdefault(key, []).append(case.id)
+    return (replace(finding, cases=tuple(ids)) for finding, ids in cases.items())
 
 
 @cache

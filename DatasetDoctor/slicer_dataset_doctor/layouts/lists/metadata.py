@@ -1,12 +1,11 @@
 """What a dataset.json or datalist states besides its cases."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ...model.dataset import Miscount, Split
 from ...model.labels import LabelTable
-from ...tables.label_tables import table_from_json
+from ...tables.label_tables import called, table_from_json
 from ...tables.text import lookup, whole_number
 from ..inventory.tree import natural_order
 
@@ -18,7 +17,7 @@ def table_in(document: Any, path: Path) -> LabelTable | None:
     if not labels:
         return None
     table = table_from_json(labels, str(path), lookup(document, "regions_class_order"))
-    return replace(table, source=path.name) if table.classes else None
+    return called(table, path.name) if table.classes else None
 
 
 def modalities_in(document: Any) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from ...model.finding import Finding, Severity, manual
 from ...model.labels import name_for_value
 from ...model.mark import Mark, Marked
 from ...model.message import LABELS
+from ...model.same_names import same_setting
 from ...model.wording import counted
 from .. import needs
 from ..registry import rule
@@ -29,8 +30,7 @@ def class_split(dataset: DatasetFacts, expected: Expectations) -> Iterator[Findi
 
     Example: enhancing tumour is 4 in older releases of BraTS, and 3 in newer ones.
 
-    Fix: if they are one class, give both the same value in a saved plan (manual). If not, name them
-    with `--labels`.
+    Fix: if they are one class, say so with `--same` (manual). If not, name them with `--labels`.
     """
     unnamed = {entry.name: entry for entry in expected.classes.classes if entry.name == name_for_value(entry.stored)}
     if expected.classes.declared or len(unnamed) < 2:
@@ -50,18 +50,18 @@ def class_split(dataset: DatasetFacts, expected: Expectations) -> Iterator[Findi
         if _alike(anatomy, rare, usual):
             own = [(case, held[rare]) for case, held in zip(anatomy.cases, anatomy.structures) if rare in held]
             label, segment = own[0][1]
+            same = same_setting([(usual, rare)])
             yield Finding.at(
                 label,
                 segment.spot,
                 f"Value {unnamed[rare].stored}, in {counted(len(holders[rare]), 'case')}, has the size and place that "
                 f"value {unnamed[usual].stored} has in {counted(len(holders[usual]), 'other')}. No case holds both.",
-                manual(
-                    "If they are one class, give both one value in a saved plan. If not, name them with " + LABELS + "."
-                ),
+                manual("If they are one class, give " + same + ". If not, name them with " + LABELS + "."),
                 consequence="Training runs without complaint, and learns one structure as two classes.",
                 cases=tuple(case.id for case, _ in own),
                 mark=Mark(Marked.SEGMENTS, (segment.key,)),
                 about=(rare, usual),
+                same=((usual, rare),),
             )
 
 

@@ -4,7 +4,8 @@ from ...analysis.class_map import classes_in
 from ...model.edits import Renumber
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
-from ...model.finding import Finding, Severity, safe
+from ...model.finding import Finding, Severity, manual, safe
+from ...model.message import LABELS, setting
 from ...model.wording import listed
 from .. import needs
 from ..registry import rule
@@ -21,10 +22,23 @@ def label_gaps(dataset: DatasetFacts, expected: Expectations) -> Iterator[Findin
     Example: every case holds 0, 1, 2 and 4.
 
     Fix: `clean` renumbers all cases with one map, and logs it so that predictions can be mapped back (safe).
+    Binary masks that nearly all have a value of their own, such as 11, 14, 18 and 21, may be one structure that
+    was scaled. That is an error until `--labels` says which it is (manual).
     """
     classes = expected.classes.classes
     stored = sorted(entry.stored for entry in classes)
     if stored == list(range(1, len(classes) + 1)):
+        return
+    if expected.classes.one_value_each:
+        yield Finding(
+            f"Each label holds one value, and few share it: {listed(stored)}. "
+            f"They are masks of one structure that were scaled, or {len(stored):,} different structures.",
+            manual("If they are one, give " + setting("labels", "NAME=1") + ". If not, name all with " + LABELS + "."),
+            "Renumbering them would teach one structure as several classes.",
+            cases=tuple(case.id for case in dataset.labelled if classes_in(case, expected.classes)),
+            severity=Severity.ERROR,
+            kind="scales",
+        )
         return
     moved = [entry for entry in classes if entry.stored != entry.value]
     names = {entry.name for entry in moved}

@@ -2,7 +2,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
-from ...analysis.found_classes import unnamed_values
+from ...analysis.value_census import unnamed_values
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts, DatasetFacts, LabelFacts, Segment
 from ...model.finding import Finding, Severity, manual

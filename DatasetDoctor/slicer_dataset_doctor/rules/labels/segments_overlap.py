@@ -50,7 +50,7 @@ def segments_overlap(case: CaseFacts, expected: Expectations) -> Iterator[Findin
         meetings = (
             f"{' with '.join(titles[key] for key in overlap.segments)} ({overlap.spot.count:,})" for overlap in overlaps
         )
-        grade, cure = flattening_cure(erased_classes(case, targets, expected.classes.priority))
+        grade, cure = flattening_cure(erased_classes(case, targets, expected.classes.ranks))
         yield Finding.at(
             file,
             spot,

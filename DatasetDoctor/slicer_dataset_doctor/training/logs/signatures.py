@@ -35,7 +35,7 @@ def _cause(text: str, *rules: str) -> Cause:
 
 _STRAY = _cause("A label value is not among the classes: undeclared, or 255 for 1.", "label-out-of-range")
 _GAPS = _cause("The label values have gaps, such as 0, 1, 5.", "label-gaps")
-_NO_BACKGROUND = _cause("The number of classes does not count the background.")
+_NO_BACKGROUND = _cause("The network has too few outputs: it needs one for each class, and one for the background.")
 _LABEL_NAN = _cause("A label holds NaN.", "label-not-finite")
 _FRACTIONS = _cause("A label holds fractions, as after interpolation.", "label-not-integer")
 _SWAPPED = _cause("A scan stands in the place of a label.", "image-label-swapped")
