@@ -6,10 +6,24 @@ from pathlib import Path
 
 import nibabel as nib
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from builders import AFFINE, ball, load_json, organs, pairs, save, save_segmentation, scan, shifted, snapshot
+from builders import (
+    AFFINE,
+    ball,
+    cleaned_label,
+    load_json,
+    organs,
+    pairs,
+    save,
+    save_segmentation,
+    scan,
+    shifted,
+    snapshot,
+)
+from meanings import drawn
 from slicer_dataset_doctor import clean
 
 LIVER, SPLEEN, TUMOR, DOT = ball(), ball((23, 20, 8), 3), ball(radius=2), ball((4, 27, 3), 1)
@@ -132,6 +146,69 @@ def test_the_datasets_own_settings_reach_the_panel(user, src, out, tmp_path):
         user.export(out)
     for number in range(2):
         assert np.array_equal(nib.load(out / f"labelsTr/c{number}.nii.gz").dataobj, organs(2, 1) + 3 * BUD)
+
+
+def assert_same_copy(user, src, out, **options):
+    theirs = clean(src, out.parent / "clean/out", **options).out
+    for rule in options.get("allow_lossy", ()):
+        if box := user.find(f"allow-{rule}", maybe=True):
+            box.setChecked(True)
+    with user.agreeing():
+        user.export(out)
+    assert load_json(out / "changes.json") == load_json(theirs / "changes.json")
+    assert snapshot(out) == snapshot(theirs)
+
+
+@pytest.mark.parametrize(
+    ("labels", "toml"),
+    [
+        ([organs(1, 255), organs(0, 255), organs(1, 0)], 'labels = "tumour=1"'),
+        ([organs(own, 0) for own in (11, 14, 18)], 'labels = "lesion=1"'),
+        ([organs(own, 0, dtype=np.float32) for own in (14.25, 10.92, 0.3)], ""),
+    ],
+)
+def test_a_fix_in_one_case_does_not_change_what_a_value_means_in_the_next(user, src, out, labels, toml):
+    (drawn(src, *labels) / "datasetdoctor.toml").write_text(toml)
+    user.check_folder(src)
+    user.select_finding(user.panel.work.workspace.report.findings[0])
+    with user.agreeing():
+        user.click("fix")
+    assert_same_copy(user, src, out, allow_lossy=["label-out-of-range"])
+
+
+def test_same_and_out_labels_reach_the_panel(user, src, out):
+    usual = [("liver", 1, LIVER), ("spleen", 2, SPLEEN)]
+    drawn(src, usual, usual, [("Milz", 1, SPLEEN), ("Leber", 2, LIVER)])
+    (src / "datasetdoctor.toml").write_text('same = "liver=Leber,spleen=Milz"\nout-labels = "spleen=1"\n')
+    user.check_folder(src)
+    user.click("fixAll")
+    assert_same_copy(user, src, out)
+    assert np.array_equal(cleaned_label(out, "case_2"), organs(2, 1))
+
+
+def test_no_other_fix_hides_a_question_and_its_own_answers_it(user, src, out):
+    usual = [("liver", 1, LIVER), ("spleen", 2, SPLEEN)]
+    user.check_folder(drawn(src, usual, usual, usual, [("Milz", 1, SPLEEN), ("liver", 2, LIVER)]))
+    user.click("fixAll")
+    [question] = [own for own in user.panel.work.workspace.report.findings if own.same]
+    user.select_finding(question)
+    with user.agreeing():
+        user.click("fix")
+        user.export(out)
+    assert np.array_equal(cleaned_label(out, "case_3"), organs())
+
+
+def test_the_ranks_in_the_class_table_decide_what_would_vanish(user, src, out):
+    cases = [[("liver", 1, LIVER), ("tumor", 1, tumor, 1)] for tumor in (TUMOR, TUMOR | BUD)]
+    user.check_folder(drawn(src, *cases))
+    user.edit_class("liver", "Overlap rank", 1)
+    user.select("case_0", "same voxels")
+    with user.agreeing():
+        user.click("fix")
+        assert 'erase all of "tumor"' in user.dialogs[-1]
+        user.find("allow-segments-overlap").setChecked(True)
+        user.export(out)
+    assert [case["id"] for case in load_json(out / "changes.json")["left_out"]] == ["case_0"]
 
 
 def test_a_setting_that_names_no_class_is_explained(user, src, out):
