@@ -36,17 +36,21 @@ def hippocampus() -> list[Scan]:
     return scans
 
 
-def abdomens(chance: Chance) -> list[Scan]:
+def abdomens(chance: Chance, count: int = ABDOMENS) -> list[Scan]:
     """There is one labelled CT, so each case is that one turned, stretched, bent, cropped and given noise."""
     folder = data_folder() / "totalsegmentator"
-    ct, drawn = nib.load(folder / "example_ct_sm.nii.gz"), nib.load(folder / "example_seg.nii.gz")
+    return warped(folder / "example_ct_sm.nii.gz", folder / "example_seg.nii.gz", chance, count)
+
+
+def warped(image_file: Path, label_file: Path, chance: Chance, count: int) -> list[Scan]:
+    ct, drawn = nib.load(image_file), nib.load(label_file)
     image, label = ct.get_fdata(dtype=np.float32), np.asanyarray(drawn.dataobj)
     table = dict(re.findall(r'Key="(\d+)".*?CDATA\[(.*?)\]', drawn.header.extensions[0].get_content().decode()))
     values = np.unique(label)
     names = {new: table[str(old)] for new, old in enumerate(values) if old}
     label = np.searchsorted(values, label).astype(np.uint8)
     scans = []
-    for _ in range(ABDOMENS):
+    for _ in range(count):
         shape = np.array(image.shape) - chance.integers(0, (12, 10, 5))
         warp = nib.eulerangles.euler2mat(*chance.normal(0, (0.06, 0.015, 0.015))) * chance.normal(1, 0.05, 3)
         centred = np.moveaxis(np.indices(shape), 0, -1) - shape / 2

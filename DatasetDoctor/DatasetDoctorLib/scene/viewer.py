@@ -6,7 +6,7 @@ import numpy as np
 import slicer
 
 from slicer_dataset_doctor.model.alignment import Alignment
-from slicer_dataset_doctor.model.edits import Place, Resample, SetGrid
+from slicer_dataset_doctor.model.edits import Place, Relocate, Resample, SetGrid
 from slicer_dataset_doctor.model.facts import CaseFacts, FileFacts
 from slicer_dataset_doctor.model.finding import Finding
 from slicer_dataset_doctor.model.mark import Marked
@@ -130,7 +130,7 @@ class Viewer:
 
 def _is_about_grids(finding: Finding, file: FileFacts) -> bool:
     elsewhere = not finding.edit and not finding.mark and file.alignment not in (None, Alignment.SAME)
-    return elsewhere or isinstance(finding.edit, Place | Resample | SetGrid)
+    return elsewhere or isinstance(finding.edit, Place | Relocate | Resample | SetGrid)
 
 
 def _middle_of_label(case: CaseFacts) -> tuple[float, float, float] | None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..model.alignment import EQUAL, Alignment
 from ..model.expectations import Expectations
-from ..model.facts import THUMBNAIL_SIDE, CaseFacts, DatasetFacts, LabelFacts, Placement, Segment
+from ..model.facts import THUMBNAIL_SIDE, CaseFacts, DatasetFacts, LabelFacts, Placement, Reading, Segment
 from ..model.grid import Array
 from ..model.labels import ClassMap, Mismatch, name_for_value
 from .robust import FEWEST_CASES, middle, scatter
@@ -27,7 +27,10 @@ def structures_of(case: CaseFacts, classes: ClassMap) -> dict[str, tuple[LabelFa
     """The largest structure of each class, where the case is sound enough to compare."""
     files = case.files
     if case.ambiguous or any(
-        file.placement in (Placement.UNKNOWN, Placement.UNDECIDED) or file.alignment in _MISPLACED for file in files
+        file.placement in (Placement.UNKNOWN, Placement.UNDECIDED)
+        or file.alignment in _MISPLACED
+        or file.reading is Reading.OPEN
+        for file in files
     ):
         return {}
     found = {}

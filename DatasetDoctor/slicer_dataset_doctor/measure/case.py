@@ -8,13 +8,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from ..model.alignment import EQUAL
+import numpy as np
+
+from ..model.alignment import EQUAL, Alignment
 from ..model.dataset import Case
 from ..model.errors import TooLargeError, UnreadableError
-from ..model.facts import Appearance, CaseFacts, FailedFile, Failure, ImageFacts, LabelFacts
+from ..model.facts import Appearance, CaseFacts, FailedFile, Failure, ImageFacts, LabelFacts, Reading, Resampled
+from ..model.regrid import regrid_runs
 from ..model.runs import Runs
 from ..model.volume import Source
 from .image_voxels import read_image
+from .judging import judged
+from .label_fit import Glance
 from .label_voxels import read_label, total
 from .overlaps import overlaps_in
 from .placement import place_together
@@ -39,10 +44,13 @@ def measure_case(task: CaseTask) -> CaseFacts:
                 with _failure_noted(path, reader.failed):
                     add(path)
     images, labels = place_together(reader.images, reader.labels, related=not case.ambiguous)
-    image = images[0] if images else None
-    labels = [_with_outside(label, reader.layers[label.path], image) for label in labels]
+    facts = CaseFacts(case, tuple(images), tuple(labels), (), tuple(reader.failed), reader.appearances, reader.fit)
+    if images and labels and not task.known:
+        facts = judged(facts, reader.layers, task.source, doubted=reader.doubted)
+    image = facts.images[0] if images else None
+    labels = [_against_image(label, reader.layers[label.path], image) for label in facts.labels]
     overlaps = overlaps_in(labels, reader.layers, image, related=not case.ambiguous)
-    return CaseFacts(case, tuple(images), tuple(labels), overlaps, tuple(reader.failed), reader.appearances)
+    return replace(facts, labels=tuple(labels), overlaps=overlaps)
 
 
 class _CaseReader:
@@ -56,6 +64,7 @@ class _CaseReader:
         self.labels: list[LabelFacts] = []
         self.layers: dict[str, tuple[Runs, ...]] = {}  # of each label
         self.appearances: tuple[Appearance, ...] = ()
+        self.fit, self.doubted = task.known.fit if task.known else None, False
         self.failed = list(task.failed)
 
     def add_label(self, path: str) -> None:
@@ -85,8 +94,12 @@ class _CaseReader:
             if self._known:
                 facts = replace(self._known.images[index], path=path, header=volume.header)
                 appearances = self._known.appearances
+            elif index or self._case.ambiguous:
+                facts, appearances, _ = read_image(path, volume, (), np.zeros(0, np.int64))
             else:
-                facts, appearances = read_image(path, volume, self._structures if index == 0 else ())
+                glance = Glance(volume.header.grid, self.labels, self.layers)
+                facts, appearances, values = read_image(path, volume, self._structures, glance.positions)
+                self.fit, self.doubted = glance.fit(values)
         self.images.append(facts)
         self.appearances = self.appearances or appearances
 
@@ -107,7 +120,14 @@ def _failure_noted(path: str, failed: list[FailedFile]) -> Iterator[None]:
         failed.append(FailedFile(path, Failure.UNREADABLE, str(error)))
 
 
-def _with_outside(label: LabelFacts, layers: tuple[Runs, ...], image: ImageFacts | None) -> LabelFacts:
+def _against_image(label: LabelFacts, layers: tuple[Runs, ...], image: ImageFacts | None) -> LabelFacts:
     if image is None or label.alignment in (None, *EQUAL):
         return label
-    return replace(label, outside=total([beyond(runs, label.grid, image.grid) for runs in layers]))
+    label = replace(label, outside=total([beyond(runs, label.grid, image.grid) for runs in layers]))
+    if label.alignment not in (Alignment.SHIFT, Alignment.RESOLUTION) or label.reading is Reading.OPEN:
+        return label
+    moved = [regrid_runs(runs, label.grid, image.grid) for runs in layers]
+    changed = label.foreground
+    if label.grid.shape == image.grid.shape:
+        changed = sum(int(np.count_nonzero(old.dense() != new.dense())) for old, new in zip(layers, moved) if len(old))
+    return replace(label, resampled=Resampled(sum(runs.count for runs in moved), changed))

@@ -60,9 +60,10 @@ class _Channel:
 
 
 def read_image(
-    path: str, volume: Volume, structures: Sequence[SegmentVoxels]
-) -> tuple[ImageFacts, tuple[Appearance, ...]]:
-    sampler = VoxelSampler(volume.header.grid, structures)
+    path: str, volume: Volume, structures: Sequence[SegmentVoxels], wanted: Array
+) -> tuple[ImageFacts, tuple[Appearance, ...], Array]:
+    """With the first channel's values at the `wanted` positions."""
+    sampler = VoxelSampler(volume.header.grid, structures, wanted)
     count = volume.header.channels
     channels = [_Channel(volume.header.grid, max(1000, _SAMPLE_SIZE // count)) for _ in range(count)]
     with np.errstate(over="ignore", invalid="ignore"):  # what float32 cannot hold is counted as infinite
@@ -72,18 +73,22 @@ def read_image(
                 sampler.add(slab)
     samples = [channel.sample() for channel in channels]
     thumbnail, appearances = sampler.results(samples[0])
-    return ImageFacts(
-        path=path,
-        header=volume.header,
-        grid=volume.header.grid,
-        checksum=volume.checksum(),
-        channels=tuple(channel.intensities(sample) for channel, sample in zip(channels, samples)),
-        digest=xxhash.xxh3_128_hexdigest(b"".join(channel.digest.digest() for channel in channels)),
-        non_finite=total([channel.non_finite for channel in channels]),
-        nan_count=sum(channel.nan_count for channel in channels),
-        mask_like=_mask_like(samples[0]),
-        thumbnail=thumbnail,
-    ), appearances
+    return (
+        ImageFacts(
+            path=path,
+            header=volume.header,
+            grid=volume.header.grid,
+            checksum=volume.checksum(),
+            channels=tuple(channel.intensities(sample) for channel, sample in zip(channels, samples)),
+            digest=xxhash.xxh3_128_hexdigest(b"".join(channel.digest.digest() for channel in channels)),
+            non_finite=total([channel.non_finite for channel in channels]),
+            nan_count=sum(channel.nan_count for channel in channels),
+            mask_like=_mask_like(samples[0]),
+            thumbnail=thumbnail,
+        ),
+        appearances,
+        sampler.wanted_values,
+    )
 
 
 def _mask_like(sample: Array) -> bool:

@@ -23,7 +23,7 @@ class SegmentVoxels(NamedTuple):
 
 
 class VoxelSampler:
-    def __init__(self, grid: Grid, structures: Sequence[SegmentVoxels]) -> None:
+    def __init__(self, grid: Grid, structures: Sequence[SegmentVoxels], wanted: Array) -> None:
         structures = [own for own in structures if own.runs.count >= _FEWEST_VOXELS] if grid.usable else []
         each = min(_POINTS_EACH, max(_FEWEST_VOXELS, _POINTS // max(1, len(structures))))
         to_image = {own: own.to_voxels_of(grid)[:3] for own in {structure.grid for structure in structures}}
@@ -31,7 +31,8 @@ class VoxelSampler:
         groups += [_positions(own.runs, to_image[own.grid], grid, each) for own in structures]
         self._keys = [own.key for own in structures]
         self._ends = np.cumsum([len(group) for group in groups])[:-1]
-        positions = np.concatenate(groups)
+        self._count = sum(map(len, groups))
+        positions = np.concatenate([*groups, wanted.ravel()])
         self._order = np.argsort(positions)
         self._positions = positions[self._order]
         self._values = np.full(len(positions), np.nan, np.float32)
@@ -42,13 +43,19 @@ class VoxelSampler:
         low, high = self._positions.searchsorted((start, start + slab.voxels.size))
         self._values[self._order[low:high]] = slab.voxels.reshape(-1)[self._positions[low:high] - start]
 
+    @property
+    def wanted_values(self) -> Array:
+        values = self._values[self._count :]
+        return np.where(np.isfinite(values), values, np.float32(np.nan))
+
     def results(self, sample: Array) -> tuple[bytes, tuple[Appearance, ...]]:
         """Intensities become ranks within the sorted sample, so that no scale or offset matters."""
         if not len(sample):
             return b"", ()
-        values, which = np.unique(self._values, return_inverse=True)  # few, and in order, so quick to search for
+        own = self._values[: self._count]
+        values, which = np.unique(own, return_inverse=True)  # few, and in order, so quick to search for
         ranks = ((sample.searchsorted(values) + sample.searchsorted(values, "right")) / (2 * len(sample)))[which]
-        thumbnail, *groups = np.split(np.where(np.isfinite(self._values), ranks, np.nan), self._ends)
+        thumbnail, *groups = np.split(np.where(np.isfinite(own), ranks, np.nan), self._ends)
         appearances = (_fit(key, group) for key, group in zip(self._keys, groups))
         return np.round(np.nan_to_num(thumbnail) * 255).astype(np.uint8).tobytes(), tuple(filter(None, appearances))
 

@@ -78,6 +78,18 @@ def looks_blank(grid: Grid) -> bool:
     return bool(np.allclose(np.abs(grid.affine), np.eye(4), atol=1e-6))
 
 
+def says_nothing(source: Grid, target: Grid) -> bool:
+    """Whether the source's header tells nothing of where it lies in the target: it is a copy, or one is blank."""
+    copied = source.shape != target.shape and source.displacement(target) <= ROUNDING_WITHIN
+    no_origin = not any(source.origin) and any(target.origin)
+    return (
+        copied
+        or no_origin
+        or looks_blank(source) != looks_blank(target)
+        or align(source, target) is Alignment.LOST_HEADER
+    )
+
+
 def _header_lost(source: Grid, target: Grid, shared: float, *, same_voxels: bool) -> bool:
     blank = looks_blank(source) != looks_blank(target)
     if source.shape != target.shape:

@@ -191,6 +191,23 @@ class Remap(Edit):
 
 
 @dataclass(frozen=True)
+class Relocate(Edit):
+    """Files are taken to lie on other grids than their headers say, and from there are put on the image's."""
+
+    action = "relocate"
+    grids: dict[str, Grid]
+    change: str = "Laid where it fits the image."
+
+    def apply(self, case: EditableCase) -> None:
+        SetGrid(self.grids).apply(case)
+        for path in self.files(case.outcome.facts):
+            case.files[path].move_to(case.grid, resample=True)
+
+    def files(self, case: CaseFacts) -> list[str]:
+        return SetGrid(self.grids).files(case)
+
+
+@dataclass(frozen=True)
 class Place(Edit):
     """Pads, cuts or reorders a file to the image's grid, voxel for voxel."""
 

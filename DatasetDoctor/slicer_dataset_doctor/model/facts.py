@@ -8,6 +8,7 @@ from typing import Any
 
 from .alignment import Alignment
 from .dataset import Case, Dataset, Split
+from .fit import Fit
 from .grid import Grid, Index, Point
 from .header import Header
 from .labels import SegmentKey
@@ -32,6 +33,14 @@ class Placement(Enum):
     UNKNOWN = "unknown"
 
 
+class Reading(Enum):
+    """Of a header that can be read in several ways."""
+
+    AS_STATED = "as-stated"
+    BY_VOXELS = "by-voxels"  # they showed another grid than the header's, and that is the file's `grid`
+    OPEN = "open"
+
+
 @dataclass(frozen=True, kw_only=True)
 class FileFacts:
     path: str
@@ -39,12 +48,17 @@ class FileFacts:
     grid: Grid
     placement: Placement = Placement.UNKNOWN
     alignment: Alignment | None = None  # against the case's first image; None where that cannot be told
+    reading: Reading = Reading.AS_STATED
     checksum: str  # of the stored bytes
     digest: str  # of the voxel values, whatever their format and type
 
     @property
     def placed(self) -> bool:
         return self.placement is not Placement.UNKNOWN
+
+    @property
+    def stated_grid(self) -> Grid:
+        return self.header.grid if self.reading is Reading.BY_VOXELS else self.grid
 
 
 @dataclass(frozen=True)
@@ -126,6 +140,12 @@ class Fractions:
     rings: bool = False  # overshoots, as after cubic interpolation; then its classes are unknown
 
 
+@dataclass(frozen=True)
+class Resampled:
+    foreground: int  # on the image's grid
+    changed: int  # the voxels that differ from its own by index or, for another shape, all of its own
+
+
 @dataclass(frozen=True, kw_only=True)
 class LabelFacts(FileFacts):
     segments: tuple[Segment, ...]  # as they will be once non-finite and fractional voxels are settled
@@ -134,6 +154,8 @@ class LabelFacts(FileFacts):
     fractions: Fractions | None
     scan_like: bool
     outside: Spot | None = None  # foreground beyond the image
+    likely_grid: Grid | None = None  # where its reading is open
+    resampled: Resampled | None = None  # where only that can bring it to the image's grid
 
     @property
     def foreground(self) -> int:
@@ -180,6 +202,7 @@ class CaseFacts:
     overlaps: tuple[Overlap, ...] = ()
     failed: tuple[FailedFile, ...] = ()
     appearances: tuple[Appearance, ...] = ()
+    fit: Fit | None = None  # of the labels on the first image; None where it cannot be told
 
     @property
     def id(self) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..analysis.value_census import unnamed_values
 from ..model.editable import BlockedError, EditableCase, EditableLabel
-from ..model.facts import Placement, Segment
+from ..model.facts import Placement, Reading, Segment
 from ..model.grid import Array
 from ..model.header import DeclaredSegment
 from ..model.labels import ClassMap, LabelClass, Mismatch, SegmentKey, default_name
@@ -36,7 +36,8 @@ def edited_volumes(case: EditableCase, classes: ClassMap) -> dict[str, VolumeDat
     for facts in case.outcome.facts.files:
         file = case.files[facts.path]
         # A viewer has to show it somewhere, and that guess would become its header.
-        if file.changed and facts.placement in (Placement.UNKNOWN, Placement.UNDECIDED) and file.grid is facts.grid:
+        unsettled = facts.placement in (Placement.UNKNOWN, Placement.UNDECIDED) or facts.reading is Reading.OPEN
+        if file.changed and unsettled and file.grid is facts.grid:
             raise BlockedError(f"{file.path}: first fix its geometry.")
     mask_files = bool(case.outcome.facts.entry.mask_names and case.reassigned)
     targets = {key: classes.named(case.outcome.classes.get(key)) for key in case.reassigned}

@@ -67,4 +67,6 @@ def with_ids(findings: list[Finding], facts: DatasetFacts) -> Iterator[Finding]:
 
 def _data(case: CaseFacts, path: str | None) -> list[object]:
     own = case.file(path) if path else None
-    return [(file.digest, [round(x, 3) + 0.0 for x in file.grid.rows]) for file in ([own] if own else case.files)]
+    return [
+        (file.digest, [round(x, 3) + 0.0 for x in file.stated_grid.rows]) for file in ([own] if own else case.files)
+    ]

@@ -2,12 +2,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...model.alignment import SAME_WITHIN, Alignment, looks_blank
-from ...model.edits import Place, Resample, SetGrid
+from ...model.alignment import (
+    EXACT,
+    ROUNDING_WITHIN,
+    Alignment,
+    align,
+    looks_blank,
+    says_nothing,
+    voxel_map,
+)
+from ...model.edits import Place, Relocate, Resample, SetGrid
 from ...model.expectations import Expectations
-from ...model.facts import CaseFacts, FileFacts, LabelFacts, Placement
-from ...model.finding import Finding, Fix, Severity, lossy, manual, safe
-from ...model.grid import Grid, Index
+from ...model.facts import CaseFacts, FileFacts, LabelFacts, Placement, Reading
+from ...model.finding import Finding, Fix, Grade, Severity, lossy, manual, safe
+from ...model.fit import Move
+from ...model.grid import Grid
 from ...model.mark import Mark, Marked
 from ...model.options import Trainer
 from ...model.wording import commas, counted, sized
@@ -18,7 +27,6 @@ from .extra_dimension import channels_first
 _CONSEQUENCE = "Trainers pair voxels by index, so they stop, or silently learn from a shifted label."
 _PADDED = "Padded or cut to the image's grid."
 _NNUNET_SPACING_TOLERANCE = 1e-5
-_NETWORK_SIZES = (64, 96, 128, 160, 192, 224, 256, 320, 384, 448, 512)
 
 
 @rule("grid-mismatch", Severity.ERROR, needs.images, needs.labels)
@@ -37,25 +45,30 @@ def grid_mismatch(case: CaseFacts, expected: Expectations) -> Iterator[Finding]:
       foreground that lies outside the image is lossy.
     - `axis-order`: the same voxels with axes flipped or exchanged. They are reordered (safe).
     - `resolution`, `shift`: other voxels in the same place. They are resampled, labels by nearest
-      neighbour (lossy).
-    - `lost-header`: the arrays may match but one header is blank or wrong. Resampling would destroy the
-      label, so look at the overlay, then set `"apply": true` for this fix in a saved plan (manual).
-    - `copied-header`: the array was resized or transposed, and saved under the image's header. It passes
-      for a crop or a shift, but padding or resampling would misplace it (manual). It is told from a crop by its
-      size: halved, doubled, or one that networks take. Any other size is taken for a crop from voxel 0,0,0.
+      neighbour (lossy), unless that would move no voxel (safe).
+    - `lost-header`, `copied-header`: one header is blank or wrong, or the label has the image's though it
+      was cropped, resized or transposed. Such a header does not say where the label lies, so it is tried
+      at every place and in every axis order. If one of them clearly follows the image's edges, the label
+      is laid there (safe, or lossy if it was resized). If not, look at the overlay (manual).
     - `elsewhere`: nothing of it lies in the image, so it is probably another case's (manual).
+
+    Any other header stands, since a planning volume follows no edge, unless the label clearly fits
+    elsewhere. It is then treated as a lost one. Where a manual fix is proposed, set `"apply": true` for
+    it in a saved plan, or press Fix in Slicer.
     """
     if not case.images or any(file.placement is Placement.UNDECIDED for file in case.files):
         return
     image = case.images[0]
     for file in case.files[1:]:
         kind = _kind(file, image, expected)
-        if kind is None or min(file.header.dimensions, image.header.dimensions) < 3:
+        if (kind is None and file.reading is Reading.AS_STATED) or min(
+            file.header.dimensions, image.header.dimensions
+        ) < 3:
             continue
         if channels_first(file, image) or channels_first(image, file):
             continue
-        if false := _copied_header(file, image) or _blank_header(file, image):
-            yield false
+        if kind is None or file.reading is not Reading.AS_STATED:
+            yield _of_several_readings(file, image)
             continue
         message, fix = _describe(kind, file, image)
         outside = file.outside if isinstance(file, LabelFacts) and isinstance(fix.edit, Place | Resample) else None
@@ -89,52 +102,64 @@ def _kind(file: FileFacts, image: FileFacts, expected: Expectations) -> Alignmen
     return Alignment.ELSEWHERE if all_outside and file.alignment is not Alignment.LOST_HEADER else file.alignment
 
 
-def _copied_header(file: FileFacts, image: FileFacts) -> Finding | None:
-    own, target = file.grid, image.grid
-    if file.header.from_slicer or own.shape == target.shape or own.displacement(target) > SAME_WITHIN:
-        return None
-    if sorted(own.shape) == sorted(target.shape):
-        change, fix = "transposed", manual("Save it again with its axes in the image's order.")
-    elif _looks_resized(own.shape, target.shape):
-        cure = "Save it again at the image's size. Only if the overlay fits is it a crop, to pad or cut."
-        change, fix = "resized", manual(cure, Place(file.path, _PADDED))
+def _of_several_readings(file: FileFacts, image: FileFacts) -> Finding:
+    own, target = file.stated_grid, image.stated_grid
+    label = file if isinstance(file, LabelFacts) else None
+    subject, about = "label" if label else "channel", [image.path, sized(target.shape)]
+    if own.shape != target.shape and own.displacement(target) <= ROUNDING_WITHIN:
+        kind = "copied-header"
+        message = f"The {subject} has the image's origin and spacing, but {sized(own.shape)} voxels against {about[1]}."
     else:
-        return None
-    return Finding(
-        f"It has the image's origin and spacing, but {sized(own.shape)} voxels against {sized(target.shape)}: "
-        f"it looks {change} under a copy of the image's header.",
-        fix,
-        _CONSEQUENCE,
-        file=file.path,
-        kind="copied-header",
-        about=(image.path, sized(target.shape)),
+        kind, lost = Alignment.LOST_HEADER.value, "lost" if says_nothing(own, target) else "wrong"
+        message = f"A header looks {lost}: the {subject} has {_summary(own)}, the image {_summary(target)}."
+    if align(own, target) is Alignment.LOST_HEADER:  # as earlier versions had it, for the finding's id
+        about.append(commas(round(x, 2) for x in target.rows))
+    if label and label.reading is Reading.BY_VOXELS:
+        how, fix = _how_it_lies(label.grid, image.grid), _settled_fix(label, image)
+        message += f" It clearly follows the image's edges {how}."
+    elif label and label.likely_grid:
+        how = _how_it_lies(label.likely_grid, image.grid)
+        message += f" It follows the image's edges best {how}, but not beyond doubt."
+        edit = Relocate({label.path: label.likely_grid}, f"Laid on the image {how}.")
+        fix = manual("Export it again with its geometry or, if it fits in an overlay, lay it there.", edit)
+    else:
+        message += " The voxels do not tell where it lies."
+        fix = _copy_header(file, image)
+    outside = label.outside if label and fix.grade is Grade.LOSSY else None
+    mark = Mark(Marked.OUTSIDE) if outside else None
+    return Finding.at(file, outside, message, fix, consequence=_CONSEQUENCE, kind=kind, about=tuple(about), mark=mark)
+
+
+def _how_it_lies(label: Grid, image: Grid) -> str:
+    exact = voxel_map(label, image)
+    if exact is None:
+        return "once it is resized to the whole image"
+    mirrored = exact.signs[0] < 0, exact.signs[1] < 0, exact.signs[2] < 0
+    turn = Move(exact.axes, mirrored).in_words(image)
+    corner = np.rint(label.to_voxels_of(image) @ label.corners)[:3].min(axis=1).astype(int).tolist()
+    place = (
+        f"as a crop from voxel {commas(corner)}" if label.voxels != image.voxels or any(corner) else "voxel for voxel"
     )
+    return f"{place}, once it is {turn}" if turn else place
 
 
-def _blank_header(file: FileFacts, image: FileFacts) -> Finding | None:
-    """A blank header lies on the lattice of any 1 mm image with a whole-numbered origin."""
-    coincides = file.alignment in (Alignment.CROP, Alignment.AXIS_ORDER) and file.grid.voxels != image.grid.voxels
-    if not coincides or file.header.from_slicer or not looks_blank(file.grid) or not any(image.grid.origin):
-        return None
-    cure = "Export it again with its geometry. Only if the overlay fits is it a crop, to pad."
-    return Finding(
-        f"A header looks lost: it has {_summary(file.grid)}, the image {_summary(image.grid)}.",
-        manual(cure, Place(file.path, _PADDED)),
-        _CONSEQUENCE,
-        file=file.path,
-        kind=Alignment.LOST_HEADER.value,
-        about=(image.path, sized(image.grid.shape)),
-    )
+def _settled_fix(label: LabelFacts, image: FileFacts) -> Fix:
+    if image.reading is Reading.BY_VOXELS:
+        edit = Relocate({image.path: image.grid, label.path: label.grid}, "The image given the label's geometry.")
+        return safe(edit, "Give the image the label's geometry.")
+    edit = Relocate({label.path: label.grid}, f"Laid on the image {_how_it_lies(label.grid, image.grid)}.")
+    if label.resampled:
+        return lossy(edit, f"Resample it so.{_volume_change(label, image)}", label.resampled.changed)
+    if label.outside:
+        return lossy(edit, "Lay it there, and cut off what lies outside.", label.outside.count)
+    return safe(edit, "Lay it there.")
 
 
-def _looks_resized(shape: Index, target: Index) -> bool:
-    """The slices, or the whole, are halved or doubled, or the slices have a size that networks take."""
-    ratios = np.log2(np.divide(shape, target))
-    if len(set(ratios)) == 1:
-        return bool(ratios[0] == round(ratios[0]))
-    if ratios[0] != ratios[1] or not ratios[0]:
-        return False
-    return bool((ratios[0] == round(ratios[0]) and not ratios[2]) or shape[0] in _NETWORK_SIZES)
+def _volume_change(label: LabelFacts, image: FileFacts) -> str:
+    assert label.resampled
+    before = label.foreground * label.grid.voxel_volume / 1000
+    after = label.resampled.foreground * image.grid.voxel_volume / 1000
+    return f" Its volume of {before:.4g} mL changes by {after - before:+.2g} mL."
 
 
 def _drift(file: FileFacts, image: FileFacts, expected: Expectations) -> float:
@@ -154,7 +179,7 @@ def _describe(kind: Alignment, file: FileFacts, image: FileFacts) -> tuple[str, 
         message = f"{subject} differs from the image by rounding: {own.displacement(target):.2g} voxel at most."
         return message, safe(Place(file.path, "Given the image's geometry."), "Give it the image's geometry.")
     if kind is Alignment.CROP:
-        message = f"{subject} is a crop on the image's lattice: {sized(own.shape)} against {sized(target.shape)}."
+        message = f"{subject} is a crop of the image's grid: {sized(own.shape)} against {sized(target.shape)}."
         return message, _exact_fix("Pad it to the image's grid", _PADDED, file, image)
     if kind is Alignment.AXIS_ORDER:
         message = f"{subject} is stored in another axis order: {own.axis_codes} against {target.axis_codes}."
@@ -166,14 +191,18 @@ def _describe(kind: Alignment, file: FileFacts, image: FileFacts) -> tuple[str, 
         )
     if kind is Alignment.ELSEWHERE:
         return f"{subject} lies outside the image: {both}.", manual("Check that the two belong together.")
-    resample = lossy(
-        Resample(file.path),
-        "Resample it to the image's grid, after checking the overlay in Slicer.",
-        label.foreground if label else own.voxels,
-    )
+    summary, changed = "Resample it to the image's grid, after checking the overlay in Slicer.", own.voxels
+    if label and label.resampled:
+        summary, changed = summary + _volume_change(label, image), label.resampled.changed
+    fix = lossy(Resample(file.path), summary, changed)
+    if own.shape == target.shape and not (changed or (label and label.outside)):
+        fix = safe(
+            SetGrid({file.path: target}, "Given the image's geometry."), "Give it the image's geometry. No voxel moves."
+        )
     if kind is Alignment.SHIFT:
-        return f"{subject} is shifted or turned against the image's voxels: {both}.", resample
-    return f"{subject} has another resolution: {both}.", resample
+        apart = f"by up to {own.displacement(target):.2g} voxel"
+        return f"{subject} is shifted or turned against the image's voxels, {apart}: {both}.", fix
+    return f"{subject} has another resolution: {both}.", fix
 
 
 def _summary(grid: Grid) -> str:
@@ -193,7 +222,10 @@ def _exact_fix(step: str, done: str, file: FileFacts, image: FileFacts) -> Fix:
 
 def _copy_header(file: FileFacts, image: FileFacts) -> Fix:
     if file.grid.shape != image.grid.shape:
-        return manual("Export it again with its geometry; the arrays differ too, so no header can be copied.")
+        cure = "Export it again with its geometry."
+        if file.alignment in EXACT:
+            return manual(f"{cure} Only if the overlay fits is it a crop, to pad or cut.", Place(file.path, _PADDED))
+        return manual(cure)
     lost, sound = (image, file) if looks_blank(image.grid) else (file, image)
     return manual(
         f"If the arrays match in an overlay, copy the geometry of {sound.path}. Do not resample.",

@@ -29,11 +29,15 @@ def label_misfit(dataset: DatasetFacts, expected: Expectations) -> Iterator[Find
     """
     for suspect in suspects(dataset, expected, Cause.MISFIT):
         label, segment = max(suspect.structures.values(), key=lambda pair: pair[1].count)
+        fit, image = suspect.case.fit, suspect.case.images[:1]
+        better = (
+            f" It fits once it is {fit.move.in_words(image[0].grid)}." if fit and fit.move and fit.contradicted else ""
+        )
         yield Finding.at(
             label,
             segment.spot,
             f"The image under this label is unlike that under the others, by {suspect.strength:.1f} standard "
-            "deviations in brightness, evenness and edges.",
+            "deviations in brightness, evenness and edges." + better,
             manual("Look at the overlay: the label may be shifted, flipped, or another case's."),
             consequence="The model is taught to find the structure where it is not.",
             cases=(suspect.case.id,),

@@ -1,0 +1,75 @@
+"""Asks the voxels about a case: how to read its labels' headers, and whether the labels then lie on the image."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from ..model.alignment import EQUAL, align, looks_blank, says_nothing
+from ..model.errors import UnreadableError
+from ..model.facts import CaseFacts, LabelFacts, Reading
+from ..model.grid import Array, Grid
+from ..model.grouping import group_by
+from ..model.volume import Source
+from .label_fit import Layers, closer_look
+from .readings import has_readings, read_header
+
+_MOST_VOXELS = 2**28  # of an image that is held whole
+
+
+def judged(case: CaseFacts, layers: Layers, source: Source, *, doubted: bool) -> CaseFacts:
+    """`doubted` is whether the glance at it, which gave its `fit`, left doubt."""
+    image, *channels = case.images
+    if case.ambiguous or not image.placed or image.header.dimensions < 3:
+        return replace(case, fit=None)
+    voxels = cache(lambda: None if image.grid.voxels > _MOST_VOXELS else _first_channel(source, image.path))
+    labels = {label.path: label for label in case.labels}
+    groups = group_by((own for own in case.labels if has_readings(own) and not case.swapped), lambda own: own.grid)
+    for grid, group in groups.items():
+        reading, found = read_header(voxels(), image.grid, group, layers)
+        if found and reading is Reading.BY_VOXELS and looks_blank(image.grid) and not looks_blank(grid):
+            # It is the image that has lost its header, and the label that can give it back.
+            if channels or len(groups) > 1 or grid.voxels != image.grid.voxels:
+                reading, found = Reading.OPEN, None
+            else:
+                restored = Grid.of(image.grid.shape, grid.affine @ np.linalg.inv(found.to_voxels_of(image.grid)))
+                image, found = replace(image, grid=restored, reading=reading), grid
+        labels |= {own.path: _read_as(own, reading, found, image.grid) for own in group}
+    for number, own in enumerate(channels):
+        if own.alignment not in (None, *EQUAL) and says_nothing(own.grid, image.grid):
+            channels[number] = replace(own, reading=Reading.OPEN)
+    moved = {path for path, label in labels.items() if label.reading is not Reading.AS_STATED}
+    appearances = tuple(own for own in case.appearances if own.segment[0] not in moved)
+    case = replace(case, images=(image, *channels), labels=tuple(labels.values()), appearances=appearances)
+    if any(label.reading is Reading.OPEN or not label.placed for label in case.labels) or case.swapped:
+        return replace(case, fit=None)
+    if not (doubted or moved) or (whole := voxels()) is None:
+        return case
+    fit = closer_look(whole, image.grid, case.labels, layers)
+    if not (groups and fit and fit.move and fit.contradicted):
+        return replace(case, fit=fit)
+    # Fixing their grids by these headers would put the labels off the anatomy.
+    for path in (label.path for group in groups.values() for label in group):
+        labels[path] = _read_as(labels[path], Reading.OPEN, fit.move.moved(labels[path].grid, image.grid), image.grid)
+    return replace(case, labels=tuple(labels.values()), fit=None)
+
+
+def _read_as(label: LabelFacts, reading: Reading, grid: Grid | None, image: Grid) -> LabelFacts:
+    if grid and reading is Reading.BY_VOXELS:
+        return replace(label, reading=reading, grid=grid, alignment=align(grid, image, trusted=True))
+    return replace(label, reading=reading, likely_grid=grid)
+
+
+def _first_channel(source: Source, path: str) -> Array | None:
+    try:
+        with source.open(path) as volume:
+            voxels: Array | None = None
+            for slab in (slab for slab in volume.slabs() if slab.channel == 0):
+                if voxels is None:
+                    voxels = np.empty(volume.header.grid.shape[::-1], slab.voxels.dtype)
+                voxels[slab.first_slice : slab.first_slice + len(slab.voxels)] = slab.voxels
+            return voxels
+    except (UnreadableError, OSError, MemoryError):  # it was read a moment ago; the voxels then cannot tell
+        return None

@@ -1,0 +1,119 @@
+"""A label whose grid is not its image's can be read in several ways. Here the voxels decide, or leave it open.
+
+A header that was copied from the image, or is blank, says nothing: the label may be cropped anywhere, resized,
+transposed or mirrored, and one reading has to be clearly the best. Any other header stands unless one is.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..model.alignment import EQUAL, says_nothing
+from ..model.facts import LabelFacts, Reading
+from ..model.fit import Move
+from ..model.grid import Array, Grid
+from .label_fit import FEWEST_PATCHES, PATCHES, Layers, turns
+from .outline import outline_of
+from .witness import Witness, shifted
+
+_CLEAR = 1.25  # times the score of the next reading
+_ABOVE_CHANCE = 1.5
+_GOOD = 0.15
+_EXACT = 1.2  # times the score one voxel away, for a crop that the header does not place
+_DOUBTED = 1.25  # times the score of a header that says something
+_ONE = np.ones(3, int)
+_MIRRORED = [
+    (False, False, False),
+    (True, False, False),
+    (False, True, False),
+    (False, False, True),
+    (True, True, False),
+]
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    placement: Array  # from the label's voxels to the image's
+    score: float
+    neighbour: float = 0  # the best score of the same crop one voxel away
+
+
+def has_readings(label: LabelFacts) -> bool:
+    settled = label.alignment in (None, *EQUAL) or label.header.from_slicer
+    return not settled and label.foreground > 0 and label.header.channels == 1 and label.header.dimensions >= 3
+
+
+def read_header(
+    voxels: Array | None, image: Grid, labels: Sequence[LabelFacts], layers: Layers
+) -> tuple[Reading, Grid | None]:
+    """For labels of one grid: how it was settled, and the grid that fits better than their own, if any."""
+    grid = labels[0].grid
+    silent, outline = (
+        says_nothing(grid, image),
+        outline_of([own for one in labels for own in layers[one.path]], PATCHES),
+    )
+    if voxels is None or len(outline) < FEWEST_PATCHES:
+        return Reading.OPEN if silent else Reading.AS_STATED, None
+    stated = grid.to_voxels_of(image)
+    witness = Witness(voxels, image, outline, np.array([stated, _resized(grid, image)]))
+    own = _Candidate(stated, witness.score(stated))
+    candidates = _turned(witness, grid) or (_cropped(witness, grid) if silent else _mirrored(witness, grid, stated))
+    if not any(_alike(other.placement, stated, grid) for other in candidates):
+        candidates.append(own)
+    best, *others = sorted(candidates, key=lambda candidate: -candidate.score)
+    found, as_stated = Grid.of(grid.shape, image.affine @ best.placement), _alike(best.placement, stated, grid)
+    good = best.score >= max(_GOOD, _ABOVE_CHANCE * witness.chance(best.placement))
+    if not silent and not (good and best.score > _DOUBTED * own.score):
+        return Reading.AS_STATED, None
+    clear = all(best.score >= _CLEAR * other.score for other in others)
+    exact = best.score >= (1 if as_stated else _EXACT) * best.neighbour
+    at_a_peak = witness.best_neighbour(best.placement, -_ONE, _ONE) < _CLEAR * best.score
+    if not (good and clear and exact and at_a_peak):
+        return Reading.OPEN, found if good and not as_stated else None
+    return (Reading.AS_STATED, None) if as_stated else (Reading.BY_VOXELS, found)
+
+
+def _alike(first: Array, second: Array, grid: Grid) -> bool:
+    return bool(np.abs((first - second) @ grid.corners).max() <= 0.5)
+
+
+def _scored(witness: Witness, placements: Sequence[Array]) -> list[_Candidate]:
+    scores = witness.scores(np.array(placements)) if placements else ()
+    return [_Candidate(*pair) for pair in zip(placements, scores)]
+
+
+def _turned(witness: Witness, grid: Grid) -> list[_Candidate]:
+    """By index, in each axis order that gives the image's shape."""
+    shape = witness.image.shape
+    return _scored(witness, [move.matrix(shape) for move in turns(grid.shape, shape)])
+
+
+def _mirrored(witness: Witness, grid: Grid, stated: Array) -> list[_Candidate]:
+    """Within its own box, which is what a flipped header does."""
+    return _scored(
+        witness, [stated @ move.matrix(grid.shape) for move in turns(grid.shape, grid.shape) if move.axes == (0, 1, 2)]
+    )
+
+
+def _cropped(witness: Witness, grid: Grid) -> list[_Candidate]:
+    """At its best place, or resized; each of them mirrored too."""
+    spare = np.subtract(witness.image.shape, grid.shape)
+    low, high = np.minimum(spare, 0), np.maximum(spare, 0)
+    mirrors = [Move(mirrored=mirrored).matrix(grid.shape) for mirrored in _MIRRORED]
+    candidates = _scored(witness, [_resized(grid, witness.image) @ mirror for mirror in mirrors])
+    for mirror in mirrors:
+        shift, score = witness.best_shift(mirror, low, high)
+        placement = shifted(mirror, np.array([shift]))[0]
+        candidates.append(_Candidate(placement, score, witness.best_neighbour(placement, low - shift, high - shift)))
+    return candidates
+
+
+def _resized(grid: Grid, image: Grid) -> Array:
+    """To the image's whole field of view."""
+    scale = np.divide(image.shape, grid.shape)
+    placement = np.diag([*scale, 1])
+    placement[:3, 3] = (scale - 1) / 2
+    return placement
