@@ -2,7 +2,8 @@
 
 python benchmarks/garbling.py [--cases 2400] [--seed 1] [--verbose]
 
-A case ends right, or left out for its true cause, or wrong. It exits with 1 if one is wrong.
+A case ends right, or left out for its true cause, or wrong. It exits with 1 if one is wrong. A label that is off
+under a header that matches its image's is counted apart: it is copied as it is, with a warning or unnoticed.
 """
 
 from __future__ import annotations
@@ -26,8 +27,9 @@ from garbling_scans import kinds_of_scans
 from slicer_dataset_doctor import CleanResult, DatasetDoctorError, clean
 
 CASES_IN_A_DATASET = 8
-RIGHT, LEFT_OUT, WARNED, WRONG = OUTCOMES = "right", "left out", "warned of", "wrong"
+RIGHT, LEFT_OUT, WRONG, WARNED, UNNOTICED = OUTCOMES = "right", "left out", "wrong", "warned of", "unnoticed"
 _CAUSES_IN_HEADERS = {"grid-mismatch"}
+_TRUE_OF_THE_SCANS = {"intensity-outlier"}  # the hippocampus scans really come in three scales
 _WARNINGS = {"label-displaced", "label-misfit"}
 
 
@@ -51,12 +53,13 @@ def _is_right(truth: Scan, saved: Saved, image: nib.Nifti1Image, label: nib.Nift
     found, wanted = _masks(np.asanyarray(label.dataobj), names), _masks(truth.label, truth.names)
     if found.keys() != wanted.keys():
         return False
-    if not saved.coarse:
+    if saved.restored is None:
         return all(np.array_equal(found[name], wanted[name]) for name in wanted)
     # What was lost in resizing is gone, but no voxel may be further off than that explains.
-    grown = {name: _grown(mask) for name, mask in wanted.items()}
+    best = _masks(saved.restored, truth.names)
     return all(
-        (grown[name] >= found[name]).mean() > 0.9999 and _dice(found[name], wanted[name]) > 0.8 for name in wanted
+        (_grown(mask) >= found[name]).mean() > 0.9999 and _dice(found[name], mask) > _dice(best[name], mask) - 0.03
+        for name, mask in wanted.items()
     )
 
 
@@ -104,22 +107,31 @@ def try_dataset(kind: str, scans: list[Scan], layout: Layout, chance: Chance, fo
             outcome = LEFT_OUT if causes & {own.rule for own in found if own.severity == "error"} else WRONG
         elif written[number][0]:
             outcome = RIGHT
+        elif saved[number].matches(scans[number].image.shape) and garbling is not sound:
+            outcome = WARNED if rules & _WARNINGS else UNNOTICED
         else:
-            outcome = WARNED if rules & _WARNINGS else WRONG
+            outcome = WRONG
         note = " ".join(own.message for own in found)
         yield Trial(
-            kind, garbling, layout, outcome, garbling is sound and bool(rules - causes), f"{ids.get(image)}: {note}"
+            kind,
+            garbling,
+            layout,
+            outcome,
+            garbling is sound and bool(rules - causes - _TRUE_OF_THE_SCANS),
+            f"{ids.get(image)}: {note}",
         )
 
 
 def _print_table(title: str, groups: dict[str, list[Trial]]) -> None:
-    print(f"\n| {title} | Cases | {' | '.join(name.capitalize() for name in OUTCOMES)} |\n|---|{'--:|' * 5}")
+    print(f"\n| {title} | Cases | {' | '.join(name.capitalize() for name in OUTCOMES)} |\n|---|{'--:|' * 6}")
     for name, trials in groups.items():
         counts = Counter(trial.outcome for trial in trials)
         print(f"| {name} | {len(trials):,} | {' | '.join(f'{counts[outcome]:,}' for outcome in OUTCOMES)} |")
 
 
 def answer_of(trial: Trial) -> str:
+    if trial.outcome in (WARNED, UNNOTICED):  # a cube that is transposed keeps its shape
+        return Answer.CONSISTENT.value
     return "a question for a person" if trial.layout.is_a_question else trial.garbling.answer.value
 
 

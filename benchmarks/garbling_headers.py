@@ -22,7 +22,10 @@ class Saved:
     label: np.ndarray
     affine: np.ndarray
     image_affine: np.ndarray
-    coarse: bool = False  # voxels were lost, so the copy can only come near the truth
+    restored: np.ndarray | None = None  # resized there and back, which is as near to the truth as a copy can come
+
+    def matches(self, shape: tuple[int, ...]) -> bool:
+        return self.label.shape == shape and np.array_equal(self.affine, self.image_affine)
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,9 @@ def _resize(saved: Saved, chance: Chance) -> Saved:
     scale = saved.label.shape / shape
     nearest = [((np.arange(size) + 0.5) * step).astype(int) for size, step in zip(shape, scale)]
     affine = saved.affine @ nib.affines.from_matvec(np.diag(scale), (scale - 1) / 2)
-    return replace(saved, label=saved.label[np.ix_(*nearest)], affine=affine, coarse=True)
+    back = [((np.arange(size) + 0.5) / step).astype(int) for size, step in zip(saved.label.shape, scale)]
+    resized = saved.label[np.ix_(*nearest)]
+    return replace(saved, label=resized, affine=affine, restored=resized[np.ix_(*back)])
 
 
 def _under_the_images_header(saved: Saved) -> Saved:

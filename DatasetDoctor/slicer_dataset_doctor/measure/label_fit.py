@@ -64,7 +64,9 @@ class Glance:
         values = values.reshape(self.positions.shape)
         score, *others = scores_of(values, self._outline, noise_in(values))
         fit = Fit(float(score), float(np.median(others[len(_NUDGES) + len(_MIRRORS) :])))
-        return fit, max(others) > _BETTER * score or score < _ABOVE_DOUBT * fit.chance
+        return fit, max(others[: len(_NUDGES)]) > _BETTER * score or max(
+            others[len(_NUDGES) :]
+        ) > score or score < _ABOVE_DOUBT * fit.chance
 
 
 def closer_look(voxels: Array, image: Grid, labels: Sequence[LabelFacts], layers: Layers) -> Fit | None:

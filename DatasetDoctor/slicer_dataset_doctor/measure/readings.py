@@ -21,9 +21,9 @@ from .witness import Witness, shifted
 
 _CLEAR = 1.25  # times the score of the next reading
 _ABOVE_CHANCE = 1.5
-_GOOD = 0.15
+_FAIR, _GOOD = 0.125, 0.15
 _EXACT = 1.2  # times the score one voxel away, for a crop that the header does not place
-_DOUBTED = 1.25  # times the score of a header that says something
+_DOUBTED = 1.1  # times the score of a header that says something
 _ONE = np.ones(3, int)
 _MIRRORED = [
     (False, False, False),
@@ -65,14 +65,14 @@ def read_header(
         candidates.append(own)
     best, *others = sorted(candidates, key=lambda candidate: -candidate.score)
     found, as_stated = Grid.of(grid.shape, image.affine @ best.placement), _alike(best.placement, stated, grid)
-    good = best.score >= max(_GOOD, _ABOVE_CHANCE * witness.chance(best.placement))
-    if not silent and not (good and best.score > _DOUBTED * own.score):
+    fair = best.score >= max(_FAIR, _ABOVE_CHANCE * witness.chance(best.placement))
+    if not silent and not (fair and best.score > _DOUBTED * own.score):
         return Reading.AS_STATED, None
     clear = all(best.score >= _CLEAR * other.score for other in others)
     exact = best.score >= (1 if as_stated else _EXACT) * best.neighbour
     at_a_peak = witness.best_neighbour(best.placement, -_ONE, _ONE) < _CLEAR * best.score
-    if not (good and clear and exact and at_a_peak):
-        return Reading.OPEN, found if good and not as_stated else None
+    if not (fair and best.score >= _GOOD and clear and exact and at_a_peak):
+        return Reading.OPEN, found if fair and not as_stated else None
     return (Reading.AS_STATED, None) if as_stated else (Reading.BY_VOXELS, found)
 
 

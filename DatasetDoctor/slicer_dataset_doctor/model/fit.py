@@ -10,9 +10,10 @@ from .grid import Array, Grid, Index
 from .wording import commas, counted, listed
 
 # Scores run from 0 to 1. Drawn organs have 0.15 to 0.5, and benchmarks/garbling.py measures what these limits do.
-_BACKED = 0.13, 1.7  # the score, and how many times chance that is
-_TURN_FITS = 0.16, 1.5  # the score after the move, and how many times the score before it that is
+_BACKED, _ABOVE_CHANCE = 0.13, 1.5
+_TURN_FITS = 0.135, 1.2  # the score after the move, and how many times the score before it that is
 _SHIFT_FITS = 0.21, 1.8  # there are so many shifts that one may fit by luck
+_NEAR_ITS_BEST = 1.5
 _OPPOSITES = dict(zip("RASLPI", "LPIRAS"))
 _MIRRORINGS = dict(zip("RASLPI", ("left to right", "front to back", "head to foot") * 2))
 _DIRECTIONS = dict(zip("RASLPI", ("to the right", "forwards", "headwards", "to the left", "backwards", "footwards")))
@@ -64,8 +65,9 @@ class Fit:
     def contradicted(self) -> bool:
         """A planning volume follows no edge, so a poor fit is not enough: a good one has to be near."""
         score, gain = _SHIFT_FITS if self.move and any(self.move.shift) else _TURN_FITS
-        return self.moved_score >= score and self.gain >= gain
+        return self.moved_score >= score and self.gain >= gain and self.moved_score >= _ABOVE_CHANCE * self.chance
 
     @property
     def backed(self) -> bool:
-        return self.score >= max(_BACKED[0], _BACKED[1] * self.chance) and self.gain < _TURN_FITS[1]
+        good = self.score >= max(_BACKED, _ABOVE_CHANCE * self.chance)
+        return good and self.gain < _NEAR_ITS_BEST and not self.contradicted
