@@ -32,8 +32,13 @@ def organs(first=1, second=2, shape=SHAPE, dtype=np.uint8):
 
 def scan(seed=0, shape=SHAPE, dtype=np.int16):
     """Noise, brighter where `organs` lie."""
-    noise = np.random.default_rng(seed).normal(100, 15, shape)
-    return (noise + organs(200, 100, shape, int)).astype(dtype)
+    grain = np.random.default_rng(seed).normal(100, 15, shape)
+    return (grain + organs(200, 100, shape, int)).astype(dtype)
+
+
+def noise(seed=0, shape=SHAPE):
+    """A scan that does not show where a label lies."""
+    return np.random.default_rng(seed).normal(100, 15, shape).astype(np.int16)
 
 
 def shifted(affine, voxels):

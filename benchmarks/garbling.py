@@ -6,8 +6,6 @@ A case ends right, or left out for its true cause, or wrong. It exits with 1 if 
 under a header that matches its image's is counted apart: it is copied as it is, with a warning or unnoticed.
 """
 
-from __future__ import annotations
-
 import argparse
 import json
 import sys

@@ -1,7 +1,5 @@
 """What people do to a label's array and header. Each takes the true label and affine, and returns what is saved."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum

@@ -1,7 +1,5 @@
 """How people name, list and number their files. Each writes a dataset, and says what a user would give to `clean`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Real anatomy to garble. Each kind is one dataset's worth of cases that belong together."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import nibabel as nib

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from builders import AFFINE, SHAPE, cleaned_label, load_json, organs, pairs, run, save, save_json, scan
+from builders import AFFINE, SHAPE, cleaned_label, load_json, noise, organs, pairs, run, save, save_json
 from slicer_dataset_doctor import DatasetDoctorError, clean, demo
 from slicer_dataset_doctor.model.edits import Edit
 from slicer_dataset_doctor.model.finding import Finding, Severity, lossy
@@ -30,7 +30,7 @@ def test_a_confirmed_pad_or_cut_may_cut(src, out, header):
     affine = AFFINE if header == "the image's" else np.diag([1.0, 1, 1, 1]) + np.eye(4, k=3) * 2
     label = np.pad(organs(), ((0, 32), (0, 32), (0, 0)))
     label[40:43, 5, 5] = 1
-    save(src / "images/a.nii.gz", scan(), affine)
+    save(src / "images/a.nii.gz", noise(), affine)
     save(src / "labels/a.nii.gz", label, AFFINE if header == "the image's" else np.eye(4))
     assert clean(src, out, dry_run=True).left_out == ("a",)
     result = with_every_fix(src, out)

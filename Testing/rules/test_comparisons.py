@@ -18,6 +18,7 @@ from builders import (
     found,
     load,
     load_json,
+    noise,
     only,
     organs,
     pairs,
@@ -200,8 +201,8 @@ def test_padding_and_metal_are_no_other_scale(src):
 @pytest.mark.parametrize("flip", [1, -1])
 def test_left_and_right_go_by_the_patient_not_the_array(src, out, names, flip):
     affine = AFFINE * [flip, 1, 1, 1]
-    save(src / "a.nrrd", scan(), affine)
     low, high = ball((8, 14, 7)), ball((24, 14, 7))
+    save(src / "a.nrrd", noise() + (low | high) * np.int16(200), affine)
     left, right = (low, high)[::flip]
     save_segmentation(src / "a.seg.nrrd", [(names[0], 1, left), (names[1], 2, right)], affine)
     assert check(src).findings == ()

@@ -11,6 +11,7 @@ from builders import (
     found,
     load,
     load_json,
+    noise,
     nrrd_header,
     only,
     organs,
@@ -85,8 +86,12 @@ def test_safe_kinds_of_mismatch(src, out, kind, severity, label, affine):
         (IMAGE, scan(), np.eye(4)),
     ],
 )
-def test_a_lost_header_is_never_resampled(src, out, file, array, affine):
+def test_a_lost_header_is_given_back_by_the_voxels_or_a_person(src, out, file, array, affine):
     save(src / file, array, affine)
+    finding = only(check(src), "grid-mismatch")
+    assert (finding.kind, finding.fix.grade) == ("lost-header", "safe")
+    assert_restored(clean(src, out.with_name("by the voxels")))
+    save(src / IMAGE, noise(), affine if file == IMAGE else AFFINE)
     finding = only(check(src), "grid-mismatch")
     assert (finding.kind, finding.fix.grade) == ("lost-header", "manual")
     assert clean(src, out, allow_lossy="grid-mismatch", dry_run=True).left_out == ("case_0",)
@@ -119,8 +124,10 @@ def test_foreground_outside_the_image_is_counted_and_cut_only_when_allowed(src, 
     assert (cleaned_label(out, "case_0") == label[3:-3, 3:-3, 3:-3]).all()
 
 
-def test_the_same_shape_at_another_origin_is_not_moved_unasked(src):
+def test_the_same_shape_at_another_origin_is_moved_only_if_the_voxels_show_it(src, out):
     save(src / LABEL, organs(), shifted(AFFINE, [2, 0, 0]))
+    assert_restored(clean(src, out))
+    save(src / IMAGE, noise())
     finding = only(check(src), "grid-mismatch")
     assert (finding.kind, finding.fix.grade) == ("shift", "lossy")
 
@@ -255,7 +262,11 @@ def test_a_channel_in_another_axis_order_is_brought_to_the_first(tmp_path, out):
 def test_a_resized_or_transposed_array_under_the_images_header_is_no_crop(src, out, label):
     save(src / LABEL, label)
     finding = only(check(src), "grid-mismatch")
-    assert (finding.kind, finding.fix.grade) == ("copied-header", "manual")
+    assert (finding.kind, finding.fix.grade) == ("copied-header", "safe" if label.size == organs().size else "lossy")
+    assert clean(src, out.with_name("by the voxels"), allow_lossy="grid-mismatch").ok
+    assert (cleaned_label(out.with_name("by the voxels"), "case_0") != organs()).sum() < 0.5 * (organs() > 0).sum()
+    save(src / IMAGE, noise())
+    assert only(check(src), "grid-mismatch").fix.grade == "manual"
     assert clean(src, out, allow_lossy="grid-mismatch").left_out == ("case_0",)
 
 

@@ -1,7 +1,5 @@
 """Asks the voxels about a case: how to read its labels' headers, and whether the labels then lie on the image."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import cache
 

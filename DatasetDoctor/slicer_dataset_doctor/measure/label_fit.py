@@ -1,7 +1,5 @@
 """Whether a case's labels lie on its image. A glance settles that for sound data, and only doubt costs more."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import permutations, product

@@ -4,34 +4,27 @@ A header that was copied from the image, or is blank, says nothing: the label ma
 transposed or mirrored, and one reading has to be clearly the best. Any other header stands unless one is.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 
 from ..model.alignment import EQUAL, says_nothing
 from ..model.facts import LabelFacts, Reading
-from ..model.fit import Move
-from ..model.grid import Array, Grid
+from ..model.grid import Array, Grid, Index, as_index
 from .label_fit import FEWEST_PATCHES, PATCHES, Layers, turns
 from .outline import outline_of
 from .witness import Witness, shifted
 
 _CLEAR = 1.25  # times the score of the next reading
 _ABOVE_CHANCE = 1.5
-_FAIR, _GOOD = 0.125, 0.15
-_EXACT = 1.2  # times the score one voxel away, for a crop that the header does not place
+_FAIR, _GOOD, _SHARP = 0.125, 0.15, 0.25
+# Times the score one voxel away, for a crop that the header does not place. Faint edges may peak beside the drawing.
+_EXACT_IF_SHARP, _EXACT = 1.1, 1.25
 _DOUBTED = 1.1  # times the score of a header that says something
 _ONE = np.ones(3, int)
-_MIRRORED = [
-    (False, False, False),
-    (True, False, False),
-    (False, True, False),
-    (False, False, True),
-    (True, True, False),
-]
+_RARE = 1.15  # how much better a crop or resize must fit if it is transposed too
 
 
 @dataclass(frozen=True)
@@ -58,7 +51,7 @@ def read_header(
     if voxels is None or len(outline) < FEWEST_PATCHES:
         return Reading.OPEN if silent else Reading.AS_STATED, None
     stated = grid.to_voxels_of(image)
-    witness = Witness(voxels, image, outline, np.array([stated, _resized(grid, image)]))
+    witness = Witness(voxels, image, outline, np.array([stated, _resized(grid.shape, image.shape)]))
     own = _Candidate(stated, witness.score(stated))
     candidates = _turned(witness, grid) or (_cropped(witness, grid) if silent else _mirrored(witness, grid, stated))
     if not any(_alike(other.placement, stated, grid) for other in candidates):
@@ -69,7 +62,7 @@ def read_header(
     if not silent and not (fair and best.score > _DOUBTED * own.score):
         return Reading.AS_STATED, None
     clear = all(best.score >= _CLEAR * other.score for other in others)
-    exact = best.score >= (1 if as_stated else _EXACT) * best.neighbour
+    exact = best.score >= (1 if as_stated else _EXACT_IF_SHARP if best.score >= _SHARP else _EXACT) * best.neighbour
     at_a_peak = witness.best_neighbour(best.placement, -_ONE, _ONE) < _CLEAR * best.score
     if not (fair and best.score >= _GOOD and clear and exact and at_a_peak):
         return Reading.OPEN, found if fair and not as_stated else None
@@ -99,21 +92,25 @@ def _mirrored(witness: Witness, grid: Grid, stated: Array) -> list[_Candidate]:
 
 
 def _cropped(witness: Witness, grid: Grid) -> list[_Candidate]:
-    """At its best place, or resized; each of them mirrored too."""
-    spare = np.subtract(witness.image.shape, grid.shape)
-    low, high = np.minimum(spare, 0), np.maximum(spare, 0)
-    mirrors = [Move(mirrored=mirrored).matrix(grid.shape) for mirrored in _MIRRORED]
-    candidates = _scored(witness, [_resized(grid, witness.image) @ mirror for mirror in mirrors])
-    for mirror in mirrors:
-        shift, score = witness.best_shift(mirror, low, high)
-        placement = shifted(mirror, np.array([shift]))[0]
-        candidates.append(_Candidate(placement, score, witness.best_neighbour(placement, low - shift, high - shift)))
+    """At its best place, or resized, in each axis order."""
+    candidates, target = [], witness.image.shape
+    for axes in permutations(range(3)):
+        shape, rarity = as_index(np.take(grid.shape, axes)), 1 if axes == (0, 1, 2) else _RARE
+        turned = [move.matrix(shape) for move in turns(grid.shape, shape) if move.axes == axes]
+        found = _scored(witness, [_resized(shape, target) @ turn for turn in turned])
+        spare = np.subtract(target, shape)
+        low, high = np.minimum(spare, 0), np.maximum(spare, 0)
+        for turn in turned if rarity == 1 or not (low.any() and high.any()) else ():
+            shift, score = witness.best_shift(turn, low, high)
+            placement = shifted(turn, np.array([shift]))[0]
+            found.append(_Candidate(placement, score, witness.best_neighbour(placement, low - shift, high - shift)))
+        candidates += [_Candidate(own.placement, own.score / rarity, own.neighbour / rarity) for own in found]
     return candidates
 
 
-def _resized(grid: Grid, image: Grid) -> Array:
+def _resized(shape: Index, target: Index) -> Array:
     """To the image's whole field of view."""
-    scale = np.divide(image.shape, grid.shape)
+    scale = np.divide(target, shape)
     placement = np.diag([*scale, 1])
     placement[:3, 3] = (scale - 1) / 2
     return placement

@@ -1,7 +1,5 @@
 """The one measure of how well a label's surface follows its image's edges, wherever the label is laid."""
 
-from __future__ import annotations
-
 from itertools import product
 
 import numpy as np

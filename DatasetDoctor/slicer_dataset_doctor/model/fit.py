@@ -1,7 +1,5 @@
 """How well a label lies on its image: whether its surface follows the image's edges. No other case is needed."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -53,8 +53,8 @@ def grid_mismatch(case: CaseFacts, expected: Expectations) -> Iterator[Finding]:
     - `elsewhere`: nothing of it lies in the image, so it is probably another case's (manual).
 
     Any other header stands, since a planning volume follows no edge, unless the label clearly fits
-    elsewhere. It is then treated as a lost one. Where a manual fix is proposed, set `"apply": true` for
-    it in a saved plan, or press Fix in Slicer.
+    elsewhere. The cure is then that for a lost one. Where a manual fix is proposed, set `"apply": true`
+    for it in a saved plan, or press Fix in Slicer.
     """
     if not case.images or any(file.placement is Placement.UNDECIDED for file in case.files):
         return
@@ -105,15 +105,15 @@ def _kind(file: FileFacts, image: FileFacts, expected: Expectations) -> Alignmen
 def _of_several_readings(file: FileFacts, image: FileFacts) -> Finding:
     own, target = file.stated_grid, image.stated_grid
     label = file if isinstance(file, LabelFacts) else None
-    subject, about = "label" if label else "channel", [image.path, sized(target.shape)]
+    subject, stated, silent = "label" if label else "channel", align(own, target), says_nothing(own, target)
+    kind, about = stated.value, [image.path, sized(target.shape), commas(round(x, 2) for x in target.rows)]
+    lost = "lost" if silent else "wrong"
+    message = f"A header looks {lost}: the {subject} has {_summary(own)}, the image {_summary(target)}."
     if own.shape != target.shape and own.displacement(target) <= ROUNDING_WITHIN:
-        kind = "copied-header"
+        kind, about = "copied-header", about[:2]
         message = f"The {subject} has the image's origin and spacing, but {sized(own.shape)} voxels against {about[1]}."
-    else:
-        kind, lost = Alignment.LOST_HEADER.value, "lost" if says_nothing(own, target) else "wrong"
-        message = f"A header looks {lost}: the {subject} has {_summary(own)}, the image {_summary(target)}."
-    if align(own, target) is Alignment.LOST_HEADER:  # as earlier versions had it, for the finding's id
-        about.append(commas(round(x, 2) for x in target.rows))
+    elif silent and stated is not Alignment.LOST_HEADER:  # it lies on the image's grid by chance
+        kind, about = Alignment.LOST_HEADER.value, about[:2]
     if label and label.reading is Reading.BY_VOXELS:
         how, fix = _how_it_lies(label.grid, image.grid), _settled_fix(label, image)
         message += f" It clearly follows the image's edges {how}."

@@ -1,0 +1,127 @@
+"""The voxels as the witness, on real anatomy."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import nibabel as nib
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from builders import AFFINE, ball, cleaned_label, found, load, load_json, only, organs, save, save_json, scan, shifted
+from slicer_dataset_doctor import check, clean
+
+LABEL = "labels/a.nii.gz"
+
+
+@pytest.fixture
+def abdomen(real_data, src):
+    """A CT in `src`, with the liver and the spleen that belong to it, and their affine."""
+    image, affine = load(real_data / "totalsegmentator/example_ct_sm.nii.gz")
+    label = load(real_data / "totalsegmentator/example_seg.nii.gz")[0]
+    save(src / "images/a.nii.gz", image, affine)
+    return np.select([label == 5, label == 1], [1, 2]).astype(np.uint8), affine
+
+
+def hippocampi(real_data, src, change=lambda label: label, count=6):
+    truths = {}
+    for image in sorted((real_data / "hippocampus/images").glob("h*"))[:count]:
+        truths[image.name], affine = load(real_data / "hippocampus/labels" / image.name)
+        save(src / "labels" / image.name, change(truths[image.name]), affine)
+        (src / "images").mkdir(exist_ok=True)
+        shutil.copy(image, src / "images")
+    return truths
+
+
+def test_a_crop_under_the_images_header_is_laid_where_it_fits(abdomen, src, out):
+    label, affine = abdomen
+    label[:, :, :4] = label[:, :, -2:] = 0
+    save(src / LABEL, label[:, :, 4:-2], affine)
+    assert "crop from voxel 0,0,4" in only(check(src), "grid-mismatch").message
+    assert clean(src, out).ok and np.array_equal(cleaned_label(out, "a"), label)
+
+
+def test_a_resized_label_is_resampled_only_when_allowed_and_says_its_change_of_volume(abdomen, src, out):
+    label, affine = abdomen
+    rows, columns = (((np.arange(size) + 0.5) * old / size).astype(int) for old, size in zip(label.shape, (71, 59)))
+    save(src / LABEL, label[rows][:, columns], affine)
+    finding = only(check(src), "grid-mismatch")
+    assert finding.fix.grade == "lossy" and " mL" in finding.fix.summary
+    assert clean(src, out, dry_run=True).left_out == ("a",)
+    clean(src, out, allow_lossy="grid-mismatch")
+    assert (cleaned_label(out, "a") == label)[label > 0].mean() > 0.95
+
+
+@pytest.mark.parametrize("array_too", [False, True])
+def test_a_flipped_header_is_believed_only_if_the_array_is_flipped_too(abdomen, src, out, array_too):
+    label, affine = abdomen
+    flipped = shifted(affine, [label.shape[0] - 1, 0, 0]) * [-1, 1, 1, 1]
+    save(src / LABEL, label[::-1] if array_too else label, flipped)
+    assert clean(src, out).ok and np.array_equal(cleaned_label(out, "a"), label)
+
+
+def test_a_planning_volume_follows_no_edge_and_its_header_stands(abdomen, src, out):
+    label, affine = abdomen
+    volume = ball((80, 55, 18), 9, label.shape).astype(np.uint8)
+    save(src / LABEL, volume, affine)
+    assert check(src).findings == ()
+    save(src / LABEL, volume[::-1], shifted(affine, [label.shape[0] - 1, 0, 0]) * [-1, 1, 1, 1])
+    assert clean(src, out).ok and np.array_equal(cleaned_label(out, "a"), volume)
+
+
+def test_a_turn_that_moves_no_voxel_is_safe(abdomen, src, out):
+    label, affine = abdomen
+    save(src / LABEL, label, affine @ nib.affines.from_matvec(nib.eulerangles.euler2mat(np.radians(0.1))))
+    assert only(check(src), "grid-mismatch").fix.grade == "safe"
+    assert clean(src, out).ok and np.array_equal(cleaned_label(out, "a"), label)
+
+
+@pytest.mark.parametrize(
+    ("change", "move"),
+    [
+        (lambda label: label[:, ::-1], "mirrored front to back"),
+        (lambda label: np.roll(label, 3, axis=2), "moved 3 voxels (3 mm) footwards"),
+    ],
+)
+def test_a_displacement_that_every_case_shares_is_one_warning_with_the_move(real_data, src, out, change, move):
+    truths = hippocampi(real_data, src, change)
+    [finding] = found(check(src), "label-displaced")
+    assert (finding.severity, len(finding.cases)) == ("warning", 6) and finding.message.endswith(f"{move}.")
+    clean(src, out, dry_run=True, save_plan=(plan := out.with_name("plan.json")))
+    document = load_json(plan)
+    for fix in (fix for case in document["cases"] for fix in case["fixes"] if fix["rule"] == "label-displaced"):
+        fix["apply"] = True
+    clean(src, out, plan=save_json(plan, document))
+    for name, truth in truths.items():
+        assert np.array_equal(load(out / "labels/final" / name)[0], truth)
+
+
+def test_sound_labels_are_not_displaced(real_data):
+    for folder in ("hippocampus", "ibsi/nifti"):
+        assert not found(check(real_data / folder), "label-displaced")
+
+
+@settings(max_examples=15)
+@given(st.permutations(range(3)), st.tuples(*[st.booleans()] * 3), st.floats(0.01, 1000), st.booleans())
+def test_a_lost_header_ends_right_or_left_out_in_any_axis_order(tmp_path_factory, axes, flips, scale, cropped):
+    src, out = (tmp_path_factory.mktemp("lost") / name for name in ("source", "out"))
+    label = organs()[3:29, 5:30, 1:] if cropped else organs()
+    save(src / "images/a.nii.gz", scan(dtype=np.float32) * np.float32(scale), AFFINE)
+    save(src / LABEL, np.flip(label, np.flatnonzero(flips)).transpose(axes), np.eye(4))
+    if clean(src, out, dry_run=True).left_out:
+        assert cropped
+    else:
+        assert clean(src, out).ok and np.array_equal(cleaned_label(out, "a"), organs())
+
+
+def test_no_garbled_case_ends_wrong(real_data):
+    """A quick part of benchmarks/garbling.py."""
+    script = Path(__file__).parents[2] / "benchmarks/garbling.py"
+    run = subprocess.run([sys.executable, script, "--cases", "200"], capture_output=True, text=True, check=False)
+    assert run.returncode == 0, run.stderr
+    row = next(line for line in run.stdout.splitlines() if line.startswith("| the headers hold the answer"))
+    cases, right = map(int, row.split("|")[2:4])
+    assert right >= 0.95 * cases > 30
