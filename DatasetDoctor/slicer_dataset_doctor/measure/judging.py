@@ -12,7 +12,7 @@ from ..model.grid import Array, Grid
 from ..model.grouping import group_by
 from ..model.volume import Source
 from .label_fit import Layers, closer_look
-from .readings import has_readings, read_header
+from .readings import Verdict, has_readings, read_header
 
 _MOST_VOXELS = 2**28  # of an image that is held whole
 
@@ -26,15 +26,16 @@ def judged(case: CaseFacts, layers: Layers, source: Source, *, doubted: bool) ->
     labels = {label.path: label for label in case.labels}
     groups = group_by((own for own in case.labels if has_readings(own) and not case.swapped), lambda own: own.grid)
     for grid, group in groups.items():
-        reading, found = read_header(voxels(), image.grid, group, layers)
-        if found and reading is Reading.BY_VOXELS and looks_blank(image.grid) and not looks_blank(grid):
+        verdict = read_header(voxels(), image.grid, group, layers)
+        found = verdict.grid if verdict.reading is Reading.BY_VOXELS else None
+        if found and looks_blank(image.grid) and not looks_blank(grid):
             # It is the image that has lost its header, and the label that can give it back.
             if channels or len(groups) > 1 or grid.voxels != image.grid.voxels:
-                reading, found = Reading.OPEN, None
+                verdict = Verdict(Reading.OPEN)
             else:
                 restored = Grid.of(image.grid.shape, grid.affine @ np.linalg.inv(found.to_voxels_of(image.grid)))
-                image, found = replace(image, grid=restored, reading=reading), grid
-        labels |= {own.path: _read_as(own, reading, found, image.grid) for own in group}
+                image, verdict = replace(image, grid=restored, reading=verdict.reading), replace(verdict, grid=grid)
+        labels |= {own.path: _read_as(own, verdict, image.grid) for own in group}
     for number, own in enumerate(channels):
         if own.alignment not in (None, *EQUAL) and says_nothing(own.grid, image.grid):
             channels[number] = replace(own, reading=Reading.OPEN)
@@ -48,16 +49,19 @@ def judged(case: CaseFacts, layers: Layers, source: Source, *, doubted: bool) ->
     fit = closer_look(whole, image.grid, case.labels, layers)
     if not (groups and fit and fit.move and fit.contradicted):
         return replace(case, fit=fit)
-    # Fixing their grids by these headers would put the labels off the anatomy.
-    for path in (label.path for group in groups.values() for label in group):
-        labels[path] = _read_as(labels[path], Reading.OPEN, fit.move.moved(labels[path].grid, image.grid), image.grid)
-    return replace(case, labels=tuple(labels.values()), fit=None)
+    # Fixing their grids by these headers may put the labels off the anatomy.
+    for label in (labels[label.path] for group in groups.values() for label in group):
+        if not label.rival_score:
+            likely = fit.move.moved(label.grid, image.grid)
+            labels[label.path] = replace(label, likely_grid=likely, rival_score=fit.moved_score)
+    return replace(case, labels=tuple(labels.values()), fit=fit)
 
 
-def _read_as(label: LabelFacts, reading: Reading, grid: Grid | None, image: Grid) -> LabelFacts:
-    if grid and reading is Reading.BY_VOXELS:
-        return replace(label, reading=reading, grid=grid, alignment=align(grid, image, trusted=True))
-    return replace(label, reading=reading, likely_grid=grid)
+def _read_as(label: LabelFacts, verdict: Verdict, image: Grid) -> LabelFacts:
+    if verdict.grid and verdict.reading is Reading.BY_VOXELS:
+        alignment = align(verdict.grid, image, trusted=True)
+        return replace(label, reading=verdict.reading, grid=verdict.grid, alignment=alignment)
+    return replace(label, reading=verdict.reading, likely_grid=verdict.grid, rival_score=verdict.rival_score)
 
 
 def _first_channel(source: Source, path: str) -> Array | None:

@@ -18,8 +18,8 @@ from .outline import outline_of
 from .witness import Witness, shifted
 
 _CLEAR = 1.25  # times the score of the next reading
-_ABOVE_CHANCE = 1.5
-_FAIR, _GOOD, _SHARP = 0.125, 0.15, 0.25
+_FAINTLY_ABOVE_CHANCE, _ABOVE_CHANCE = 1.3, 1.5
+_GOOD, _SHARP = 0.15, 0.25
 # Times the score one voxel away, for a crop that the header does not place. Faint edges may peak beside the drawing.
 _EXACT_IF_SHARP, _EXACT = 1.1, 1.25
 _DOUBTED = 1.1  # times the score of a header that says something
@@ -34,23 +34,25 @@ class _Candidate:
     neighbour: float = 0  # the best score of the same crop one voxel away
 
 
+@dataclass(frozen=True)
+class Verdict:
+    reading: Reading
+    grid: Grid | None = None  # that fits better than the header's
+    rival_score: float = 0.0
+
+
 def has_readings(label: LabelFacts) -> bool:
     settled = label.alignment in (None, *EQUAL) or label.header.from_slicer
     return not settled and label.foreground > 0 and label.header.channels == 1 and label.header.dimensions >= 3
 
 
-def read_header(
-    voxels: Array | None, image: Grid, labels: Sequence[LabelFacts], layers: Layers
-) -> tuple[Reading, Grid | None]:
-    """For labels of one grid: how it was settled, and the grid that fits better than their own, if any."""
+def read_header(voxels: Array | None, image: Grid, labels: Sequence[LabelFacts], layers: Layers) -> Verdict:
+    """For labels of one grid."""
     grid = labels[0].grid
-    silent, outline = (
-        says_nothing(grid, image),
-        outline_of([own for one in labels for own in layers[one.path]], PATCHES),
-    )
+    silent, stated = says_nothing(grid, image), grid.to_voxels_of(image)
+    outline = outline_of([runs for label in labels for runs in layers[label.path]], PATCHES)
     if voxels is None or len(outline) < FEWEST_PATCHES:
-        return Reading.OPEN if silent else Reading.AS_STATED, None
-    stated = grid.to_voxels_of(image)
+        return Verdict(Reading.OPEN if silent else Reading.AS_STATED)
     witness = Witness(voxels, image, outline, np.array([stated, _resized(grid.shape, image.shape)]))
     own = _Candidate(stated, witness.score(stated))
     candidates = _turned(witness, grid) or (_cropped(witness, grid) if silent else _mirrored(witness, grid, stated))
@@ -58,15 +60,17 @@ def read_header(
         candidates.append(own)
     best, *others = sorted(candidates, key=lambda candidate: -candidate.score)
     found, as_stated = Grid.of(grid.shape, image.affine @ best.placement), _alike(best.placement, stated, grid)
-    fair = best.score >= max(_FAIR, _ABOVE_CHANCE * witness.chance(best.placement))
-    if not silent and not (fair and best.score > _DOUBTED * own.score):
-        return Reading.AS_STATED, None
+    chance = witness.chance(best.placement)
+    if not silent and (as_stated or best.score <= max(_DOUBTED * own.score, _FAINTLY_ABOVE_CHANCE * chance)):
+        return Verdict(Reading.AS_STATED)
+    good = best.score >= max(_GOOD, _ABOVE_CHANCE * chance)
     clear = all(best.score >= _CLEAR * other.score for other in others)
     exact = best.score >= (1 if as_stated else _EXACT_IF_SHARP if best.score >= _SHARP else _EXACT) * best.neighbour
-    at_a_peak = witness.best_neighbour(best.placement, -_ONE, _ONE) < _CLEAR * best.score
-    if not (fair and best.score >= _GOOD and clear and exact and at_a_peak):
-        return Reading.OPEN, found if fair and not as_stated else None
-    return (Reading.AS_STATED, None) if as_stated else (Reading.BY_VOXELS, found)
+    if good and clear and exact and witness.best_neighbour(best.placement, -_ONE, _ONE) < _CLEAR * best.score:
+        return Verdict(Reading.AS_STATED) if as_stated else Verdict(Reading.BY_VOXELS, found)
+    if silent:
+        return Verdict(Reading.OPEN, found if good and not as_stated else None)
+    return Verdict(Reading.AS_STATED, found, float(best.score))
 
 
 def _alike(first: Array, second: Array, grid: Grid) -> bool:

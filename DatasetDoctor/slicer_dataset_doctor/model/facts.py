@@ -154,7 +154,8 @@ class LabelFacts(FileFacts):
     fractions: Fractions | None
     scan_like: bool
     outside: Spot | None = None  # foreground beyond the image
-    likely_grid: Grid | None = None  # where its reading is open
+    likely_grid: Grid | None = None  # where it fits better than by its header, though not beyond doubt
+    rival_score: float = 0.0  # of the fit there, if its header says something
     resampled: Resampled | None = None  # where only that can bring it to the image's grid
 
     @property

@@ -8,6 +8,7 @@ import xxhash
 
 from ..analysis.class_assumptions import class_assumptions
 from ..analysis.class_map import map_classes
+from ..analysis.edges import with_doubts_weighed
 from ..analysis.modality import with_modality
 from ..model.diagnosis import Diagnosis
 from ..model.expectations import Expectations
@@ -21,6 +22,7 @@ def diagnose(facts: DatasetFacts, expected: Expectations, key: NameKey | None = 
     if key and expected.same:  # the names first get the stand-ins that they have without it
         hide_text(facts, replace(expected, classes=map_classes(facts, replace(expected, same=()))), key)
         expected = replace(expected, same=with_real_names(expected.same, key))
+    facts = with_doubts_weighed(facts)
     expected = replace(with_modality(facts, expected), classes=map_classes(facts, expected))
     if key:
         facts, expected = hide_text(facts, expected, key)

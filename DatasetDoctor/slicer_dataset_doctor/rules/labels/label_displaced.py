@@ -1,12 +1,15 @@
 from collections.abc import Iterator
-from statistics import median
+from dataclasses import replace
+from statistics import median, median_low
 
+from ...analysis.edges import telling_score
 from ...analysis.split_groups import scan_key
 from ...model.edits import Relocate
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts, DatasetFacts
 from ...model.finding import Finding, Severity, manual
 from ...model.fit import Move
+from ...model.grid import as_index
 from ...model.grouping import group_by
 from ...model.mark import Mark, Marked
 from .. import needs
@@ -14,7 +17,6 @@ from ..registry import rule
 
 _FEWEST_SHARING = 3  # distinct scans
 _SHARED_GAIN = 1.25
-_BEYOND_LUCK = 0.3
 _CONSEQUENCE = "The model is taught to find the structure where it is not."
 
 
@@ -46,12 +48,13 @@ def label_displaced(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
         # Those that lie well as they are did not come from the same mistake.
         cases = [case for case, fit in judged if (fit.move and _alike(fit.move, usual)) or not fit.backed]
         judged = []
+        shifts = zip(*(fit.move.shift for _, fit in sharing if fit.move))
+        usual = replace(usual, shift=as_index([median_low(along) for along in shifts]))
         lead = f"In {len(sharing):,} of {len(dataset.labelled):,} cases, the label follows"
         yield _displaced(cases, usual, lead, gain, "shared")
-    # Where hardly any label follows an edge, some will find one by luck.
-    follow_edges = 2 * sum(fit.backed or fit.contradicted for _, fit in judged) >= len(judged)
+    least = telling_score(dataset)
     for case, fit in judged:
-        if fit.move and fit.contradicted and (follow_edges or fit.moved_score >= _BEYOND_LUCK):
+        if fit.move and fit.contradicted and fit.moved_score >= least:
             yield _displaced([case], fit.move, "The label follows", fit.gain, "one")
 
 
