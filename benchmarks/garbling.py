@@ -19,7 +19,7 @@ import nibabel as nib
 import numpy as np
 from faults import Chance, Scan
 from garbling_headers import GARBLINGS, Answer, Garbling, Saved
-from garbling_layouts import LAYOUTS, Layout
+from garbling_layouts import LAYOUTS, Layout, Source
 from garbling_scans import kinds_of_scans
 
 from slicer_dataset_doctor import CleanResult, DatasetDoctorError, clean
@@ -36,6 +36,7 @@ class Trial:
     kind: str
     garbling: Garbling
     layout: Layout
+    answer: Answer
     outcome: str
     alarmed: bool  # by a warning or an error that nothing here planted
     note: str
@@ -69,18 +70,22 @@ def _dice(first: np.ndarray, second: np.ndarray) -> float:
     return float(2 * (first & second).sum() / (first.sum() + second.sum()))
 
 
-def _written(out: Path, scans: list[Scan], saved: list[Saved], layout: Layout) -> dict[int, tuple[bool, str]]:
-    """For each scan that the copy trains on, known by its voxels: whether it is right, and its id."""
+def _true_name(name: str, scan: Scan) -> str:
+    """A class without a name is called after its value, and is right if that is the truth's."""
+    return scan.names.get(int(name[6:]), name) if name.startswith("label_") else name.lower().replace(" ", "_")
+
+
+def _written(out: Path, source: Source) -> dict[int, bool]:
+    """For each scan that the copy trains on, known by its voxels, whether it is right."""
     if not out.exists():
         return {}
-    datalist = json.loads((out / "datalist.json").read_text())
-    ids = {case["image"]: case["id"] for case in datalist["datasetdoctor"]["cases"]}
-    names = {int(value): layout.true_name(name, scans[0]) for value, name in datalist["labels"].items()}
+    datalist = json.loads((out / "datalist.json").read_text(encoding="utf-8"))
+    names = {int(value): _true_name(name, source.scans[0]) for value, name in datalist["labels"].items()}
     written = {}
     for entry in datalist["training"]:
         image, label = nib.load(out / entry["image"]), nib.load(out / entry["label"])
-        [number] = [n for n, scan in enumerate(scans) if np.array_equal(scan.image, image.dataobj)]
-        written[number] = _is_right(scans[number], saved[number], image, label, names), ids[entry["image"]]
+        [number] = [n for n, scan in enumerate(source.scans) if np.array_equal(scan.image, image.dataobj)]
+        written[number] = _is_right(source.scans[number], source.saved[number], image, label, names)
     return written
 
 
@@ -88,36 +93,34 @@ def try_dataset(kind: str, scans: list[Scan], layout: Layout, chance: Chance, fo
     sound = GARBLINGS[0]
     garblings = [GARBLINGS[chance.integers(len(GARBLINGS))] if layout.garbles_headers else sound for _ in scans]
     saved = [own.apply(Saved(scan.label, scan.affine, scan.affine), chance) for own, scan in zip(garblings, scans)]
-    path, images, options = layout.write(folder / "source", scans, saved, chance)
+    layout.write(source := Source(folder / "source", scans, saved, chance))
+    answers = [Answer.NOWHERE if n in source.questions else own.answer for n, own in enumerate(garblings)]
+    path, out = source.root / source.list_name, folder / "out"
     try:
-        result: CleanResult = clean(path, folder / "out", allow_lossy=["grid-mismatch"], no_cache=True, **options)
+        result: CleanResult = clean(path, out, allow_lossy=["grid-mismatch"], no_cache=True, **source.options)
     except DatasetDoctorError as error:
-        outcome = LEFT_OUT if layout.refusal and layout.refusal in str(error) else WRONG
-        yield from (Trial(kind, own, layout, outcome, False, str(error)) for own in garblings)
+        outcome = LEFT_OUT if source.questions else WRONG
+        yield from (
+            Trial(kind, own, layout, answer, outcome, False, str(error)) for own, answer in zip(garblings, answers)
+        )
         return
-    written = _written(folder / "out", scans, saved, layout)
+    written = _written(out, source)
     ids = {image: case.id for case in result.source.cases for image in case.images}
-    for number, (garbling, image) in enumerate(zip(garblings, images)):
+    for number, (garbling, answer, image) in enumerate(zip(garblings, answers, source.images)):
         found = [own for own in result.source.findings if ids.get(image) in own.cases or not own.cases]
         rules = {own.rule for own in found if own.severity != "info"}
         causes = layout.causes | (set() if garbling is sound else _CAUSES_IN_HEADERS)
         if number not in written:
-            outcome = LEFT_OUT if causes & {own.rule for own in found if own.severity == "error"} else WRONG
-        elif written[number][0]:
+            outcome = LEFT_OUT if causes & rules else WRONG
+        elif written[number]:
             outcome = RIGHT
-        elif saved[number].matches(scans[number].image.shape) and garbling is not sound:
-            outcome = WARNED if rules & _WARNINGS else UNNOTICED
+        elif garbling is not sound and saved[number].matches(scans[number].image.shape):
+            answer, outcome = Answer.CONSISTENT, WARNED if rules & _WARNINGS else UNNOTICED
         else:
             outcome = WRONG
-        note = " ".join(own.message for own in found)
-        yield Trial(
-            kind,
-            garbling,
-            layout,
-            outcome,
-            garbling is sound and bool(rules - causes - _TRUE_OF_THE_SCANS),
-            f"{ids.get(image)}: {note}",
-        )
+        alarmed = garbling is sound and bool(rules - causes - _TRUE_OF_THE_SCANS)
+        note = " ".join(f"[{own.rule}] {own.message}" for own in found if own.rule not in _TRUE_OF_THE_SCANS)
+        yield Trial(kind, garbling, layout, answer, outcome, alarmed, f"{image}: {note}")
 
 
 def _print_table(title: str, groups: dict[str, list[Trial]]) -> None:
@@ -125,12 +128,6 @@ def _print_table(title: str, groups: dict[str, list[Trial]]) -> None:
     for name, trials in groups.items():
         counts = Counter(trial.outcome for trial in trials)
         print(f"| {name} | {len(trials):,} | {' | '.join(f'{counts[outcome]:,}' for outcome in OUTCOMES)} |")
-
-
-def answer_of(trial: Trial) -> str:
-    if trial.outcome in (WARNED, UNNOTICED):  # a cube that is transposed keeps its shape
-        return Answer.CONSISTENT.value
-    return "a question for a person" if trial.layout.is_a_question else trial.garbling.answer.value
 
 
 def main() -> int:
@@ -148,21 +145,23 @@ def main() -> int:
         scans = [kinds[kind][n] for n in chance.choice(len(kinds[kind]), CASES_IN_A_DATASET, replace=False)]
         layout = LAYOUTS[chance.choice(len(LAYOUTS), p=weights / weights.sum())]
         with tempfile.TemporaryDirectory() as folder:
-            trials += try_dataset(kind, scans, layout, chance, Path(folder)) if layout.suits(scans[0]) else ()
+            trials += (
+                try_dataset(kind, scans, layout, chance, Path(folder)) if len(scans[0].names) in layout.classes else ()
+            )
     for title, key in (
         ("Header", lambda own: own.garbling.name if own.layout.garbles_headers else None),
         ("Names and lists", lambda own: None if own.layout.garbles_headers else own.layout.name),
         ("Scans", lambda own: own.kind),
-        ("Answer", answer_of),
+        ("Answer", lambda own: own.answer.value),
     ):
         groups = defaultdict(list)
         for trial in sorted(trials, key=lambda own: GARBLINGS.index(own.garbling)):
             groups[key(trial)].append(trial)
         _print_table(title, {name: group for name, group in groups.items() if name})
-    untouched = [trial for trial in trials if trial.garbling is GARBLINGS[0] and not trial.layout.is_a_question]
+    untouched = [trial for trial in trials if trial.garbling is GARBLINGS[0] and trial.answer is Answer.IN_THE_FILES]
     print(f"\nFalse alarms: {sum(own.alarmed for own in untouched)} of {len(untouched):,} cases with a sound label.")
     for own in trials:
-        unlooked_for = own.outcome == WRONG or (own.outcome != RIGHT and answer_of(own) == Answer.IN_THE_FILES.value)
+        unlooked_for = own.outcome == WRONG or (own.outcome != RIGHT and own.answer is Answer.IN_THE_FILES)
         if unlooked_for or (arguments.verbose and (own.outcome != RIGHT or own.alarmed)):
             print(f"{own.outcome}: {own.kind}; {own.garbling.name}; {own.layout.name}; {own.note}", file=sys.stderr)
     return int(any(own.outcome == WRONG for own in trials))

@@ -10,8 +10,9 @@ from faults import Chance
 
 
 class Answer(Enum):
-    IN_THE_FILES = "the headers hold the answer"
+    IN_THE_FILES = "the files hold the answer"
     IN_THE_VOXELS = "only the voxels hold the answer"
+    NOWHERE = "only a person has the answer"
     CONSISTENT = "the label is off under a matching header"
 
 

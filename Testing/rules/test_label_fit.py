@@ -122,6 +122,6 @@ def test_no_garbled_case_ends_wrong(real_data):
     script = Path(__file__).parents[2] / "benchmarks/garbling.py"
     run = subprocess.run([sys.executable, script, "--cases", "200"], capture_output=True, text=True, check=False)
     assert run.returncode == 0, run.stderr
-    row = next(line for line in run.stdout.splitlines() if line.startswith("| the headers hold the answer"))
+    row = next(line for line in run.stdout.splitlines() if line.startswith("| the files hold the answer"))
     cases, right = map(int, row.split("|")[2:4])
     assert right >= 0.95 * cases > 30
