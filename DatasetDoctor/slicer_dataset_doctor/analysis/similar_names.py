@@ -1,5 +1,7 @@
 """Segment names that are probably meant to be one."""
 
+from __future__ import annotations
+
 import re
 import unicodedata
 from collections import defaultdict

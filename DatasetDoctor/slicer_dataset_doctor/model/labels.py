@@ -1,5 +1,7 @@
 """Classes: as a table declares them, and as one map for the whole dataset."""
 
+from __future__ import annotations
+
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
