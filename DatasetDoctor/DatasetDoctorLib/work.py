@@ -68,6 +68,13 @@ class PanelWork:
             session.class_table = msgspec.json.decode(self.settings.get(self._table_name), type=ClassTable)
         return session.plan()
 
+    def plan_for_fixes(self) -> Plan:
+        """An earlier output that cannot be followed stops only the export."""
+        try:
+            return self.plan()
+        except DatasetDoctorError:
+            return self.checked.session.plan(like=False)
+
     def keep_class_table(self, table: ClassTable | None) -> None:
         self.settings.set(self._table_name, msgspec.json.encode(table).decode() if table else "")
 

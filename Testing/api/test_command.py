@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import slicer_dataset_doctor as doctor
-from builders import only, organs, pairs, run, save, save_segmentation, scan
+from builders import ball, only, organs, pairs, run, save, save_segmentation, scan
 from slicer_dataset_doctor.rules.registry import all_rules
 
 
@@ -43,7 +43,7 @@ def test_an_id_lasts_as_long_as_the_fault_and_its_data(src):
     save(src / "images/case_7.nii.gz", scan(7))
     save(src / "labels/case_7.nii.gz", organs())
     assert id() == first
-    save(src / "labels/case_1.nii.gz", np.roll(organs(1, 9), 1, 0))
+    save(src / "labels/case_1.nii.gz", organs(1, 9) * ~ball(radius=1))
     assert id() != first
 
 

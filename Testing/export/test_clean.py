@@ -1,5 +1,7 @@
 """What clean promises about its output."""
 
+from dataclasses import replace
+
 import nibabel as nib
 import nrrd
 import numpy as np
@@ -230,4 +232,6 @@ def test_no_name_in_a_dataset_leads_outside_the_output(src, tmp_path, id):
 @pytest.mark.parametrize("labels", ["b=2,a=1", "b=2"])
 def test_a_copied_image_keeps_the_facts_that_reading_it_gives(src, out, labels):
     result = clean(pairs(src), out, labels=labels, allow_lossy="label-out-of-range")
-    assert result.report._diagnosis.facts.cases == check(out, no_cache=True)._diagnosis.facts.cases
+    for kept, read in zip(*(own._diagnosis.facts.cases for own in (result.report, check(out, no_cache=True)))):
+        assert replace(kept, fit=None) == replace(read, fit=None)  # the fit counts a dropped class too
+        assert kept.fit.backed and read.fit.backed

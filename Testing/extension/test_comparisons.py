@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from builders import AFFINE, SHAPE, assert_same_place, ball, cleaned_label, load, save, save_segmentation, scan
+from builders import AFFINE, SHAPE, assert_same_place, ball, cleaned_label, load, noise, save, save_segmentation
 from slicer_dataset_doctor import check
 
 BLOBS = (((9, 10, 6), 4), ((22, 11, 9), 3), ((15, 23, 8), 2))
@@ -116,7 +116,7 @@ def test_what_only_a_person_can_mend_is_mended_by_hand(user, window, slicer, loo
 
 def test_left_right_swapped(user, window, look, src, out):
     left, right = ball((8, 14, 7)), ball((24, 14, 7))
-    look.load_volume(save(src / "case_3.nrrd", scan()))
+    look.load_volume(save(src / "case_3.nrrd", noise() + (left | right) * np.int16(200)))
     look.load_segmentation(save_segmentation(src / "a.seg.nrrd", [("lung_left", 1, right), ("lung_right", 2, left)]))
     user.click("check")
     assert user.rules() == ["left-right-swapped"]

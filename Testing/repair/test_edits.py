@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from builders import AFFINE, SHAPE, cleaned_label, load_json, noise, organs, pairs, run, save, save_json
+from builders import AFFINE, SHAPE, cleaned_label, load_json, noise, organs, pairs, run, save, save_json, scan
 from slicer_dataset_doctor import DatasetDoctorError, clean, demo
 from slicer_dataset_doctor.model.edits import Edit
 from slicer_dataset_doctor.model.finding import Finding, Severity, lossy
@@ -110,3 +110,11 @@ def test_runs_combine_as_arrays_do(seed, count):
     assert np.array_equal(
         highest.values_at(pieces.starts).repeat(pieces.lengths), highest.dense().flat[pieces.positions()]
     )
+
+
+def test_a_plan_that_fills_a_label_is_refused(src, out):
+    image = scan(dtype=np.float32)
+    image[1, 2, 3] = np.nan
+    save(pairs(src) / "images/case_0.nii.gz", image)
+    with pytest.raises(DatasetDoctorError, match="case_0: image-not-finite cannot be applied to labels/case_0"):
+        with_every_fix(src, out, lambda document: document["cases"][0]["fixes"][0].update(file="labels/case_0.nii.gz"))

@@ -26,7 +26,7 @@ def abdomen(real_data, src):
     return np.select([label == 5, label == 1], [1, 2]).astype(np.uint8), affine
 
 
-def hippocampi(real_data, src, change=lambda label: label, count=6):
+def hippocampi(real_data, src, change=lambda label: label, count=12):
     truths = {}
     for image in sorted((real_data / "hippocampus/images").glob("h*"))[:count]:
         truths[image.name], affine = load(real_data / "hippocampus/labels" / image.name)
@@ -89,7 +89,7 @@ def test_a_turn_that_moves_no_voxel_is_safe(abdomen, src, out):
 def test_a_displacement_that_every_case_shares_is_one_warning_with_the_move(real_data, src, out, change, move):
     truths = hippocampi(real_data, src, change)
     [finding] = found(check(src), "label-displaced")
-    assert (finding.severity, len(finding.cases)) == ("warning", 6) and finding.message.endswith(f"{move}.")
+    assert (finding.severity, len(finding.cases)) == ("warning", 12) and finding.message.endswith(f"{move}.")
     clean(src, out, dry_run=True, save_plan=(plan := out.with_name("plan.json")))
     document = load_json(plan)
     for fix in (fix for case in document["cases"] for fix in case["fixes"] if fix["rule"] == "label-displaced"):

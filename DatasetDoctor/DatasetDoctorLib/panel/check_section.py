@@ -130,16 +130,18 @@ class CheckSection:
     def _fix(self) -> None:
         finding, work = self._list.selected, self._work
         assert finding and finding.fix
-        changes = class_changes(finding, work.checked, work.plan())
+        changes = class_changes(finding, work.checked, work.plan_for_fixes())
         if finding.fix.grade is not Grade.SAFE and not desktop.confirm(wording.question(finding, changes)):
             return
-        self._change(_("Fixing"), work.fixer.fix(work.checked, finding, work.plan, work.settings.expectations()))
+        self._change(
+            _("Fixing"), work.fixer.fix(work.checked, finding, work.plan_for_fixes, work.settings.expectations())
+        )
 
     def _fix_all_safe(self) -> None:
         work = self._work
         self._change(
             _("Fixing"),
-            work.fixer.fix_all_safe(work.checked, work.plan, work.settings.expectations()),
+            work.fixer.fix_all_safe(work.checked, work.plan_for_fixes, work.settings.expectations()),
             self._say_what_is_left,
         )
 

@@ -147,9 +147,11 @@ class ClassesSection:
 
     def _load(self) -> None:
         if path := desktop.ask_file(_("Load a class table"), _("Tables (*.json *.csv *.ctbl *.txt *.label)")):
-            self._table = self._table.loaded_from(path, self._plan)
+            self._table, assumed = self._table.loaded_from(path, self._plan)
             self._work.keep_class_table(self._table)
             self._fill([])
+            if assumed:
+                widgets.say(self._hint, " ".join([*map(str, assumed), self._hint.text]))
 
     def _save(self) -> None:
         if path := desktop.ask_new_file(_("Save the class table"), _("Class tables (*.json)"), "classes.json"):

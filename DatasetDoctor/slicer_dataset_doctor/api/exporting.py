@@ -37,7 +37,7 @@ def export(session: Session, out: Path, progress: Progress) -> CleanResult:
     options, checked, made = session.options, session.check(progress), session.made_fixes
     diagnosis = session.diagnosis
     of_source = session.diagnose(session.before(made)) if made else diagnosis
-    plan = _verified_plan(session, source_checksums(of_source.facts, session.source))
+    plan = _verified_plan(session, source_checksums(diagnosis.facts, session.source) | session.checksums_before_fixes)
     log = logged_plan(plan, diagnosis, of_source, made)
     assign_folds(log, of_source.facts, options.folds, options.seed or 0)  # by the source, so that no fix moves a case
     for case, logged in zip(plan.cases, log.cases):

@@ -19,8 +19,8 @@ from ..measure.case import CaseTask, measure_case
 from ..measure.dataset import measure_dataset
 from ..model.dataset import Case, Dataset
 from ..model.diagnosis import Diagnosis
-from ..model.editable import Outcome
-from ..model.edits import Remap
+from ..model.editable import BlockedError, Outcome
+from ..model.edits import Remap, Resample
 from ..model.errors import DatasetDoctorError, UnreadableError
 from ..model.expectations import Expectations
 from ..model.facts import CaseFacts, DatasetFacts, FileFacts
@@ -191,8 +191,8 @@ class Session:
         except UnreadableError as error:
             raise DatasetDoctorError(f"{file.path}: {error}") from error
 
-    def plan(self) -> Plan:
-        """What an export would do, but for drawing folds."""
+    def plan(self, *, like: bool = True) -> Plan:
+        """What an export would do, but for drawing folds. `like` is whether to follow the earlier output."""
         options, plan, made = self.options, self.saved_plan, self.made_fixes
         before = self.before(made)
         if plan is None:
@@ -201,7 +201,7 @@ class Session:
                 as_before_fixes(plan, map_classes(before, self.diagnosis.expected))
         plan.to, plan.file_format = options.to or plan.to, options.file_format or plan.file_format
         plan.fill, plan.hidden = plan.fill if options.fill is None else options.fill, bool(self.key)
-        earlier = Earlier.read(options.like) if options.like else None
+        earlier = Earlier.read(options.like) if options.like and like else None
         if earlier and not (options.labels or self.saved_plan):
             earlier.refuse_other_names(plan, self.key.classes if self.key else {})
         if earlier:
@@ -243,13 +243,20 @@ class Session:
         assert finding.fix
         outcome, earlier = self.outcome(finding, case, plan), self._made_on(case.entry)
         refuse_erasing(finding, outcome)
+        if isinstance(finding.edit, Resample) and not finding.edit.grids and self._awaits_a_new_grid(case):
+            raise BlockedError(f"{finding.file}: first fix its image's geometry, or it would be resampled twice.")
         try:
-            volumes = edited_volumes(apply_edits(self.source, outcome, [finding.fix]), self.diagnosis.expected.classes)
+            edited = apply_edits(self.source, outcome, [finding.fix])
+            volumes, successors = edited_volumes(edited, self.diagnosis.expected.classes)
         except UnreadableError as error:
             raise DatasetDoctorError(f"{finding.file or case.id}: {error}") from error
-        made = MadeFix(finding, outcome, earlier[0].original if earlier else case)
+        made = MadeFix(finding, outcome, earlier[0].original if earlier else case, successors)
         before = {path: self._handles[path].fixes for path in volumes if path in self._handles}
         return {path: replace(volume, fixes=(*before.get(path, ()), made)) for path, volume in volumes.items()}
+
+    def _awaits_a_new_grid(self, case: CaseFacts) -> bool:
+        edits = (own.edit for own in self.diagnosis.findings if case.id in own.cases)
+        return any(isinstance(edit, Resample) and edit.grids for edit in edits)
 
     def _made_on(self, case: Case) -> list[MadeFix]:
         made = {fix.serial: fix for path in case.files if path in self._handles for fix in self._handles[path].fixes}
@@ -258,6 +265,11 @@ class Session:
     @property
     def made_fixes(self) -> dict[str, list[MadeFix]]:
         return {id: made for id, case in self._of_loaded.items() if (made := self._made_on(case.entry))}
+
+    @property
+    def checksums_before_fixes(self) -> dict[str, str]:
+        firsts = ((path, handle.fixes[0]) for path, handle in self._handles.items() if handle.fixes)
+        return {path: file.checksum for path, fix in firsts if (file := fix.outcome.facts.file(path))}
 
     def before(self, made: Mapping[str, list[MadeFix]]) -> DatasetFacts:
         return self._facts({id: fixes[0].original for id, fixes in made.items()})

@@ -14,7 +14,10 @@ from .facts import CaseFacts
 from .finding import Finding
 from .grid import Array, Grid
 from .header import DeclaredSegment, Header
+from .labels import SegmentKey
 from .volume import ArrayVolume, Source, Volume
+
+Successors = dict[SegmentKey, SegmentKey | None]  # what a fix made of the segments it touched; None is the background
 
 
 class LoadedVolume(NamedTuple):
@@ -30,6 +33,7 @@ class MadeFix:
     finding: Finding
     outcome: Outcome
     original: CaseFacts  # before the case's first fix
+    successors: Successors
     serial: int = field(default_factory=count().__next__)
 
 

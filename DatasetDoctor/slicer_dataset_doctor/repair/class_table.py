@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from ..model.assumption import Assumption
 from ..model.errors import DatasetDoctorError
 from ..model.grid import Point
-from ..model.labels import BACKGROUND, default_color, folded_name, name_for_value, tidy_name
+from ..model.labels import BACKGROUND, LabelClass, default_color, folded_name, name_for_value, tidy_name
 from ..model.plan import Plan, PlannedClass
 from ..model.record import Record
 from ..model.wording import did_you_mean, listed
@@ -38,24 +40,25 @@ class ClassTable(Record):
             table.priority = list(dict.fromkeys(known + plan.priority))
         return table
 
-    def loaded_from(self, path: Path, plan: Plan) -> ClassTable:
+    def loaded_from(self, path: Path, plan: Plan) -> tuple[ClassTable, tuple[Assumption, ...]]:
         """From a saved table, or from any table of names and values, such as a colour table."""
+        assumed: tuple[Assumption, ...] = ()
         document = read_json(path).value if path.suffix.lower() == ".json" else None
         if lookup(document, "mapping") is not None:
             saved = from_stored(document, ClassTable, _VERSION, path)
         else:
-            saved = replace(self, mapping=self._matched(path))
+            table = sole_reading(read_label_table(path))
+            saved, assumed = replace(self, mapping=self._matched(table.classes)), table.assumptions
         if not {row.key for row in saved.mapping} & {row.key for row in self.mapping}:
             raise DatasetDoctorError(f"{path}: it names none of these classes.")
         if any(row.value < 0 or not all(0 <= share <= 1 for share in row.color or ()) for row in saved.mapping):
             raise DatasetDoctorError(f"{path}: a value is negative, or a colour is not 0 to 1.")
-        return self.of(plan, saved)
+        return self.of(plan, saved), assumed
 
     def save(self, path: Path) -> None:
         write_json(path, self)
 
-    def _matched(self, path: Path) -> list[PlannedClass]:
-        entries = sole_reading(read_label_table(path)).classes
+    def _matched(self, entries: Sequence[LabelClass]) -> list[PlannedClass]:
         by_name = {name_for_value(entry.stored): entry for entry in entries}
         by_name = {folded_name(name): entry for name, entry in (*by_name.items(), *((e.name, e) for e in entries))}
         pairs = ((row, by_name.get(folded_name(row.name)) or by_name.get(folded_name(row.key))) for row in self.mapping)

@@ -44,8 +44,8 @@ class Earlier:
 
     def carry_over_to(self, plan: Plan, facts: Mapping[str, CaseFacts]) -> None:
         if self.hidden and not plan.hidden:  # every class would count as new
-            cure = setting("hide_names") + ", so give that again."
-            raise DatasetDoctorError(setting("like") + ": that output was written with " + cure)
+            cure = "Run datasetdoctor clean with --hide-names."  # the panel has no such control
+            raise DatasetDoctorError(setting("like") + ": that output hides names, and this one would not. " + cure)
         _keep_values(plan, self.classes)
         _keep_folds(plan, self, facts)
 

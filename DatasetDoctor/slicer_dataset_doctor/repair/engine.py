@@ -67,7 +67,7 @@ def label_map(case: EditableCase) -> tuple[Array, dict[int, int]]:
     merged = Runs.highest(layers or [Runs.none(case.grid.shape)])
     for pieces in (runs.cut_by(merged) for runs in layers if runs is not merged):
         if (merged.values_at(pieces.starts) != pieces.values).any():
-            raise _unaccounted(case, "two classes overlap")
+            raise _unaccounted(case, "two classes overlap once its fixes are applied")
     counts = {value: int(count) for value, count in enumerate(np.bincount(merged.values, merged.lengths)) if count}
     return merged.dense(np.uint8 if max(outcome.values.values()) < 256 else np.uint16), counts
 
@@ -79,7 +79,8 @@ def _cut_off(case: EditableCase) -> int:
 def _unaccounted(case: EditableCase, cause: str) -> BlockedError:
     return BlockedError(
         f"Case {case.outcome.facts.id}: its label would lose voxels that no chosen fix accounts for ({cause}), "
-        "so nothing was written. If the plan was edited, look at that case's fixes and segments."
+        "so nothing was written. If the plan was edited, look at that case's fixes and segments. To leave the case "
+        'out, set "include": false. If its fixes are made in Slicer, what they bring to light shows there.'
     )
 
 

@@ -15,7 +15,7 @@ from ..model.facts import Placement, Reading, Segment
 from ..model.grid import Array
 from ..model.header import DeclaredSegment
 from ..model.labels import ClassMap, LabelClass, Mismatch, SegmentKey, default_name
-from ..model.loaded import VolumeData
+from ..model.loaded import Successors, VolumeData
 from ..model.runs import narrowest_type
 from ..model.wording import listed
 
@@ -28,9 +28,10 @@ class _Piece:
     positions: Array
     sure_of: LabelClass | None  # its class, unless another finding asks about that
     claims_value: bool  # a named segment that has the same value gives way
+    holds: list[SegmentKey]  # the segments that have gone into it
 
 
-def edited_volumes(case: EditableCase, classes: ClassMap) -> dict[str, VolumeData]:
+def edited_volumes(case: EditableCase, classes: ClassMap) -> tuple[dict[str, VolumeData], Successors]:
     _keep_evidence(case.reassigned, classes)
     _keep_questions(case, classes)
     for facts in case.outcome.facts.files:
@@ -50,10 +51,13 @@ def edited_volumes(case: EditableCase, classes: ClassMap) -> dict[str, VolumeDat
     else:
         _reassign(pieces, targets, classes)
     volumes = {path: VolumeData(image.grid, image.channels) for path, image in case.images.items() if image.changed}
+    successors: Successors = {own.key: None for path in pieces for own in case.labels[path].facts.segments}
     for path, label in case.labels.items():
-        if label.changed:
-            volumes[path] = _in_layers(list(pieces[path].values()), label) if path in pieces else _as_it_is(label)
-    return volumes
+        if path in pieces:
+            volumes[path] = _in_layers(list(pieces[path].values()), label, successors)
+        elif label.changed:
+            volumes[path] = _as_it_is(label)
+    return volumes, successors
 
 
 def _as_it_is(label: EditableLabel) -> VolumeData:
@@ -79,7 +83,7 @@ def _pieces(label: EditableLabel, classes: ClassMap) -> dict[SegmentKey, _Piece]
         rises = entry if segment.name and segment.layer else None
         value = rises.stored if rises else meanings.get(segment, segment.value)
         positions = runs.where(runs.values == segment.value).positions()
-        pieces[segment.key] = _Piece(segment, segment.name, value, positions, entry, rises is not None)
+        pieces[segment.key] = _Piece(segment, segment.name, value, positions, entry, rises is not None, [segment.key])
     return pieces
 
 
@@ -95,6 +99,7 @@ def _reassign(
             del pieces[key]
         elif kin := next((other for other in pieces.values() if other.sure_of == target), None):
             kin.positions = np.union1d(kin.positions, pieces.pop(key).positions)
+            kin.holds += own.holds
         elif any(other.value == target.stored and not other.name for k, other in pieces.items() if k not in targets):
             raise BlockedError(
                 f"{key[0]}: value {target.stored} is taken by a segment without a name. Name that first."
@@ -112,7 +117,7 @@ def _move_between_files(
     """With a file for each structure, a voxel's class is the file that it is in."""
     moving = {key: files[key[0]][key].positions for key in targets}
     for key, positions in moving.items():
-        files[key[0]][key].positions = positions[:0]
+        files[key[0]][key].positions, files[key[0]][key].holds = positions[:0], []
     for key, target in targets.items():
         if target:
             same_grid = (pieces for path, pieces in files.items() if case.files[path].grid == case.files[key[0]].grid)
@@ -120,6 +125,7 @@ def _move_between_files(
             if home is None:
                 raise BlockedError(f'{key[0]}: its class is its file name. Rename the file to "{target.name}".')
             home.positions = np.union1d(home.positions, moving[key])
+            home.holds.append(key)
 
 
 def _keep_evidence(reassigned: list[SegmentKey], classes: ClassMap) -> None:
@@ -139,7 +145,7 @@ def _keep_questions(case: EditableCase, classes: ClassMap) -> None:
                 raise BlockedError(f"{label.path}: first settle which class {segment.title} is.")
 
 
-def _in_layers(pieces: list[_Piece], label: EditableLabel) -> VolumeData:
+def _in_layers(pieces: list[_Piece], label: EditableLabel, successors: Successors) -> VolumeData:
     """In one, unless segments overlap."""
     values, grid = _distinct_values(pieces), label.grid
     layers, segments = [np.zeros(grid.voxels, narrowest_type(values))], []
@@ -150,6 +156,7 @@ def _in_layers(pieces: list[_Piece], label: EditableLabel) -> VolumeData:
         if number == len(layers):
             layers.append(np.zeros_like(layers[0]))
         layers[number][own.positions] = value
+        successors.update(dict.fromkeys(own.holds, (label.path, number, value)))
         if own.name or own.segment.declared:
             keeps_number = value in (own.segment.value, own.segment.number)
             name = own.name or default_name((own.segment.number if keeps_number else None) or value)

@@ -6,10 +6,11 @@ from msgspec import structs
 
 from ..model.diagnosis import Diagnosis
 from ..model.editable import Outcome
-from ..model.edits import Relist
+from ..model.edits import Relist, Remap
 from ..model.finding import Finding, Grade
+from ..model.labels import SegmentKey
 from ..model.loaded import MadeFix
-from ..model.plan import Plan, PlannedCase, PlannedFix
+from ..model.plan import Plan, PlannedCase, PlannedFix, PlannedSegment
 from .drafting import findings_by_case, planned_segments
 
 
@@ -22,21 +23,32 @@ def logged_plan(plan: Plan, now: Diagnosis, source: Diagnosis, made: dict[str, l
         earlier: dict[str, Outcome] = {}
         if case.id in made:
             fixes, earlier = _with_earlier(case, made[case.id], current, of_source[case.id])
-            case = structs.replace(
-                case, fixes=fixes, segments=planned_segments(facts[case.id], source.expected.classes)
-            )
-        outcome = outcome_for(facts[case.id], case.classes)
+            segments = planned_segments(facts[case.id], source.expected.classes)
+            segments = [structs.replace(own, to=_class_in_copy(own, made[case.id], case)) for own in segments]
+            case = structs.replace(case, fixes=fixes, segments=segments)
+        classes = {own.key: own.to for own in case.segments} if case.id in made else case.classes
+        outcome = outcome_for(facts[case.id], classes)
         described = (
             structs.replace(fix, done=fix.edit.done(_at_the_time(outcome, earlier.get(fix.finding))))
             if fix.apply and fix.edit and not fix.done
             else fix
             for fix in case.fixes
         )
+        if case.id in made:  # its segments already say where each went
+            described = (structs.replace(own, edit=None) if isinstance(own.edit, Remap) else own for own in described)
         cases.append(structs.replace(case, fixes=list(described)))
     relisted = [
         structs.replace(fix, done=fix.edit.change) for fix in plan.dataset_fixes if isinstance(fix.edit, Relist)
     ]
     return structs.replace(plan, cases=cases, dataset_fixes=relisted)
+
+
+def _class_in_copy(segment: PlannedSegment, made: list[MadeFix], now: PlannedCase) -> str | None:
+    """Of a segment of the source, followed through the fixes. It may have been renamed since."""
+    key: SegmentKey | None = segment.key
+    for fix in made:
+        key = fix.successors.get(key, key) if key else None
+    return now.classes.get(key, segment.to) if key else None
 
 
 def _at_the_time(outcome: Outcome, then: Outcome | None) -> Outcome:
@@ -67,6 +79,7 @@ def _take_counterpart(finding: Finding, originals: list[Finding]) -> Finding | N
     """An earlier fix may have changed a fault's voxels, and with them its id."""
     alike = [own for own in originals if (own.rule, own.kind, own.file) == (finding.rule, finding.kind, finding.file)]
     alike = [own for own in alike if not own.about or set(_about(own)) & set(_about(finding))]
+    alike = [own for own in alike if own.grade is not Grade.SAFE or finding.grade is Grade.SAFE]
     best = max(
         alike, key=lambda own: (_about(own)[:1] == _about(finding)[:1], own.count == finding.count), default=None
     )

@@ -7,7 +7,7 @@ from math import isfinite
 from ..formats.streams import file_checksum
 from ..model import limits
 from ..model.dataset import Split
-from ..model.edits import Remap
+from ..model.edits import Clear, Fill, Remap, Round
 from ..model.errors import DatasetDoctorError, UnreadableError
 from ..model.facts import CaseFacts, DatasetFacts
 from ..model.grid import Grid
@@ -75,6 +75,9 @@ def _case_faults(case: PlannedCase, facts: CaseFacts) -> Iterator[str]:
     for fix in case.fixes:
         if fix.apply and fix.edit is None:
             yield f"{fix.rule} has no fix that can be applied. {fix.summary}"
+        files = facts.image_paths if isinstance(fix.edit, Fill) else facts.label_paths
+        if isinstance(fix.edit, Fill | Clear | Round) and fix.edit.file not in files:
+            yield f"{fix.rule} cannot be applied to {fix.edit.file}."
         if not all(
             len(grid.rows) == 12 and grid.usable and min(grid.shape) > 0 and grid.voxels <= limits.VOXELS
             for grid in _grids(fix).values()

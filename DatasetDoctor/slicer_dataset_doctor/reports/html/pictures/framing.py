@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ....model.alignment import EQUAL, Alignment
-from ....model.facts import CaseFacts, FileFacts, ImageFacts
+from ....model.facts import CaseFacts, FileFacts, ImageFacts, Reading
 from ....model.grid import Grid, Point
 from ....model.mark import Marked
 from ....model.runs import Runs
@@ -51,7 +51,8 @@ def aim(case: CaseFacts, subject: Subject, labels: Mapping[str, list[Runs]], mar
     frame = Framing(base, heart_of(inside, base.grid) or centre, layers, framed)
     if file is None:
         return frame
-    if file.alignment not in (None, *EQUAL) and (subject.mark is None or subject.mark.what is Marked.OUTSIDE):
+    misplaced = file.alignment not in (None, *EQUAL) or file.reading is Reading.BY_VOXELS
+    if misplaced and (subject.mark is None or subject.mark.what is Marked.OUTSIDE):
         frame = _with_both_grids(frame, case.images[0].grid, file, labels.get(file.path, []))
     return _at_fault(frame, subject, _grid_beside(file, base) or file.grid, marked)
 
@@ -79,7 +80,9 @@ def _astray(case: CaseFacts, layer: Layer) -> bool:
 
 def _with_both_grids(frame: Framing, image: Grid, file: FileFacts, own: list[Runs]) -> Framing:
     by_index = tuple(Layer(runs, image) for runs in own if file.grid.shape == image.shape)
-    frame = replace(frame, boxes=(image, file.grid), by_index=by_index)
+    frame = replace(frame, boxes=(image, file.stated_grid), by_index=by_index)
+    if file.reading is Reading.BY_VOXELS:  # it is drawn where it will be laid
+        return frame
     if file.alignment is Alignment.LOST_HEADER and by_index:
         # Its place means nothing. What is to be judged is whether the arrays match.
         return replace(frame, point=heart_of(by_index, image) or frame.point)
