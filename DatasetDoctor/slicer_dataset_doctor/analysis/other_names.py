@@ -22,7 +22,7 @@ from .value_census import has_own_value
 _USUAL_IN = 3  # a usual name is in one case of this many
 _MOST_USUAL = 256
 _MOST_CANDIDATES = 8
-_NEARLY_ALL = 0.9
+_MOST = 0.7  # of the other cases have a class, so that its absence stands out
 _FEWEST_FOR_LOOKS = 3  # cases, before looks alone can question a name that stands beside usual ones
 _SAME_VALUE = 0.25  # counts for this much of a likeness
 
@@ -117,7 +117,7 @@ class _Search:
             spelt_alike = rare.words.resembles(usual.words)
             if not spelt_alike and rare.words.contradicts(usual.words):
                 continue
-            elsewhere = len(usual.listed_in) >= _NEARLY_ALL * (self._cases - len(rare.listed_in))
+            elsewhere = len(usual.listed_in) >= _MOST * (self._cases - len(rare.listed_in))
             elsewhere &= len(usual.drawings) >= _FEWEST_FOR_LOOKS
             stands_in |= not own_number and (alone or elsewhere)
             if spelt_alike:
