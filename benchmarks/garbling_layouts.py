@@ -88,7 +88,11 @@ class Source:
         values = self.chance.permutation(len(names)) + 1
         self.renumber(values.tolist(), number)
         own = self.saved[number]
-        header = {"space": "RAS", "space directions": own.affine[:3, :3].T, "space origin": own.affine[:3, 3]}
+        header = {
+            "space": "right-anterior-superior",
+            "space directions": own.affine[:3, :3].T,
+            "space origin": own.affine[:3, 3],
+        }
         for n, index in enumerate(np.argsort(values)):
             fields = {"ID": f"Segment_{n}", "Name": names[index], "LabelValue": n + 1, "Layer": 0}
             header |= {f"Segment{n}_{key}": str(text) for key, text in fields.items()}
