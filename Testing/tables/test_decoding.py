@@ -110,17 +110,21 @@ def written(src, file, name, encoding):
     return {"labels": src / file} if file == "table.txt" else {}
 
 
+def about_encoding(report):
+    return [own for own in report.to_dict()["assumptions"] if own["about"] == "encoding"]
+
+
 @pytest.mark.parametrize("file", FILES)
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_unicode_needs_no_assumption(src, file, encoding):
     report = check(src, **written(src, file, "печень", encoding))
-    assert report.to_dict()["assumptions"] == [] and "Assumed" not in str(report)
+    assert about_encoding(report) == [] and "Unicode" not in str(report)
 
 
 @pytest.mark.parametrize("file", FILES)
 @pytest.mark.parametrize(("encoding", "name"), [*OTHER_ALPHABETS.items(), ("cp1252", "Läsion")])
 def test_what_is_not_unicode_is_said_to_be_so(src, file, encoding, name):
-    [assumed] = check(src, **written(src, file, name, encoding)).to_dict()["assumptions"]
+    [assumed] = about_encoding(check(src, **written(src, file, name, encoding)))
     assert assumed["message"].startswith(f"{file}: it is not Unicode")
     assert (assumed["about"], assumed["cases"], assumed["override"]) == ("encoding", [], "Save it as UTF-8.")
 
@@ -129,7 +133,7 @@ def test_both_files_of_nnunet(src):
     pairs(src, 2, image="imagesTr/case_{}_0000", mask="labelsTr/case_{}")
     (src / "dataset.json").write_bytes('{"labels": {"background": 0, "печень": 1}}'.encode("cp1251"))
     (src / "splits_final.json").write_bytes('[{"train": ["случай"], "val": []}]'.encode("cp1251"))
-    files = [own["message"].partition(":")[0] for own in check(src).to_dict()["assumptions"]]
+    files = [own["message"].partition(":")[0] for own in about_encoding(check(src))]
     assert files == ["dataset.json", "splits_final.json"]
 
 

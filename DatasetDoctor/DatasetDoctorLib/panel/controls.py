@@ -42,4 +42,7 @@ def _control(setting: Setting) -> str:
     }
     if setting.name in controls:
         return f"{controls[setting.name]} {setting.value}".strip()
-    return buttons.get(setting.name) or _('"{name}" in the folder\'s datasetdoctor.toml').format(name=setting.name)
+    if setting.name in buttons:
+        return buttons[setting.name]
+    where = _('"{name}" in the folder\'s datasetdoctor.toml').format(name=setting.name)
+    return f"{where} ({setting.value})" if setting.value else where

@@ -7,7 +7,7 @@ from slicer.i18n import tr as _
 
 from slicer_dataset_doctor import Report
 from slicer_dataset_doctor.api.manual import rule_title
-from slicer_dataset_doctor.model.assumption import Assumption
+from slicer_dataset_doctor.model.assumption import Assumption, in_few_lines
 from slicer_dataset_doctor.model.finding import Finding, Grade, Severity, tally
 from slicer_dataset_doctor.model.labels import BACKGROUND
 from slicer_dataset_doctor.model.wording import listed, printable, sized
@@ -51,8 +51,7 @@ def verdict(report: Report, standing: Sequence[Finding]) -> str:
 
 
 def assumptions(assumed: Sequence[Assumption]) -> str:
-    lines = (plain(own.statement + " " + (own.override or "")) for own in assumed)
-    return "\n".join(_("Assumed: {what}").format(what=line) for line in lines)
+    return "\n".join(_("Assumed: {what}").format(what=plain(line)) for line in in_few_lines(assumed))
 
 
 def not_checked(report: Report) -> str:

@@ -23,12 +23,14 @@ def grouped(cases: Iterable[CaseFacts], key: Callable[[CaseFacts], Hashable | No
     return [group for value, group in group_by(cases, key).items() if value is not None]
 
 
-def split_groups(cases: Iterable[CaseFacts], *, likely: bool = False) -> list[list[CaseFacts]]:
-    """With `likely`, mere likeness and guessed patients count too."""
+def split_groups(cases: Iterable[CaseFacts], *, likely: bool = False, named: bool = False) -> list[list[CaseFacts]]:
+    """With `named`, patients that were guessed from names count too, and with `likely` mere likeness as well."""
     cases = list(cases)
     groups = grouped(cases, scan_key) + grouped(cases, lambda case: case.entry.group)
+    if likely or named:
+        groups += grouped(cases, lambda case: case.entry.likely_group)
     if likely:
-        groups += grouped(cases, lambda case: case.entry.likely_group) + list(map(list, look_alikes(cases)))
+        groups += list(map(list, look_alikes(cases)))
     links = [(first.id, other.id) for first, *others in groups for other in others]
     if not links:  # as in most datasets, which are spared the import
         return [[case] for case in cases]

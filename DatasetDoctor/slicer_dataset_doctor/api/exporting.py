@@ -17,6 +17,7 @@ from ..layouts.discover import discover
 from ..model.errors import DatasetDoctorError
 from ..model.export_notes import CHANGE_LOG
 from ..model.message import setting
+from ..model.options import OutputLayout, Trainer
 from ..model.plan import Plan
 from ..model.progress import Progress
 from ..repair.folds import assign_folds
@@ -26,6 +27,7 @@ from ..repair.plan_file import save_plan
 from ..reports.clean_result import CleanResult
 from ..tables.stored import write_json
 from . import option_values
+from .like import noted_settings
 from .settings import home_of, plan_settings
 
 if TYPE_CHECKING:
@@ -38,6 +40,11 @@ def export(session: Session, out: Path, progress: Progress) -> CleanResult:
     diagnosis = session.diagnosis
     of_source = session.diagnose(session.before(made)) if made else diagnosis
     plan = _verified_plan(session, source_checksums(diagnosis.facts, session.source) | session.checksums_before_fixes)
+    settings = noted_settings(options, plan, of_source, session.dataset.table)
+    if session.key:  # they may hold names
+        session.key.settings = settings
+    else:
+        plan.shaped_by = settings
     log = logged_plan(plan, diagnosis, of_source, made)
     assign_folds(log, of_source.facts, options.folds, options.seed or 0)  # by the source, so that no fix moves a case
     for case, logged in zip(plan.cases, log.cases):
@@ -51,7 +58,7 @@ def export(session: Session, out: Path, progress: Progress) -> CleanResult:
         written = write_dataset(plan, diagnosis, session.source, stage, session.workers, progress)
         by_case = {job.outcome.facts.id: files for job, files in written}
         write_json(stage.folder / CHANGE_LOG, change_log(log, of_source, by_case))
-        of_copy = _session_on(stage.folder, session)
+        of_copy = _session_on(stage.folder, session, plan.to)
         of_copy.check(
             progress, {job.paths.images[0]: own for job, files in written if (own := still_known(job, files))}
         )
@@ -107,9 +114,11 @@ def _joined(settings: dict[str, Any]) -> set[tuple[str, str]]:
     return {(pair.name, pair.other) for pair in option_values.same(settings.get("same", ()))}
 
 
-def _session_on(folder: Path, session: Session) -> Session:
+def _session_on(folder: Path, session: Session, to: OutputLayout) -> Session:
     """The copy names its own classes under their new values, and has nothing left to hide."""
     options = copy(session.options)
     for name in ("labels", "same"):
         vars(options).pop(name, None)
+    if to is OutputLayout.NNUNET:
+        options.trainer = options.trainer or Trainer.NNUNET
     return type(session)(folder, discover(folder), options, None)

@@ -142,6 +142,21 @@ def names(value: Any) -> tuple[str, ...]:
     return tuple(name.strip() for item in items for name in str(item).split(",") if name.strip())
 
 
+def patterns(value: Any) -> tuple[str, ...]:
+    """Unlike names, not cut at commas, which a path may have."""
+    return tuple(map(text, [value] if isinstance(value, str) or not isinstance(value, Iterable) else value))
+
+
+def named_patterns(value: Any) -> dict[str, str]:
+    pairs = list(value.items()) if isinstance(value, Mapping) else [own.partition("=")[::2] for own in patterns(value)]
+    named = {str(name).strip(): own and text(own).strip() for name, own in pairs}
+    if not all([*named, *named.values()]):
+        raise ValueError("should look like NAME=GLOB")
+    if len(named) < len(pairs):
+        raise ValueError("has one name twice")
+    return named
+
+
 def rules(value: Any) -> tuple[str, ...]:
     return tuple(rule_named(name.lower().replace("_", "-")).id for name in names(value))
 

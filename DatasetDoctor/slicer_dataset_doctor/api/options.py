@@ -19,6 +19,7 @@ from .option import Option
 PathArgument = str | PathLike[str]
 Sizes = int | Sequence[int]
 Names = Iterable[str]
+Patterns = Mapping[str, str] | Iterable[str]
 
 
 @dataclass(kw_only=True)
@@ -49,6 +50,18 @@ class ExpectationOptions:
 class LayoutOptions:
     images: Option[str, str] = Option(values.text, "GLOB", "The images, for a layout that is not recognised.")
     masks: Option[str, str] = Option(values.text, "GLOB", "The labels, likewise.")
+    channel: Option[Patterns, dict[str, str]] = Option(
+        values.named_patterns, "NAME=GLOB", "The files, or the column, of one channel. Repeat it, in their order."
+    )
+    structure: Option[Patterns, dict[str, str]] = Option(
+        values.named_patterns, "NAME=GLOB", "The masks, or the column, of one structure. Repeat it for each."
+    )
+    prefer: Option[Names, tuple[str, ...]] = Option(
+        values.patterns, "GLOB", "Of a case's rival files, take these, or this column. May repeat, best first."
+    )
+    split_column: Option[str, str] = Option(
+        values.text, "NAME", 'The column of a table that has the splits, or "none".'
+    )
     data_root: Option[PathLike[str], Path] = Option(
         values.path, "DIR", "The folder that a datalist's paths start from."
     )

@@ -12,7 +12,6 @@ from ..analysis.synonyms import refuse_unused
 from ..analysis.table_readings import with_table_names
 from ..formats.overlay import Overlay, portable, stored_volume
 from ..formats.reading import Folder, Renamed
-from ..layouts.discover import discover
 from ..layouts.loaded import from_loaded
 from ..measure.cache import FactsCache
 from ..measure.case import CaseTask, measure_case
@@ -49,8 +48,9 @@ from ..reports.marked_voxels import marked_voxels
 from ..reports.report import Report
 from ..rules.engine import diagnose
 from ..rules.registry import all_rules
-from .options import CleaningOptions, ExpectationOptions, LayoutOptions, ReadingOptions
-from .settings import home_of, settled_options, values_of
+from .like import discover_like, with_new_classes
+from .options import CleaningOptions, ExpectationOptions, ReadingOptions
+from .settings import SettledOptions, home_of, settled_options, values_of
 
 __all__ = ["ClassTable", "Session", "stored_volume"]
 
@@ -65,7 +65,7 @@ class Session:
     report: Report
     cases: dict[str, CaseFacts]
 
-    def __init__(self, path: Path | None, dataset: Dataset, options: CleaningOptions, key: NameKey | None) -> None:
+    def __init__(self, path: Path | None, dataset: Dataset, options: SettledOptions, key: NameKey | None) -> None:
         self.path, self.dataset, self.options, self.key = path, dataset, options, key
         self.folder: Source | None = Folder(dataset.root) if path else None
         if key and self.folder:
@@ -90,9 +90,7 @@ class Session:
         key = None
         if saved.hidden if saved else options.hide_names:
             key = earlier_key(options.like) if cleaning and options.like else NameKey()
-        session = cls(
-            path, discover(path, **values_of(LayoutOptions, options)).assuming(*options.assumptions), options, key
-        )
+        session = cls(path, discover_like(path, options).assuming(*options.assumptions), options, key)
         session.saved_plan = saved
         return session
 
@@ -106,7 +104,7 @@ class Session:
     def of_loaded(cls, volumes: Sequence[LoadedVolume]) -> tuple[Session, list[str]]:
         """With the path of each, for `substitute`."""
         dataset, paths = from_loaded(volumes)
-        return cls(None, dataset, CleaningOptions(), None), paths
+        return cls(None, dataset, SettledOptions(), None), paths
 
     def configure(self, given: ReadingOptions) -> None:
         """Other options from now on. The cases stay as they were found."""
@@ -145,6 +143,7 @@ class Session:
             cache = FactsCache(self.dataset.root, self.folder, "hidden" if self.key else "") if cached else None
             facts = measure_dataset(self.dataset, self.folder, self.workers, progress or silent, cache, known)
             self._of_files = facts.by_id
+        with_new_classes(self.options, self._facts({}))
         before_fixes = tuple(fixes[0].original for fixes in self.made_fixes.values())
         self.diagnosis = self.diagnose(replace(self._facts({}), before_fixes=before_fixes))
         if not self._of_loaded:  # an edit may well have done away with the name

@@ -1,4 +1,4 @@
-"""Lays the given options over those of a saved plan, and these over the dataset's own datasetdoctor.toml."""
+"""Lays the given options over those of a saved plan or an earlier output, and these over datasetdoctor.toml."""
 
 import sys
 from dataclasses import replace
@@ -8,10 +8,11 @@ from typing import Any
 from ..layouts.inventory.tree import relative
 from ..model.assumption import Assumption
 from ..model.errors import DatasetDoctorError
+from ..model.export_notes import ExportSettings
 from ..model.labels import ClassMap, LabelTable
 from ..model.message import LABELS, setting
 from ..model.plan import Plan
-from ..repair.earlier import earlier_names
+from ..repair.earlier import earlier_names, earlier_settings
 from ..tables.decoding import open_text
 from ..tables.text import whole_number
 from . import option_values
@@ -29,6 +30,9 @@ SETTINGS_VERSION = 1
 
 class SettledOptions(CleaningOptions):
     assumptions: tuple[Assumption, ...] = ()  # made in reading the settings file
+    from_file: frozenset[str] = frozenset()  # the options that a settings file gave
+    earlier: ExportSettings | None = None  # what shaped the output that --like names
+    carried: tuple[str, ...] = ()  # the options that come from there
 
 
 def settled_options(given: ReadingOptions, folder: Path | None, saved: Plan | None) -> SettledOptions:
@@ -45,11 +49,26 @@ def settled_options(given: ReadingOptions, folder: Path | None, saved: Plan | No
         if "data_root" in planned:
             planned["data_root"] = folder / planned["data_root"]
         below = {name: below[name] for name in below.keys() & options_of(ReadingOptions)} | planned
-    vars(options).update(below | values_of(CleaningOptions, given))
+    flags = values_of(CleaningOptions, given)
+    vars(options).update(below | flags)
+    options.from_file = frozenset(() if saved else below.keys() - flags)
+    if options.like and not saved and (earlier := earlier_settings(options.like)):
+        _carry_over(options, earlier, flags)
     # These add up, so that answering one more question does not undo the earlier answers.
     filed = (*below.get("same", ()), *(earlier_names(options.like) if options.like else ()))
     vars(options)["same"] = (*(given.same or ()), *(pair._replace(typed=False) for pair in filed))
     return options
+
+
+def _carry_over(options: SettledOptions, earlier: ExportSettings, flags: dict[str, Any]) -> None:
+    """Flags win over the earlier flags, these over the settings file, and it over the earlier settings file."""
+    taken = {*flags, *options.from_file.intersection(earlier.from_file)}
+    for rivals in (("images", "channel"), ("masks", "structure")):
+        taken.update(rivals if flags.keys() & rivals else ())
+    carried = _read({name: own for name, own in earlier.options.items() if name not in taken}, str(options.like))
+    vars(options).update(carried)
+    options.from_file = (options.from_file - carried.keys()) | (carried.keys() & earlier.from_file)
+    options.earlier, options.carried = earlier, tuple(carried)
 
 
 def home_of(path: Path) -> Path:

@@ -34,7 +34,7 @@ def with_options(kind: type) -> Callable[[_Command], _Command]:
                 settings.update(is_flag=True, default=None)
             elif option.read in (option_values.rules, option_values.names):
                 settings.update(multiple=True, callback=joined)
-            elif option.read is option_values.same:
+            elif option.read in (option_values.same, option_values.patterns, option_values.named_patterns):
                 settings.update(multiple=True, callback=lambda context, parameter, value: list(value) or None)
             command = click.option(str(setting(option.name)), option.name, **settings)(command)
         return command

@@ -22,6 +22,7 @@ def change_log(plan: Plan, source: Diagnosis, written: dict[str, WrittenCase]) -
         "classes": [{"name": entry.name, "old": entry.source_value, "new": entry.value} for entry in plan.classes],
         "priority": [names[key] for key in plan.priority],
         "assumptions": [own.to_dict() for own in source.assumptions],
+        "passed_over": [files.to_dict() for files in source.facts.dataset.passed_over],
         "dataset_fixes": [_fix(fix) for fix in plan.dataset_fixes],
         "cases": [_case(case, plan, values, facts[case.id], written[case.id]) for case in plan.kept],
         "left_out": [

@@ -15,6 +15,7 @@ from ..model.options import Modality, OutputLayout
 from ..model.plan import Plan
 from ..model.progress import Progress
 from ..model.volume import Source
+from ..model.words import contrast_in
 from ..processes.workers import Workers
 from .auto3dseg_task import write_task
 from .case_writer import CaseJob, WrittenCase, write_case
@@ -40,7 +41,8 @@ def write_dataset(
     largest = max(job.outcome.facts.files[0].grid.voxels * job.outcome.facts.channels for job in jobs)
     workers = replace(workers, bytes_each=workers.bytes_each + _BYTES_PER_VOXEL * largest)
     written = workers.each(partial(_finish, stage), tasks, lambda task: task[1].outcome.facts.id, "Writing", progress)
-    write_side_files(stage.folder, plan, cases, _channel_names(diagnosis, len(cases[0].paths.images)))
+    channels = _channel_names(diagnosis, len(cases[0].paths.images))
+    write_side_files(stage.folder, plan, cases, channels, dict(diagnosis.facts.dataset.kept_keys))
     if plan.to is OutputLayout.DECATHLON:
         write_task(stage.folder, Path(stage.out.name) if plan.hidden else stage.out, plan, diagnosis.expected.modality)
     return list(zip(jobs, written))
@@ -73,7 +75,7 @@ def _channel_names(diagnosis: Diagnosis, channels: int) -> list[str]:
     if len(stated) == channels and modality_named(stated[0]) == modality:
         return list(stated)
     usual = usual_contrasts(case.entry for case in diagnosis.facts.cases if len(case.entry.contrasts) == channels)
-    if usual and modality_named(usual[0]) == modality:
+    if usual and modality_named(usual[0]) == modality and all(contrast_in([name]) for name in usual):
         return [name.upper() for name in usual]
     first = _CHANNEL_NAMES.get(modality or Modality.OTHER, "other")
     # nnU-Net normalises every channel called CT as one, which a PET beside it is not.

@@ -5,7 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from ..model.dataset import Split
-from ..model.export_notes import DATALIST, EXPORT_VERSION, NOTES_KEY, CaseNote, ClassNote, ExportNotes
+from ..model.export_notes import (
+    DATALIST,
+    EXPORT_VERSION,
+    NOTES_KEY,
+    SETTINGS_KEY,
+    CaseNote,
+    ClassNote,
+    ExportNotes,
+)
 from ..model.labels import BACKGROUND
 from ..model.options import OutputLayout
 from ..model.plan import Plan, PlannedCase
@@ -21,7 +29,9 @@ class ExportedCase:
     group: str | None
 
 
-def write_side_files(folder: Path, plan: Plan, cases: list[ExportedCase], channel_names: list[str]) -> None:
+def write_side_files(
+    folder: Path, plan: Plan, cases: list[ExportedCase], channel_names: list[str], kept: dict[str, object]
+) -> None:
     channels = {str(number): name for number, name in enumerate(channel_names)}
     labels = {"0": BACKGROUND, **{str(entry.value): entry.name for entry in plan.output_classes}}
     training = [case for case in cases if case.planned.trained]
@@ -33,6 +43,7 @@ def write_side_files(folder: Path, plan: Plan, cases: list[ExportedCase], channe
             "training": [{**_entry(case), "fold": case.planned.fold} for case in training],
             "testing": [_entry(case) for case in testing],
             NOTES_KEY: _notes(plan, cases),
+            **({SETTINGS_KEY: plan.shaped_by} if plan.shaped_by else {}),
         }
     }
     if plan.to is OutputLayout.DECATHLON:
@@ -53,6 +64,8 @@ def write_side_files(folder: Path, plan: Plan, cases: list[ExportedCase], channe
                 {"train": [id for id in folds if folds[id] != fold], "val": [id for id in folds if folds[id] == fold]}
                 for fold in range(len(set(folds.values())))
             ]
+    described = "dataset.json" if "dataset.json" in documents else DATALIST
+    documents[described] = kept | documents[described]
     for name, document in documents.items():
         write_json(folder / name, document, ascii_only=True)
     (folder / COLOR_TABLE).write_text(

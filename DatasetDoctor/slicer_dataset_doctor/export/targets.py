@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from ..model.dataset import Split
 from ..model.errors import DatasetDoctorError
+from ..model.export_notes import NNUNET_READER
 from ..model.facts import DatasetFacts
 from ..model.message import FILE_PATTERNS, LABELS, setting
-from ..model.options import OutputLayout
+from ..model.options import FileFormat, OutputLayout
 from ..model.plan import Plan, PlannedCase
 
 
@@ -54,6 +55,13 @@ def refuse_inexpressible(plan: Plan, facts: DatasetFacts) -> None:
             'nnU-Net keeps the name "ignore" for the highest value. Declare it last with '
             + LABELS
             + ", or rename the class in a saved plan."
+        )
+    reader = str(dict(facts.dataset.kept_keys).get(NNUNET_READER))
+    if plan.to is OutputLayout.NNUNET and reader.startswith("Nibabel") and plan.file_format is not FileFormat.NIFTI:
+        raise DatasetDoctorError(
+            f"dataset.json has nnU-Net read with {reader}, which reads only NIfTI. Use "
+            + setting("file_format", "nii.gz")
+            + "."
         )
     if any(region.predicted_as is None for region in plan.regions):
         raise DatasetDoctorError('"regions_class_order" in dataset.json needs one label value for each region.')

@@ -41,7 +41,7 @@ def is_task(path: Path) -> bool:
         return False
 
 
-def from_task(path: Path, data_root: Path | None) -> Dataset:
+def from_task(path: Path, data_root: Path | None, split_column: str | None = None) -> Dataset:
     task, assumed = _read(path)
     written, root = lookup(task, "datalist"), lookup(task, "dataroot")
     if not isinstance(written, str):
@@ -55,7 +55,7 @@ def from_task(path: Path, data_root: Path | None) -> Dataset:
     if data_root is None and isinstance(root, str) and exists(path.parent / tidy_path(root)):
         data_root = normalised(path.parent / tidy_path(root))
     parsed = read_json(datalist)
-    dataset = with_notes(from_datalist(datalist, parsed, data_root), notes_in(parsed.value, datalist))
+    dataset = with_notes(from_datalist(datalist, parsed, data_root, split_column), notes_in(parsed.value, datalist))
     modality = lookup(task, "modality")
     further = lookup(task, "extra_modalities")
     modalities = (modality, *(further.values() if isinstance(further, dict) else ())) if modality else ()

@@ -9,13 +9,13 @@ from ..formats.reading import Folder, stem_of
 from ..model.alignment import EQUAL, EXACT
 from ..model.dataset import Case, Dataset, PassedOver
 from ..model.grouping import group_by
+from ..model.words import LABEL_WORDS, MODALITY_WORDS
 from .inventory.tree import Tree
 from .pairing.case_ids import shared_stem, with_unique_ids
-from .pairing.peek import Grids
-from .pairing.words import LABEL_WORDS, MODALITY_WORDS
+from .pairing.peek import Grids, holds_a_label
 
 _NATIVE_SPACES = (None, "orig", "individual", "native", "scanner")
-_TELLING = ("acq", "run", "ce", "rec", "echo", "res")
+_TELLING = ("acq", "run", "ce", "rec", "echo", "res", "dir", "flip", "inv", "mt", "split", "chunk")
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,10 @@ class _File:
         )
 
     @property
+    def ending(self) -> str:
+        return stem_of(self.path).rpartition("_")[2].casefold()
+
+    @property
     def session(self) -> tuple[str | None, ...]:
         return self.entities.get("sub"), self.entities.get("ses")
 
@@ -55,12 +59,16 @@ def recognise(tree: Tree) -> Dataset | None:
     derived = any(file.path.startswith("derivatives/") for file in files)
     if not files or not (derived or tree.find("dataset_description.json")):
         return None
-    scans = group_by((file for file in files if not file.is_label), lambda scan: scan.session)
+    labels = _labels_among(files, Folder(tree.root))
+    scans = group_by((file for file in files if file.path not in labels), lambda scan: scan.session)
     grids = Grids(Folder(tree.root))
-    drawings = (file for file in files if file.is_label)
+    drawings = (file for file in files if file.path in labels)
     drawn_on = group_by(drawings, lambda label: _scans_for(label, scans[label.session], grids) or (label.path,))
-    cases = [_case(() if images == (labels[0].path,) else images, labels, grids) for images, labels in drawn_on.items()]
-    labelled = {labels[0].session for images, labels in drawn_on.items() if images != (labels[0].path,)}
+    cases = [
+        _case(() if images == (own[0].path,) else images, own, scans[own[0].session], grids)
+        for images, own in drawn_on.items()
+    ]
+    labelled = {own[0].session for images, own in drawn_on.items() if images != (own[0].path,)}
     contrasts = {_File.of(path).suffixes for case in cases for path in case.images}
     for session, own in scans.items():
         for scan in own if session not in labelled else ():
@@ -76,17 +84,30 @@ def recognise(tree: Tree) -> Dataset | None:
     )
 
 
+def _labels_among(files: list[_File], folder: Folder) -> set[str]:
+    """By their names or, for a derived file with a suffix of its own such as "lesion-manual", by their voxels."""
+    raw = {file.ending for file in files if _is_raw(file) and not file.is_label}
+    unknown = group_by((file for file in files if not (file.is_label or _is_raw(file))), lambda file: file.ending)
+    masks = {
+        ending
+        for ending, own in unknown.items()
+        if ending not in raw and all(holds_a_label(folder, file.path) for file in own[:2])
+    }
+    return {file.path for file in files if file.is_label or (not _is_raw(file) and file.ending in masks)}
+
+
 def _is_raw(file: _File) -> bool:
     return not file.path.startswith("derivatives/")
 
 
+def _agrees(scan: _File, label: _File) -> bool:
+    return scan.space == label.space and all(
+        scan.entities.get(key) == label.entities[key] for key in _TELLING if key in label.entities
+    )
+
+
 def _scans_for(label: _File, scans: list[_File], grids: Grids) -> tuple[str, ...]:
-    scans = [
-        scan
-        for scan in scans
-        if scan.space == label.space
-        and all(scan.entities.get(key) == label.entities[key] for key in _TELLING if key in label.entities)
-    ]
+    scans = [scan for scan in scans if _agrees(scan, label)]
     scans = [scan for scan in scans if _is_raw(scan)] or scans
     contrasts = {*label.suffixes, label.entities.get("space", "").casefold()}
     if named := [scan for scan in scans if contrasts.intersection(scan.suffixes)]:
@@ -101,10 +122,15 @@ def _scans_for(label: _File, scans: list[_File], grids: Grids) -> tuple[str, ...
     return tuple(paths)
 
 
-def _case(images: tuple[str, ...], labels: list[_File], grids: Grids) -> Case:
+def _case(images: tuple[str, ...], labels: list[_File], scans: list[_File], grids: Grids) -> Case:
     names = [label.entities.get("label", "") for label in labels]
     pipelines = {tuple(label.path.split("/")[:2]) for label in labels}
-    masks = all(names) and len(set(names)) == len(names) and len(pipelines) == 1
+    masks = (
+        all(names)
+        and not any("dlabel" in label.suffixes for label in labels)
+        and len(set(names)) == len(names)
+        and len(pipelines) == 1
+    )
     masks = (
         masks
         and (len(labels) > 1 or "dseg" not in labels[0].suffixes)
@@ -112,6 +138,9 @@ def _case(images: tuple[str, ...], labels: list[_File], grids: Grids) -> Case:
     )
     contrasts = {_File.of(path).suffixes for path in images}
     channels = len(contrasts) == len(images) and len(grids.fitting(labels[0].path, images, EXACT)) == len(images)
+    # A label that names no contrast was given the scans whose grid it has.
+    named = {word for label in labels for word in (*label.suffixes, label.entities.get("space", "").casefold())}
+    scans = [scan for scan in scans if _is_raw(scan) and _agrees(scan, labels[0])]
     return Case(
         shared_stem(images or [labels[0].path]),
         images,
@@ -119,4 +148,7 @@ def _case(images: tuple[str, ...], labels: list[_File], grids: Grids) -> Case:
         mask_names=tuple(names) if masks else (),
         group=f"sub-{labels[0].entities.get('sub')}",
         ambiguous=(len(images) > 1 and not channels) or (len(labels) > 1 and not masks),
+        channels_known=channels,
+        pairing_guessed=len(images) < len(scans) and not any(named.intersection(own) for own in contrasts),
+        role_guessed=not all(label.is_label for label in labels),
     )

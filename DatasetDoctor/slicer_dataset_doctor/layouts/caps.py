@@ -4,9 +4,9 @@ import re
 
 from ..formats.reading import stem_of
 from ..model.dataset import Case, Dataset
+from ..model.words import LABEL_WORDS, words_of
 from .inventory.tree import Tree
 from .pairing.case_ids import unique_ids
-from .pairing.words import LABEL_WORDS, words_of
 
 _IMAGE = re.compile(r"subjects/(sub-[^/]+)/(ses-[^/]+)/.+")
 

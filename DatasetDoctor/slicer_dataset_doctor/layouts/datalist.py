@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -11,11 +12,13 @@ from ..formats.reading import ending_of, stem_of
 from ..model.dataset import Datalist, Dataset, FormFault, KeyFault, Listing, PassedOver, Split
 from ..model.errors import DatasetDoctorError
 from ..model.wording import did_you_mean
+from ..model.words import IMAGE_WORDS, LABEL_WORDS
 from ..tables.text import Json, folded_key, whole_number
 from .inventory.tree import relative
+from .lists.columns import Columns
 from .lists.entries import Entry, cases_from, data_folder, exists, tidy_path
-from .lists.metadata import miscounts, modalities_in, table_in
-from .pairing.words import IMAGE_WORDS, LABEL_WORDS
+from .lists.metadata import miscounts, modalities_in, table_in, with_other_keys
+from .lists.table import Row, Table
 
 _SECTIONS = {
     **dict.fromkeys(("training", "train"), Split.TRAINING),
@@ -38,24 +41,48 @@ def lists_cases(document: Any) -> bool:
     return bool(document) if isinstance(document, list) else any(document[key] for key in sections_of(document))
 
 
-def from_datalist(path: Path, parsed: Json, data_root: Path | None) -> Dataset:
+def listed_under_splits(document: Any) -> Iterator[tuple[str, str, Split]]:
+    """Each entry's place, its id or first file, and its split."""
+    for key, name in sections_of(document).items():
+        for number, item in enumerate(document[key]):
+            listing = Listing(_SECTIONS[name], f"{key}[{number}]")
+            for own in [str(item)] if isinstance(item, int) else _entry(item, listing)[0].images[:1]:
+                yield listing.where, own, listing.split
+
+
+def from_datalist(path: Path, parsed: Json, data_root: Path | None, split_column: str | None = None) -> Dataset:
     document = {"training": parsed.value} if isinstance(parsed.value, list) else parsed.value
     sections = sections_of(document)
     key_faults = [KeyFault("the datalist", name, key) for key, name in sections.items() if key != name]
     entries: list[Entry] = []
     entry_faults: list[list[KeyFault]] = []
+    rows: list[Row] = []
     for key, name in sections.items():
         for number, item in enumerate(document[key]):
             entry, faults = _entry(item, Listing(_SECTIONS[name], f"{key}[{number}]"))
             if entry.images or entry.labels:
                 entries.append(entry)
                 entry_faults.append(faults)
+                rows.append(_other_fields(item, entry))
             else:
                 key_faults += faults[:1]
     if not entries:
         keys = document if isinstance(document, dict) else ()
         hint = next(filter(None, (did_you_mean(key, ["training"]) for key in keys if key not in sections)), "")
         raise DatasetDoctorError(f'{path}: it lists no case under "training", "validation" or "testing".{hint}')
+    listed = [entry.listing.split for entry in entries]
+    columns = Columns(
+        Table(path, list(dict.fromkeys(key for row in rows for key in row.cells)), rows), (), split_column, "key"
+    )
+    entries = [
+        replace(entry, listing=_held_out(entry.listing, listing), group=patient)
+        for entry, listing, patient in zip(entries, columns.splits.listings, columns.patients)
+    ]
+    if not any(entry.rivals for entry in entries):  # then a key that is spelt otherwise is no other kind of label
+        entries = [
+            replace(entry, columns=(*entry.columns[: len(entry.images)], *["label"] * len(entry.labels)))
+            for entry in entries
+        ]
     root = data_folder(entries, path, data_root)
     with_channels = [_with_channel_files(entry, root) for entry in entries]
     first_version = with_channels != entries
@@ -64,10 +91,9 @@ def from_datalist(path: Path, parsed: Json, data_root: Path | None) -> Dataset:
         key_faults += [KeyFault("this nnU-Net v1 file", key, derived=True) for key in missing]
     cases, ids = cases_from(with_channels, root)
     key_faults += [replace(fault, case=id) for id, faults in zip(ids, entry_faults) for fault in faults]
-    listed = [entry.listing.split for entry in entries]
     name = relative(path, root)
     unread = tuple(dict.fromkeys(_under_other_keys(document, sections)))
-    return Dataset(
+    dataset = Dataset(
         root,
         "nnU-Net v1 raw" if first_version else "Decathlon" if path.name.lower() == "dataset.json" else "datalist",
         cases,
@@ -83,6 +109,23 @@ def from_datalist(path: Path, parsed: Json, data_root: Path | None) -> Dataset:
         passed_over=(PassedOver(_UNDER_OTHER_KEY, unread),) if unread else (),
         assumptions=parsed.assumptions,
     )
+    return with_other_keys(columns.noted_in(dataset, [[id] for id in ids]), document, path, sections)
+
+
+def _other_fields(item: Any, entry: Entry) -> Row:
+    fields = item if isinstance(item, dict) else {}
+    read = {*entry.columns, _key_for("fold", fields)}
+    return Row(
+        entry.listing.where,
+        {key: str(value) for key, value in fields.items() if key not in read and value not in (None, "")},
+    )
+
+
+def _held_out(listed: Listing, by_key: Listing) -> Listing:
+    """An entry among the training cases may have a key such as "split" that takes it out."""
+    if listed.split is not Split.TRAINING:
+        return listed
+    return by_key if by_key.split is not Split.TRAINING or (listed.fold is None and not listed.odd_fold) else listed
 
 
 def _under_other_keys(document: dict[str, Any], sections: dict[str, str]) -> list[str]:
@@ -103,6 +146,19 @@ def _entry(item: Any, listing: Listing) -> tuple[Entry, list[KeyFault]]:
         key=lambda key: (len(key), key),
     )
     images += tuple(path for key in further for path in _paths(fields[key]))
+    # Without a plain "label", each key that could stand for it is as likely as the next.
+    rivals = [
+        key
+        for key in fields
+        if labels
+        and "label" not in fields
+        and key not in (keys["label"], keys["image"])
+        and _key_for("label", {key: fields[key]})
+    ]
+    labels += tuple(path for key in rivals for path in _paths(fields[key]))
+    columns = tuple(
+        key for key in (keys["image"], *further, keys["label"], *rivals) if key for _ in _paths(fields[key])
+    )
     faults = [KeyFault(listing.where, name, key) for name, key in keys.items() if key not in (name, None)]
     if not images:
         faults.insert(0, KeyFault(listing.where, "image"))
@@ -114,7 +170,7 @@ def _entry(item: Any, listing: Listing) -> tuple[Entry, list[KeyFault]]:
             fold=whole_number(fold),
             odd_fold=None if type(fold) is int and abs(fold) < 1e18 else json.dumps(fold)[:20],
         )
-    return Entry(images, labels, listing), faults
+    return Entry(images, labels, listing, columns=columns, rivals=bool(rivals)), faults
 
 
 def _key_for(name: str, fields: dict[str, Any]) -> str | None:
@@ -143,4 +199,4 @@ def _with_channel_files(entry: Entry, root: Path) -> Entry:
         channels.append(channel)
     if not channels or exists(root / written):
         return entry
-    return replace(entry, images=tuple(channels), id=stem_of(written))
+    return replace(entry, images=tuple(channels), id=stem_of(written), columns=())

@@ -2,8 +2,9 @@
 
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ..formats.bundles import ENDING as BUNDLE_ENDING
@@ -12,20 +13,26 @@ from ..formats.reading import FORMATS, ending_of
 from ..formats.stored_volume import normalised
 from ..model.dataset import Dataset
 from ..model.errors import DatasetDoctorError
+from ..model.export_notes import CHANGE_LOG
 from ..model.message import FILE_PATTERNS, setting
 from ..model.wording import listed
 from ..tables.text import read_json
 from . import auto3dseg_task, bids, caps, folders, manifest, monai_label, nnunet, slicer_scene
-from .datalist import from_datalist, lists_cases
+from .choices import Choices, with_named_files, with_preferred, within_cases
+from .datalist import from_datalist, lists_cases, sections_of
 from .globs import from_globs
 from .inventory.other_files import sort_out
 from .inventory.tree import Tree
 from .inventory.unlisted import with_leftovers, with_unlisted
 from .lists.cleaned import notes_in, with_notes
 from .lists.local_tables import with_local_tables
-from .lists.metadata import modalities_in, table_in
+from .lists.metadata import modalities_in, table_in, with_other_keys
+from .lists.side_tables import tables_beside, with_side_tables
+from .lists.split_columns import is_no_column
+from .pairing.assumed import assumptions_of
 from .pairing.contrasts import with_contrasts
 from .pairing.mispaired import with_label_owners
+from .pairing.near_misses import with_possible_matches
 from .pairing.patients import with_patients
 from .single_file import from_file
 
@@ -50,6 +57,10 @@ def discover(
     masks: str | None = None,
     data_root: Path | None = None,
     group_by: re.Pattern[str] | None = None,
+    channel: Mapping[str, str] | None = None,
+    structure: Mapping[str, str] | None = None,
+    prefer: Sequence[str] = (),
+    split_column: str | None = None,
 ) -> Dataset:
     path = normalised(path)
     data_root = normalised(data_root) if data_root else None
@@ -57,25 +68,55 @@ def discover(
         raise DatasetDoctorError(f"{path}: there is no such file or folder.")
     if data_root and not data_root.is_dir():
         raise DatasetDoctorError(setting("data_root") + f": {data_root} is not a folder.")
+    choices = Choices(channel or {}, structure or {}, split_column)
     if images or masks:
         if not path.is_dir():
             raise DatasetDoctorError(f"{path}: " + FILE_PATTERNS + " need a folder to look in.")
-        dataset = _with_metadata(from_globs(path, images, masks), Tree(path))
-    elif path.is_dir():
-        dataset = _from_folder(Tree(path), data_root)
-    elif ending_of(path.name) or is_dicom(path):
-        dataset = from_file(path)
+        dataset = _from_patterns(Tree(path), images, masks, choices)
     else:
-        dataset = _from_list(path, data_root)
-    return with_patients(with_label_owners(with_contrasts(with_local_tables(dataset))), group_by)
+        dataset = _as_found(path, data_root, split_column)
+        if (channel or structure) and path.is_dir() and not within_cases(dataset, choices):
+            dataset = _from_patterns(Tree(path), None, None, choices, dataset if dataset.root == path else None)
+        elif channel or structure:
+            dataset = with_named_files(dataset, choices)
+    if split_column and not (dataset.split_columns or is_no_column(split_column)):
+        raise DatasetDoctorError(
+            setting("split_column", f'"{split_column}"') + " is no column of a list of these cases."
+        )
+    dataset = with_label_owners(with_contrasts(with_preferred(dataset, prefer, labels_given=bool(masks))))
+    dataset = with_patients(with_possible_matches(with_local_tables(dataset)), group_by)
+    return dataset.assuming(*assumptions_of(dataset))
 
 
-def _from_list(path: Path, data_root: Path | None) -> Dataset:
+def _as_found(path: Path, data_root: Path | None, split_column: str | None) -> Dataset:
+    if path.is_dir():
+        return _from_folder(Tree(path), data_root, split_column)
+    return from_file(path) if ending_of(path.name) or is_dicom(path) else _from_list(path, data_root, split_column)
+
+
+def _from_patterns(
+    tree: Tree, images: str | None, masks: str | None, choices: Choices, found: Dataset | None = None
+) -> Dataset:
+    dataset = _with_metadata(from_globs(tree.root, images, masks, choices, found), tree)
+    dataset = with_side_tables(dataset, tree, choices.split_column)
+    used = {path for case in dataset.cases for path in case.files}
+    dataset = dataset.setting_aside("matched by no pattern", (path for path in tree.volumes if path not in used))
+    return _with_unread_tables(dataset, tree)
+
+
+def _with_unread_tables(dataset: Dataset, tree: Tree) -> Dataset:
+    read = {*dataset.side_files, *(("datalist.json", "dataset.json") if tree.find(CHANGE_LOG) else ())}
+    return dataset.setting_aside(
+        "tables that say nothing known about the cases", (path for path in tables_beside(tree) if path not in read)
+    )
+
+
+def _from_list(path: Path, data_root: Path | None, split_column: str | None) -> Dataset:
     ending = path.suffix.lower()
     if ending in manifest.ENDINGS:
-        return manifest.from_manifest(path, data_root)
+        return manifest.from_manifest(path, data_root, split_column)
     if ending in auto3dseg_task.ENDINGS:
-        return auto3dseg_task.from_task(path, data_root)
+        return auto3dseg_task.from_task(path, data_root, split_column)
     if ending in (".mrml", BUNDLE_ENDING):
         if dataset := slicer_scene.from_scenes(Tree(path.parent), [path.name]):
             return dataset
@@ -86,30 +127,29 @@ def _from_list(path: Path, data_root: Path | None) -> Dataset:
         raise DatasetDoctorError(f"{path}: it is neither a datalist, a Slicer scene nor a volume ({_FORMAT_NAMES}).")
     parsed = read_json(path)
     if path.name.lower() in ("dataset.json", "datastore_v2.json") and not lists_cases(parsed.value):
-        return _from_folder(Tree(path.parent), data_root)
-    return with_notes(from_datalist(path, parsed, data_root), notes_in(parsed.value, path))
+        return _from_folder(Tree(path.parent), data_root, split_column)
+    return with_notes(from_datalist(path, parsed, data_root, split_column), notes_in(parsed.value, path))
 
 
-def _from_folder(tree: Tree, data_root: Path | None) -> Dataset:
+def _from_folder(tree: Tree, data_root: Path | None, split_column: str | None) -> Dataset:
     if inner := _dataset_inside(tree):
-        return _from_folder(inner, data_root)
+        return _from_folder(inner, data_root, split_column)
     dataset = nnunet.recognise(tree)
     if dataset and (own := tree.find("datalist.json")):
         dataset = with_notes(dataset, notes_in(read_json(own).value, own))
     if dataset is None:
         in_folder = next(filter(None, (recognise(tree) for recognise in LAYOUTS)), None)
-        if own := _own_list(tree):
-            dataset = _with_metadata(_from_list(own, data_root), tree)
+        paired = in_folder is not None and any(case.images and case.labels for case in in_folder.cases)
+        if own := _own_list(tree, data_root, only_hope=not paired):
+            dataset = _with_metadata(_from_list(own, data_root, split_column), tree)
             dataset = with_unlisted(dataset, in_folder) if in_folder and dataset.root == tree.root else dataset
         elif in_folder:
-            dataset = _with_metadata(in_folder, tree)
-            for table in tree.at_top((".csv", ".tsv")):
-                dataset = manifest.with_splits(dataset, table)
+            dataset = with_side_tables(_with_metadata(in_folder, tree), tree, split_column)
         elif tree.unsupported:
             dataset = Dataset(tree.root, "no readable file", ())
         else:
             raise DatasetDoctorError(f"{tree.root}: it holds no volume ({_FORMAT_NAMES}) and no datalist.")
-    return with_leftovers(dataset, tree) if dataset.root == tree.root else dataset
+    return _with_unread_tables(with_leftovers(dataset, tree), tree) if dataset.root == tree.root else dataset
 
 
 def _dataset_inside(tree: Tree) -> Tree | None:
@@ -128,15 +168,15 @@ def _dataset_inside(tree: Tree) -> Tree | None:
     return Tree(tree.root / home) if all(path.startswith(f"{home}/") for path in tree.volumes) else None
 
 
-def _own_list(tree: Tree) -> Path | None:
+def _own_list(tree: Tree, data_root: Path | None = None, *, only_hope: bool = False) -> Path | None:
     """The list under one of the usual names or, failing that, the only file of its kind that lists cases."""
     for path in filter(None, map(tree.find, ("datalist.json", "dataset.json"))):
         if lists_cases(read_json(path).value):
             return path
-    kinds = (
+    kinds: tuple[tuple[tuple[str, ...], Callable[[Path], bool]], ...] = (
         (auto3dseg_task.ENDINGS, auto3dseg_task.is_task),
         ((".json",), _is_datalist),
-        ((".csv", ".tsv"), manifest.lists_cases),
+        ((".csv", ".tsv"), partial(manifest.lists_cases, data_root=data_root, only_hope=only_hope)),
     )
     for endings, is_list in kinds:
         # A sidecar for each scan would be too many to open, and none of them is a list.
@@ -162,6 +202,8 @@ def _with_metadata(dataset: Dataset, tree: Tree) -> Dataset:
         return dataset
     document, _, assumed = read_json(path)
     table = table_in(document, path)
+    if isinstance(document, dict):
+        dataset = with_other_keys(dataset, document, path, sections_of(document))
     return replace(
         dataset.assuming(*assumed),
         table=dataset.table or table,

@@ -8,14 +8,15 @@ from dataclasses import replace
 from ..formats.reading import Folder
 from ..model.dataset import Case, Dataset, Listing, PassedOver
 from ..model.volume import Source
+from ..model.words import words_of
 from .inventory.tree import Tree, natural_order
+from .pairing.case_files import CHANNEL_SUFFIX, CaseFiles, own_words
 from .pairing.case_ids import shared_stem, unique_ids
 from .pairing.mask_names import name_beside
-from .pairing.matching import CHANNEL_SUFFIX, CaseFiles, pair
+from .pairing.matching import pair
 from .pairing.named_folders import settle_by_folder
 from .pairing.peek import holds_a_label
 from .pairing.roles import Candidate, with_roles
-from .pairing.words import words_of
 
 _NOT_CASES = ("instances",)  # KiTS keeps each rater's drawing of each lesion there
 _PREDICTIONS = frozenset(("pred", "preds", "prediction", "predictions"))
@@ -60,7 +61,7 @@ def matches_in(paths: Sequence[str], source: Source) -> list[CaseFiles]:
     files = with_roles(paths)
     matches = pair(files, source)
     paired = [match.images[0] for match in matches if match.images and match.labels]
-    names = {(file.scope, file.words) for file in paired}
+    names = {(file.scope, words) for file in paired for words in (file.words, own_words(file) or file.words)}
     scopes = {file.scope for file in paired}
     doubtful = [
         file
@@ -72,7 +73,9 @@ def matches_in(paths: Sequence[str], source: Source) -> list[CaseFiles]:
     ]
     labels = {file for file in doubtful if holds_a_label(source, file.path)}
     if labels:
-        matches = pair((replace(file, is_label=True) if file in labels else file for file in files), source)
+        matches = pair(
+            (replace(file, is_label=True, by_voxels=True) if file in labels else file for file in files), source
+        )
     settle_by_folder(matches)
     return matches
 
@@ -96,8 +99,10 @@ def cases_of(matches: list[CaseFiles]) -> tuple[Case, ...]:
                 tuple(file.path for file in match.labels),
                 mask_names=_mask_names(match) if match.masks else (),
                 listings=(Listing(first.split, first.folder),) if first.split else (),
-                group=_patient(first) if len(in_scope) > 1 and in_scope[first.scope] > 1 else None,
                 ambiguous=match.ambiguous,
+                channels_known=match.channels,
+                pairing_guessed=match.guessed,
+                role_guessed=any(file.by_voxels for file in match.labels),
             )
         )
     return tuple(sorted(cases, key=lambda case: natural_order(case.id)))
@@ -105,14 +110,6 @@ def cases_of(matches: list[CaseFiles]) -> tuple[Case, ...]:
 
 def _first(match: CaseFiles) -> Candidate:
     return (match.images or match.labels)[0]
-
-
-def _patient(file: Candidate) -> str | None:
-    """The folder, where the names of its several cases start with it: patient001/patient001_frame01."""
-    folder = file.scope[-1] if file.scope else ""
-    return (
-        folder if re.search("[0-9]$", folder) and re.match(rf"{re.escape(folder)}[\W_]+[^\W\d_]", file.stem) else None
-    )
 
 
 def _id_choices(match: CaseFiles, *, alone: bool) -> list[str]:

@@ -1,8 +1,8 @@
-"""Images and labels that the user names with --images and --masks."""
+"""Images and labels that the user names with --images, --masks, --channel and --structure."""
 
 import glob
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -12,54 +12,122 @@ from ..formats.reading import Folder, ending_of, stem_of
 from ..model.dataset import Dataset
 from ..model.errors import DatasetDoctorError
 from ..model.message import setting
+from .choices import Choices, as_given, refuse_double
 from .folders import cases_of
 from .inventory.tree import is_litter, natural_order, relative
-from .pairing.matching import CaseFiles, pair
+from .pairing.case_files import CaseFiles
+from .pairing.matching import pair
 from .pairing.named_folders import settle_by_folder
 from .pairing.roles import Candidate, candidate
 
 
-def from_globs(root: Path, images: str | None, masks: str | None) -> Dataset:
-    labels = _matches(root, masks, "masks", is_label=True) if masks else []
-    label_paths = {file.path for file in labels}
-    scans = _matches(root, images, "images", is_label=False) if images else []
+class _Files:
+    """Those of one role, or of one channel or structure, with the pattern that found them."""
+
+    def __init__(self, root: Path, pattern: str, paths: Sequence[str], name: str = "") -> None:
+        self.root, self.pattern, self.paths, self.name = root, pattern, paths, name
+
+    def candidates(self, *, is_label: bool) -> list[Candidate]:
+        fixed = {*self.pattern.split("/"), ".."}
+        return [
+            replace(file, is_label=is_label, scope=tuple(name for name in file.scope if name not in fixed))
+            for file in map(candidate, self.paths)
+        ]
+
+
+def from_globs(root: Path, images: str | None, masks: str | None, choices: Choices, found: Dataset | None) -> Dataset:
+    """A role that no pattern names has the files that were `found` in it, if any."""
+    cases = found.cases if found else ()
+    labels = _role(root, masks, "masks", choices.structures, "structure")
+    scans = _role(root, images, "images", choices.channels, "channel")
+    named = {path for files in labels + scans for path in files.paths}
+    labels = labels or [_Files(root, "", [path for case in cases for path in case.labels if path not in named])]
+    scans = scans or [_Files(root, "", [path for case in cases for path in case.images if path not in named])]
     # "*.nii.gz" matches "*_seg.nii.gz" too, and a file cannot be both.
-    scans = [file for file in scans if file.path not in label_paths]
-    if images and not scans:
-        raise DatasetDoctorError(
-            setting("images", f'"{images}"') + " matches only files that " + setting("masks") + " matches too."
+    label_paths = {path for files in labels for path in files.paths}
+    for files in scans:
+        files.paths = [path for path in files.paths if path not in label_paths]
+        if files.pattern and not files.paths:
+            given = setting("channel" if files.name else "images", f'"{files.pattern}"')
+            raise DatasetDoctorError(given + " matches only files that " + setting("masks") + " matches too.")
+    matches = _paired(scans[0], labels[0]) if not (scans[0].name or labels[0].name) else _joined(scans, labels)
+    names = {path: files.name for files in scans if files.name for path in files.paths}
+    cases = tuple(
+        replace(
+            case,
+            images=(own := tuple(path for name in choices.channels for path in case.images if names[path] == name)),
+            contrasts=() if case.ambiguous else tuple(map(names.__getitem__, own)),
         )
+        if names
+        else case
+        for case in cases_of(matches)
+    )
+    return as_given(Dataset(root, "--images and --masks", cases, expects_labels=bool(label_paths)), choices)
+
+
+def _role(root: Path, pattern: str | None, option: str, named: Mapping[str, str], named_option: str) -> list[_Files]:
+    if pattern and named:
+        raise DatasetDoctorError("Give " + setting(option) + " or " + setting(named_option) + ", not both.")
+    if pattern:
+        return [_matches(root, pattern, option)]
+    files = [_matches(root, own, named_option, name) for name, own in named.items()]
+    refuse_double(((own.name, path) for own in files for path in own.paths), named_option)
+    return files
+
+
+def _paired(scans: _Files, others: _Files) -> list[CaseFiles]:
+    images, labels = scans.candidates(is_label=False), others.candidates(is_label=True)
+    if len(images) == 1 and len(labels) == 1:
+        return [CaseFiles(images, labels)]
 
     def wildcards(file: Candidate) -> Hashable:
-        return _wildcard_text(root, (masks if file.is_label else images) or "", file.path)
+        return _wildcard_text(scans.root, (others if file.is_label else scans).pattern, file.path)
 
-    if len(scans) == 1 and len(labels) == 1:
-        matches = [CaseFiles(scans, labels)]
-    else:
-        matches = pair(scans + labels, Folder(root), first=wildcards)
-        settle_by_folder(matches)
-    return Dataset(root, "--images and --masks", cases_of(matches), expects_labels=bool(masks))
+    matches = pair(images + labels, Folder(scans.root), first=wildcards)
+    settle_by_folder(matches)
+    return matches
 
 
-def _matches(root: Path, pattern: str, option: str, *, is_label: bool) -> list[Candidate]:
-    pattern = pattern.replace("\\", "/")
-    for base in (root, Path.cwd()):
-        literal = base / pattern
-        expression = glob.escape(pattern) if literal.exists() else pattern
+def _joined(scans: list[_Files], labels: list[_Files]) -> list[CaseFiles]:
+    """Each further channel and each structure is paired with the first channel by itself."""
+    of_scan = {file.path: CaseFiles([file], channels=True) for file in scans[0].candidates(is_label=False)}
+    alone = []
+    for files in (*labels, *scans[1:]):
+        is_channel = files not in labels
+        for match in _paired(scans[0], files):
+            own = [replace(file, is_label=not is_channel) for file in match.labels]
+            if not match.images:
+                alone.append(CaseFiles(own) if is_channel else CaseFiles(labels=own))
+                continue
+            case = of_scan[match.images[0].path]
+            for other in match.images[1:]:  # rivals, or channels where no pattern names them
+                if of_scan[other.path] is not case:
+                    of_scan[other.path] = case
+                    case.images.append(other)
+                    case.channels = match.channels and not scans[0].name
+            case.guessed |= match.guessed
+            if is_channel:
+                case.images += own
+                case.channels &= len(own) < 2
+            else:
+                case.labels += own
+                case.names += (files.name,) * len(own) if files.name else match.names
+                case.masks = len(set(case.names)) == len(case.labels) > 0 if files.name else match.masks
+    return [*{id(case): case for case in of_scan.values()}.values(), *alone]
+
+
+def _matches(root: Path, pattern: str, option: str, name: str = "") -> _Files:
+    given, pattern = pattern, pattern.replace("\\", "/")
+    # As among the files of a case, the pattern of a channel or structure may start in any folder.
+    anywhere = [(root, f"**/{pattern}")] if name and not Path(pattern).is_absolute() else []
+    for base, own in ((root, pattern), (Path.cwd(), pattern), *anywhere):
+        literal = base / own
+        expression = glob.escape(own) if literal.exists() else own
         expression += "/*" if literal.is_dir() and not _is_volume(literal) else ""
         found = glob.glob(expression, root_dir=base, recursive=True)  # noqa: PTH207 - it may be absolute
-        paths = [relative(base / name, root) for name in found if _is_volume(base / name)]
-        if paths:
-            break
-    else:
-        raise DatasetDoctorError(setting(option, f'"{pattern}"') + f" matches no volume file in {root}.")
-    paths.sort(key=natural_order)
-    fixed = set(pattern.split("/"))
-    files = (candidate(path) for path in paths)
-    return [
-        replace(file, is_label=is_label, scope=tuple(name for name in file.scope if name not in fixed | {".."}))
-        for file in files
-    ]
+        if paths := [relative(base / file, root) for file in found if _is_volume(base / file)]:
+            return _Files(root, own, sorted(paths, key=natural_order), name)
+    raise DatasetDoctorError(setting(option, f'"{given}"') + f" matches no volume file in {root}.")
 
 
 def _is_volume(path: Path) -> bool:
@@ -70,7 +138,7 @@ def _is_volume(path: Path) -> bool:
 
 def _wildcard_text(root: Path, pattern: str, path: str) -> Hashable:
     """What the wildcards stand for, which is what an image and its label have in common."""
-    pieces = re.split(r"(\*\*/|\*+|\?+|\[[^\]]+\])", pattern.replace("\\", "/").removeprefix("./"))
+    pieces = re.split(r"(\*\*/|\*+|\?+|\[[^\]]+\])", pattern.removeprefix("./"))
     expression = "".join(
         ("(.*)" if piece == "**/" else "([^/]*)") if n % 2 else re.escape(piece) for n, piece in enumerate(pieces)
     )

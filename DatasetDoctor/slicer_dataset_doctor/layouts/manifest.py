@@ -1,8 +1,7 @@
 """A table with a row for each case, or for each structure, as a spreadsheet exports it."""
 
 import re
-from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from ..formats.reading import ending_of, stem_of
@@ -10,157 +9,125 @@ from ..model.assumption import Assumption
 from ..model.dataset import Datalist, Dataset, KeyFault, Listing, Split
 from ..model.errors import DatasetDoctorError
 from ..model.labels import tidy_name
-from ..model.wording import did_you_mean
-from ..tables.decoding import open_text
-from ..tables.rows import parse_rows
-from ..tables.text import folded_key, whole_number
+from ..model.message import setting
+from ..model.words import LABEL_WORDS, are_structures, words_of
+from ..tables.text import whole_number
 from .inventory.tree import relative
-from .lists.entries import Entry, cases_from, data_folder, tidy_path
-from .pairing.words import IMAGE_WORDS, LABEL_WORDS, MODALITY_WORDS, SPLIT_WORDS, words_of
+from .lists.columns import Columns
+from .lists.entries import Entry, cases_from, data_folder, exists, tidy_path
+from .lists.file_columns import FileColumns, file_columns, with_files
+from .lists.table import Row, Table, read_table
 
 ENDINGS = (".csv", ".tsv", ".txt")
-_HEADS = {
-    "id": ("id", "caseid", "case", "imageid", "identifier"),
-    "group": ("patientid", "patient", "subjectid", "subject", "participantid", "group"),
-    "split": ("split", "set", "subset", "partition", "phase", "section"),
-    "fold": ("fold",),
-    "structure": (
-        "structure",
-        "structurename",
-        "organ",
-        "roi",
-        "roiname",
-        "segment",
-        "class",
-        "classname",
-        "labelname",
-    ),
-}
-_NO_VALUE = ("", "na", "n/a", "nan", "none", "null", "-", "#n/a")
-
-_Row = tuple[int, dict[int, str]]
 
 
-@dataclass(frozen=True)
-class _Table:
-    path: Path
-    heads: list[str]
-    rows: list[_Row]
-    assumed: tuple[Assumption, ...]
-
-    def refusal(self, cause: str) -> DatasetDoctorError:
-        return DatasetDoctorError(" ".join([f"{self.path}: {cause}", *map(str, self.assumed)]))
-
-    def column(self, meaning: str) -> int | None:
-        folded = [folded_key(head) for head in self.heads]
-        return next((folded.index(head) for head in _HEADS[meaning] if head in folded), None)
-
-    def cell(self, row: _Row, meaning: str) -> str:
-        column = self.column(meaning)
-        return "" if column is None else row[1].get(column, "")
+def _files(table: Table, data_root: Path | None) -> tuple[Path, FileColumns]:
+    heads = with_files(table)
+    listed = [Entry(_cells(row, heads), (), Listing(Split.TRAINING, "")) for row in table.rows[:50]]
+    root = data_folder(listed, table.path, data_root)
+    return root, file_columns(table, heads, root)
 
 
-def _table(path: Path) -> _Table:
-    with open_text(path) as (text, assumed):
-        rows = parse_rows(text, path)
-    known = {head for heads in _HEADS.values() for head in heads} | IMAGE_WORDS | LABEL_WORDS | MODALITY_WORDS
-    first_data = next(
-        (n for n, (_, row) in enumerate(rows) if sum(map(bool, row)) > 1 and any(map(ending_of, row))), len(rows)
-    )
-    above = [row for _, row in rows[: min(first_data, 20)]]
-    scores = [
-        sum(folded_key(cell) in known or bool(known.intersection(words_of(cell)[:1])) for cell in row) for row in above
-    ]
-    head = max(range(len(above)), key=lambda n: (scores[n], n if first_data < len(rows) else -n), default=None)
-    heads = [] if head is None else above[head]
-    data = [(line, row) for line, row in rows[0 if head is None else head + 1 :] if row != heads]
-    cells = [(line, {n: cell for n, cell in enumerate(row) if cell.lower() not in _NO_VALUE}) for line, row in data]
-    return _Table(path, heads, cells, assumed)
+def _cells(row: Row, heads: list[str]) -> tuple[str, ...]:
+    return tuple(row.cells[head] for head in heads if head in row.cells)
 
 
-def _file_columns(table: _Table) -> tuple[list[int], list[int]]:
-    """Columns of images and of labels: by their heads, else by the words in their paths, else the last is the label."""
-    with_files = {n for _, row in table.rows for n, cell in row.items() if ending_of(cell)}
-    words = {n: set(words_of(head)) for n, head in enumerate(table.heads)}
-    labels = [n for n in sorted(with_files) if words.get(n, set()) & (LABEL_WORDS | {"target", "roi"})]
-    folders = {
-        n
-        for n, own in words.items()
-        if own & IMAGE_WORDS and "id" not in own and any("/" in tidy_path(row.get(n, "")) for _, row in table.rows)
-    }
-    columns = sorted(with_files | (folders if labels else set()))
-    if not labels and len(columns) > 1:
-        hits = {
-            n: sum(bool(LABEL_WORDS.intersection(words_of(row.get(n, "")))) for _, row in table.rows) for n in columns
-        }
-        labels = [n for n in columns if hits[n] > min(hits.values())]
-        labels = labels or [n for n in columns[-1:] if not words.get(n, set()) & (IMAGE_WORDS | MODALITY_WORDS)]
-    return [n for n in columns if n not in labels], labels
+def lists_cases(path: Path, data_root: Path | None, *, only_hope: bool) -> bool:
+    """Whether a table that nobody asked for is the folder's manifest, and not just one that mentions files.
 
-
-def lists_cases(path: Path) -> bool:
+    It is the `only_hope` of a folder whose files do not pair up by themselves.
+    """
     try:
-        return all(_file_columns(_table(path)))
+        table = read_table(path)
     except DatasetDoctorError:
         return False
+    root, files = _files(table, data_root)
+    if only_hope or not (files.images and files.labels):
+        return bool(files.images and files.labels)
+
+    def is_there(heads: list[str]) -> bool:
+        cells = [cell for row in table.rows[:50] for cell in _cells(row, heads)]
+        return 2 * sum(exists(root / tidy_path(cell)) for cell in cells) >= len(cells)
+
+    return files.proven and is_there(files.images) and is_there(files.labels)
 
 
-def from_manifest(path: Path, data_root: Path | None) -> Dataset:
-    table = _table(path)
-    images, labels = _file_columns(table)
-    if not images:
+def from_manifest(path: Path, data_root: Path | None, split_column: str | None = None) -> Dataset:
+    table = read_table(path)
+    root, files = _files(table, data_root)
+    if not files.images:
         raise table.refusal("it is neither a datalist nor a volume: no column of it names image files.")
-    entries = [_entry(table, row, images, labels) for row in table.rows if row[1].keys() & {*images, *labels}]
-    entries = _joined_structures(entries)
-    patients = Counter(entry.group for entry in entries)
-    entries = [entry if patients[entry.group] < len(entries) else replace(entry, group=None) for entry in entries]
-    root = data_folder(entries, path, data_root)
+    table = replace(table, rows=[row for row in table.rows if _cells(row, files.images + files.labels)])
+    id, structure = table.headed("id"), table.headed("structure") if len(files.labels) == 1 else None
+    names = _mask_names(table, files.labels)
+    entries = [_entry(row, files, id, structure, names) for row in table.rows]
+    by_structure = len({entry.images for entry in entries}) < len(entries)
+    columns = Columns(
+        table, [*files.images, *files.labels, id or "", structure if structure and by_structure else ""], split_column
+    )
+    entries = [
+        replace(entry, listing=listing, group=patient)
+        for entry, listing, patient in zip(entries, columns.splits.listings, columns.patients)
+    ]
+    entries, places = _joined_structures(entries)
     cases, ids = cases_from(entries, root)
     faults = tuple(
         KeyFault(entry.listing.where, "image", case=id) for entry, id in zip(entries, ids) if not entry.images
     )
     name = relative(path, root)
-    datalist = Datalist(name, faults)
-    return Dataset(root, "CSV manifest", cases, datalist=datalist, side_files=(name,), assumptions=table.assumed)
+    assumed = (*table.assumed, *_assumed_roles(table, files))
+    dataset = Dataset(
+        root, "CSV manifest", cases, datalist=Datalist(name, faults), side_files=(name,), assumptions=assumed
+    )
+    return columns.noted_in(dataset, [[ids[place]] for place in places])
 
 
-def _listing(table: _Table, row: _Row) -> Listing:
-    written, fold = table.cell(row, "split"), table.cell(row, "fold")
-    split = SPLIT_WORDS.get(written.lower() or "train")
-    if split is None:
-        hint = did_you_mean(written, SPLIT_WORDS)
-        raise table.refusal(f'line {row[0]} has the split "{written}", not train, validation or test.{hint}')
-    if not fold or split is not Split.TRAINING:
-        return Listing(split, f"line {row[0]}")
-    return Listing(split, f"line {row[0]}", whole_number(fold), None if whole_number(fold) is not None else fold[:20])
-
-
-def _entry(table: _Table, row: _Row, image_columns: list[int], label_columns: list[int]) -> Entry:
-    cells = row[1]
-    images, labels = (tuple(cells[n] for n in columns if n in cells) for columns in (image_columns, label_columns))
-    names: tuple[str, ...] = ()
-    if len(label_columns) > 1:
-        heads = dict(enumerate(table.heads))
-        names = tuple(
-            "_".join(word for word in words_of(heads.get(n, "")) if word not in {*LABEL_WORDS, "path", "file"})
-            or stem_of(tidy_path(cells[n]))
-            for n in label_columns
-            if n in cells
+def _assumed_roles(table: Table, files: FileColumns) -> list[Assumption]:
+    assumed, name = [], table.path.name
+    if files.evidence and files.labels:
+        override = (
+            'If not, head them "image" and "label", or give ' + setting("channel", "NAME=COLUMN") + " for each scan."
         )
-    elif labels and (structure := table.cell(row, "structure")) and not ending_of(structure):
-        names = (tidy_name(structure),)
-    id, stem = table.cell(row, "id"), stem_of(tidy_path((images or labels)[0]))
+        assumed.append(
+            Assumption(
+                "roles", f"These columns are labels, since {files.evidence}.", (), override, name, tuple(files.labels)
+            )
+        )
+    if len(files.images) > 1:
+        override = "For others or another order, give " + setting("channel", "NAME=COLUMN") + " for each."
+        assumed.append(
+            Assumption("channels", "These columns are the channels.", (), override, name, tuple(files.images))
+        )
+    return assumed
+
+
+def _mask_names(table: Table, heads: list[str]) -> dict[str, str] | None:
+    """The structure of each column of labels, where the heads give it. None where they are rival drawings."""
+    if len(heads) < 2 or table.nameless.intersection(heads):
+        return {}
+    names = ["_".join(word for word in words_of(head) if word not in {*LABEL_WORDS, "path", "file"}) for head in heads]
+    return dict(zip(heads, names)) if are_structures(names) else None
+
+
+def _entry(
+    row: Row, files: FileColumns, id_head: str | None, structure: str | None, names: dict[str, str] | None
+) -> Entry:
+    images, labels = _cells(row, files.images), _cells(row, files.labels)
+    own = tuple(names[head] for head in files.labels if head in row.cells) if names else ()
+    if labels and (name := row.cells.get(structure or "")) and not ending_of(name):
+        own = (tidy_name(name),)
+    id, first = row.cells.get(id_head or "", ""), tidy_path((images or labels)[0])
     if (number := whole_number(id)) is not None:  # a spreadsheet turns 007 into 7
-        padded = (
-            digits for digits in re.findall(r"[0-9]{1,18}", tidy_path((images or labels)[0])) if int(digits) == number
-        )
-        id = stem if whole_number(stem) == number else next(padded, str(number))
-    return Entry(images, labels, _listing(table, row), id, names, table.cell(row, "group") or None)
+        padded = (digits for digits in re.findall(r"[0-9]{1,18}", first) if int(digits) == number)
+        id = stem_of(first) if whole_number(stem_of(first)) == number else next(padded, str(number))
+    heads = [head for head in files.images + files.labels if head in row.cells]
+    return Entry(images, labels, Listing(Split.TRAINING, row.where), id, own, None, tuple(heads), rivals=names is None)
 
 
-def _joined_structures(entries: list[Entry]) -> list[Entry]:
-    """Rows that give one image further masks are one case."""
+def _joined_structures(entries: list[Entry]) -> tuple[list[Entry], list[int]]:
+    """Rows that give one image further masks are one case. With the place of each row among those."""
     joined: list[Entry] = []
+    places: list[int] = []
     place: dict[object, int] = {}
     for entry in entries:
         key = tuple(map(tidy_path, entry.images)), entry.listing.split, entry.listing.fold
@@ -173,37 +140,19 @@ def _joined_structures(entries: list[Entry]) -> list[Entry]:
             and (entry.mask_names or entry.id == first.id)
         ):
             joined[place[key]] = replace(
-                first, labels=first.labels + entry.labels, mask_names=first.mask_names + entry.mask_names
+                first, labels=first.labels + entry.labels, mask_names=first.mask_names + entry.mask_names, columns=()
             )
+            places.append(place[key])
         else:
             place.setdefault(key, len(joined))
+            places.append(len(joined))
             joined.append(entry)
     # A column such as "class" beside one label map for each case describes the case, not a mask.
-    if all(len(entry.labels) < 2 for entry in joined):
-        return [replace(entry, mask_names=()) for entry in joined]
-    return [entry if len(entry.mask_names) == len(entry.labels) else replace(entry, mask_names=()) for entry in joined]
-
-
-def with_splits(dataset: Dataset, path: Path) -> Dataset:
-    """The splits of a table that has ids but no paths, such as TotalSegmentator's meta.csv."""
-    try:
-        table = _table(path)
-    except DatasetDoctorError:
-        return dataset
-    if table.column("id") is None or table.column("split") is None:
-        return dataset
-    dataset = dataset.assuming(*table.assumed)  # garbled ids match no case
-    rows = {_comparable(table.cell(row, "id")): row for row in table.rows}
-    if not any(_comparable(case.id) in rows for case in dataset.cases):
-        return dataset
-    cases = (
-        replace(case, listings=(_listing(table, row),))
-        if (row := rows.get(_comparable(case.id))) and not case.listings
-        else case
-        for case in dataset.cases
+    described = (
+        all(len(entry.labels) < 2 for entry in joined)
+        and len({entry.columns[-1:] for entry in joined if entry.labels}) < 2
     )
-    return replace(dataset, cases=tuple(cases), side_files=(*dataset.side_files, path.name))
-
-
-def _comparable(id: str) -> object:
-    return id.casefold() if whole_number(id) is None else whole_number(id)
+    return [
+        replace(entry, mask_names=()) if described or len(entry.mask_names) != len(entry.labels) else entry
+        for entry in joined
+    ], places

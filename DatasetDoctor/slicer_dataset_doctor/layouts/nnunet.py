@@ -13,12 +13,12 @@ from ..model.options import Trainer
 from ..model.wording import counted
 from ..tables.label_tables import maps_value_to_name
 from ..tables.text import Json, folded_key, lookup, read_json
-from .datalist import lists_cases
+from .datalist import lists_cases, sections_of
 from .inventory.tree import Tree
 from .lists.entries import Entry, cases_from
-from .lists.metadata import miscounts, modalities_in, table_in
+from .lists.metadata import miscounts, modalities_in, table_in, with_other_keys
+from .pairing.case_files import CHANNEL_SUFFIX
 from .pairing.case_ids import unique_ids
-from .pairing.matching import CHANNEL_SUFFIX
 
 _REQUIRED = ("channel_names", "labels", "numTraining", "file_ending")
 _FOLDERS = {"Tr": Split.TRAINING, "Ts": Split.TEST, "Va": Split.VALIDATION, "Val": Split.VALIDATION}
@@ -44,7 +44,7 @@ def recognise(tree: Tree) -> Dataset | None:
     cases, split_faults = _with_splits(cases, folds.value, splits) if splits else (cases, [])
     table = table_in(document, path)
     faults = _document_faults(parsed, table) + split_faults + ([] if elsewhere else _file_faults(document, cases))
-    return Dataset(
+    dataset = Dataset(
         tree.root,
         "nnU-Net raw",
         cases,
@@ -58,6 +58,7 @@ def recognise(tree: Tree) -> Dataset | None:
         images_need_labels=True,
         assumptions=parsed.assumptions + folds.assumptions,
     )
+    return with_other_keys(dataset, document, path, sections_of(document))
 
 
 def _folder_cases(tree: Tree) -> tuple[Case, ...]:

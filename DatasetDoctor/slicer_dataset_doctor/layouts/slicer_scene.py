@@ -93,6 +93,8 @@ def _cases(nodes: list[Node], name: str, grids: Grids) -> list[Case]:
             tuple(label.file for label in labels),
             transformed=len({node.transforms for node in (*labels, *map(volumes.__getitem__, images))}) > 1,
             ambiguous=len(images) > 1 or len(labels) > 1,
+            pairing_guessed=len(volumes) > 1
+            and any(label.source_volume not in {volumes[file].id for file in images} for label in labels),
         )
         for images, labels in drawn_on.items()
     ]

@@ -45,12 +45,27 @@ class Case:
     transformed: bool = False  # in its saved scene, the image and the label are under different transforms
     ambiguous: bool = False  # the files are candidates, not a pair
     contrasts: tuple[str, ...] = ()  # each image's modality or sequence, where the names of all of them tell it
-    label_of: str | None = None  # another case, after whose image the label is named
+    modality: str | None = None  # "ct", "mr" or "pet", where the path of its first image says so
+    channels_known: bool = False  # several images are channels, even where the labels are rivals
     table: int | None = None  # which of the dataset's `tables` names its values
+    misnamed: str | None = None  # a file that the list gives it, but that is named after another case
+    label_of: str | None = None  # that case, if it is listed
+    pairing_guessed: bool = False  # neither a name, a folder nor a list proves that its files belong together
+    role_guessed: bool = False  # only the voxels tell that its label is one
+    possible_match: str | None = None  # for a scan or label alone, a file that may be its partner
+    columns: tuple[tuple[str, str], ...] = ()  # each file of a list with its column or key
+    agreement: float | None = None  # the Dice of masks that the voxels show to be rivals
 
     @property
     def files(self) -> tuple[str, ...]:
         return self.images + self.labels
+
+    @property
+    def has_channels(self) -> bool:
+        return len(self.images) > 1 and (self.channels_known or not self.ambiguous)
+
+    def column_of(self, path: str) -> str:
+        return next((column for own, column in self.columns if own == path), "")
 
     @property
     def split(self) -> Split:
@@ -123,6 +138,10 @@ class PassedOver:
     paths: tuple[str, ...]
     cure: str | None = None
     loss: DataLoss = DataLoss.NONE
+    by_design: bool = False  # the layout or an option sets them aside, so they are named but are no finding
+
+    def to_dict(self) -> dict[str, object]:
+        return {"kind": self.kind, "files": list(self.paths)}
 
 
 @dataclass(frozen=True)
@@ -142,6 +161,16 @@ class Dataset:
     trainer: Trainer | None = None  # the one whose layout it is
     images_need_labels: bool = False  # the layout's trainer stops at a training image without one
     assumptions: tuple[Assumption, ...] = ()
+    questions: tuple[Assumption, ...] = ()  # where two readings remain: each states both, and how to choose
+    split_columns: tuple[str, ...] = ()  # those that its splits and folds were read from
+    channels_given: bool = False  # by the user, and so beyond doubt
+    structures_given: bool = False
+    kept_keys: tuple[tuple[str, object], ...] = ()  # of its dataset.json, which a copy has too
+    hidden: bool = False  # its ids and paths are the stand-ins of --hide-names
 
     def assuming(self, *more: Assumption) -> Dataset:
         return replace(self, assumptions=(*self.assumptions, *more))
+
+    def setting_aside(self, kind: str, paths: Iterable[str]) -> Dataset:
+        files = PassedOver(kind, tuple(paths), by_design=True)
+        return replace(self, passed_over=(*self.passed_over, files)) if files.paths else self

@@ -3,10 +3,11 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from .assumption import Assumption
+from .assumption import Assumption, merged
 from .expectations import Expectations
 from .facts import DatasetFacts
 from .finding import Finding, NotChecked, Severity
+from .wording import counted, listed
 
 
 @dataclass(frozen=True)
@@ -18,9 +19,16 @@ class Diagnosis:
 
     @property
     def assumptions(self) -> tuple[Assumption, ...]:
-        table = self.expected.labels
+        dataset, table = self.facts.dataset, self.expected.labels
+        set_aside = (
+            Assumption(
+                "unused", f"{counted(len(own.paths), 'file')} not used, being {own.kind}: {listed(own.paths, 3)}."
+            )
+            for own in dataset.passed_over
+            if own.by_design
+        )
         of_labels = (table.assumptions if table else ()) + self.expected.classes.assumptions
-        return tuple(dict.fromkeys(self.facts.dataset.assumptions + of_labels))
+        return merged((*dataset.assumptions, *of_labels, *set_aside))
 
     def severities_by_case(self) -> dict[str, Counter[Severity | None]]:
         """How many findings of each severity name a case. Any id may be looked up."""

@@ -1,5 +1,9 @@
 """What a cleaned folder's datalist.json holds beyond the usual keys, under the key "datasetdoctor"."""
 
+from __future__ import annotations
+
+from typing import Any
+
 from msgspec import field
 
 from .grid import Point
@@ -9,6 +13,11 @@ DATALIST = "datalist.json"
 CHANGE_LOG = "changes.json"
 NOTES_KEY = "datasetdoctor"
 EXPORT_VERSION = 1
+# Under a key of their own, since the first release refuses notes with a field that it does not know.
+SETTINGS_KEY = "datasetdoctor_settings"
+SETTINGS_VERSION = 1
+NNUNET_READER = "overwrite_image_reader_writer"  # a key of dataset.json
+NNUNET_READERS = ("SimpleITKIO", "SimpleITKIOWithReorient", "NibabelIO", "NibabelIOWithReorient")
 
 
 class ClassNote(Record):
@@ -25,6 +34,17 @@ class CaseNote(Record):
     id: str
     unlabelled: bool = False  # listed under "testing" only for want of a label
     group: str | None = None
+
+
+class ExportSettings(Record):
+    """What shaped the output, for --like."""
+
+    version: int
+    options: dict[str, Any] = field(default_factory=dict)
+    from_file: list[str] = field(default_factory=list)  # those that the source's settings file gave
+    not_carried: list[str] = field(default_factory=list)  # others that were given, and have to be given again
+    source_labels: dict[str, int] = field(default_factory=dict)  # the source's own table
+    seen: list[str] = field(default_factory=list)  # the names and values in its labels
 
 
 class ExportNotes(Record):

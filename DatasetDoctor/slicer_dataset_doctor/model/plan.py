@@ -11,6 +11,7 @@ from msgspec import field
 from .dataset import Split
 from .editable import Outcome
 from .edits import Edit, Remap
+from .export_notes import ExportSettings
 from .facts import CaseFacts
 from .finding import Finding, Grade, Severity, manual
 from .grid import Point
@@ -121,6 +122,7 @@ class Plan(Record):
     dataset_fixes: list[PlannedFix] = field(default_factory=list)  # follow from the above; for reading only
     settings: dict[str, Any] = field(default_factory=dict)  # the options that the source was read with
     hidden: bool = False  # its ids, paths and names are the stand-ins of --hide-names
+    shaped_by: ExportSettings | None = None  # for the copy's notes, so that it is the same with and without the plan
 
     @property
     def kept(self) -> list[PlannedCase]:

@@ -8,13 +8,16 @@ from typing import TypeVar
 from msgspec import field
 
 from ..analysis.modality import modality_named
+from ..model.assumption import Assumption
 from ..model.dataset import Case, Datalist, Dataset, KeyFault, Listing
 from ..model.expectations import Expectations
+from ..model.export_notes import NNUNET_READER, NNUNET_READERS, ExportSettings
 from ..model.facts import CaseFacts, DatasetFacts, FileFacts
 from ..model.labels import BACKGROUND, folded_name, side_of
 from ..model.message import LABELS
 from ..model.record import Record
 from ..model.same_names import SameName
+from ..model.words import contrast_in
 
 KEY_VERSION = 1
 _File = TypeVar("_File", bound=FileFacts)
@@ -29,6 +32,7 @@ class NameKey(Record):
     files: dict[str, str] = field(default_factory=dict)
     patients: dict[str, str] = field(default_factory=dict)
     classes: dict[str, str] = field(default_factory=dict)
+    settings: ExportSettings | None = None  # of the output beside it; they may hold names
 
 
 def _stand_in(known: dict[str, str], name: str, pattern: str) -> str:
@@ -44,6 +48,8 @@ def stand_in_of(name: str, key: NameKey) -> str:
 def hide_paths(dataset: Dataset, key: NameKey) -> Dataset:
     """Ids, paths and what the datalist says. Class names stay until they have been matched."""
 
+    contrasts: dict[str, str] = {}
+
     def id(real: str) -> str:
         return _stand_in(key.cases, real, "case_{:03}")
 
@@ -53,6 +59,9 @@ def hide_paths(dataset: Dataset, key: NameKey) -> Dataset:
 
     def patient(real: str | None) -> str | None:
         return real and _stand_in(key.patients, real, "patient_{:03}")
+
+    def contrast(real: str) -> str:
+        return real if contrast_in([real]) == real else _stand_in(contrasts, real, "channel_{}")
 
     def case(real: Case) -> Case:
         return replace(
@@ -64,6 +73,9 @@ def hide_paths(dataset: Dataset, key: NameKey) -> Dataset:
             group=patient(real.group),
             likely_group=patient(real.likely_group),
             label_of=real.label_of and id(real.label_of),
+            misnamed=real.misnamed and file(real.misnamed, "file"),
+            contrasts=tuple(map(contrast, real.contrasts)),
+            columns=(),
         )
 
     def datalist(real: Datalist) -> Datalist:
@@ -75,11 +87,19 @@ def hide_paths(dataset: Dataset, key: NameKey) -> Dataset:
             tuple(map(id, real.unlisted)),
         )
 
+    def assumed(real: Assumption) -> Assumption:
+        return replace(real, cases=tuple(map(id, real.cases)), file=real.file and file(real.file, "file"), names=())
+
+    texts = tuple(name for name, value in dataset.kept_keys if not (name == NNUNET_READER and value in NNUNET_READERS))
+    dropped = Assumption(
+        "unused", "The licence and other text of dataset.json may hold names, and go into no copy.", names=texts
+    )
     for real in dataset.cases:  # numbered in their own order, whichever mentions another
         id(real.id)
+    cases = list(map(case, dataset.cases))
     return replace(
         dataset,
-        cases=tuple(map(case, dataset.cases)),
+        cases=tuple(replace(own, possible_match=key.files.get(own.possible_match or "")) for own in cases),
         modalities=tuple(modality_named(name).upper() for name in dataset.modalities),
         datalist=datalist(dataset.datalist) if dataset.datalist else None,
         side_files=tuple(file(path, "datalist") for path in dataset.side_files),
@@ -89,10 +109,11 @@ def hide_paths(dataset: Dataset, key: NameKey) -> Dataset:
         passed_over=tuple(
             replace(own, paths=tuple(file(path, "file") for path in own.paths)) for own in dataset.passed_over
         ),
-        assumptions=tuple(
-            replace(own, cases=tuple(map(id, own.cases)), file=own.file and file(own.file, "file"))
-            for own in dataset.assumptions
-        ),
+        assumptions=tuple(map(assumed, (*dataset.assumptions, *([dropped] if dropped.names else [])))),
+        questions=tuple(map(assumed, dataset.questions)),
+        split_columns=(),
+        kept_keys=tuple(own for own in dataset.kept_keys if own[0] not in dropped.names),
+        hidden=True,
     )
 
 
@@ -160,7 +181,7 @@ def hide_text(facts: DatasetFacts, expected: Expectations, key: NameKey) -> tupl
     classes = replace(real.renamed(name), source="a label table" if real.declared and not typed else real.source)
     cases = tuple(map(case, facts.cases))
     of_table = expected.labels.assumptions if expected.labels else ()
-    dataset = facts.dataset.assuming(*(replace(own, file="the label table") for own in of_table if own.file))
+    dataset = facts.dataset.assuming(*(replace(own, file="the label table", names=()) for own in of_table if own.file))
     tables = tuple(table.renamed(name) for table in dataset.tables)
     dataset = replace(dataset, table=None, tables=tables, cases=tuple(own.entry for own in cases))
     return DatasetFacts(dataset, cases), replace(expected, labels=None, same=(), priority=(), classes=classes)

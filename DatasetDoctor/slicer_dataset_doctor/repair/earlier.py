@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
 from ..analysis.similar_names import words_of
 from ..layouts.discover import discover
-from ..layouts.lists.cleaned import notes_of
+from ..layouts.lists.cleaned import notes_in, notes_of
+from ..layouts.pairing.patients import patient_in
 from ..model.dataset import Split
 from ..model.errors import DatasetDoctorError
-from ..model.export_notes import CHANGE_LOG, DATALIST, ClassNote
+from ..model.export_notes import CHANGE_LOG, DATALIST, SETTINGS_KEY, SETTINGS_VERSION, ClassNote, ExportSettings
 from ..model.facts import CaseFacts
 from ..model.labels import folded_name, name_for_value
 from ..model.message import setting
+from ..model.options import FileFormat
 from ..model.plan import Plan, PlannedClass
 from ..model.same_names import SameName, same_setting
 from ..model.wording import listed
-from ..tables.text import read_json
+from ..privacy.key_file import earlier_key, key_beside
+from ..tables.stored import from_stored
+from ..tables.text import lookup, read_json
 
 _MOST_NAMES = 256
 
@@ -29,7 +33,10 @@ class Earlier:
     classes: tuple[ClassNote, ...]
     folds: dict[str, int | None]  # None for a labelled test case
     hidden: bool
+    patients: dict[str, int | None]  # the fold of each, likewise
     scans: dict[str, str]  # the id that each source image had, by its checksum
+    priority: tuple[str, ...] = ()
+    values: Mapping[str, int] = field(default_factory=dict)  # of every class, the merged and dropped ones too
 
     @classmethod
     def read(cls, folder: Path) -> Earlier:
@@ -37,16 +44,18 @@ class Earlier:
         notes = notes_of(path)
         if notes is None:
             raise DatasetDoctorError(setting("like") + f": {folder} is not a folder that clean wrote.")
-        labelled = (case for case in discover(path).cases if case.labels)
+        labelled = [case for case in discover(path).cases if case.labels]
         folds = {case.id: case.fold for case in labelled if case.fold is not None or case.split is Split.TEST}
         classes = tuple(sorted(notes.classes, key=lambda note: note.value))
-        return cls(classes, folds, notes.hidden, _ids_by_checksum(path.with_name(CHANGE_LOG)))
+        patients = {case.group or patient_in(case.id): folds[case.id] for case in labelled if case.id in folds}
+        return cls(classes, folds, notes.hidden, patients, *_from_log(path.with_name(CHANGE_LOG)))
 
     def carry_over_to(self, plan: Plan, facts: Mapping[str, CaseFacts]) -> None:
         if self.hidden and not plan.hidden:  # every class would count as new
             cure = "Run datasetdoctor clean with --hide-names."  # the panel has no such control
             raise DatasetDoctorError(setting("like") + ": that output hides names, and this one would not. " + cure)
-        _keep_values(plan, self.classes)
+        _keep_values(plan, self.classes, self.values)
+        _keep_priority(plan, self.priority)
         _keep_folds(plan, self, facts)
 
     def refuse_other_names(self, plan: Plan, stand_ins: Mapping[str, str]) -> None:
@@ -77,16 +86,41 @@ def earlier_names(folder: Path) -> tuple[SameName, ...]:
     return tuple(SameName(note.name, other) for note in (notes.classes if notes else ()) for other in note.other_names)
 
 
-def _ids_by_checksum(log: Path) -> dict[str, str]:
-    """The id of each case in an earlier log, by the checksum of its first image in the source."""
+def earlier_settings(folder: Path) -> ExportSettings | None:
+    """None where it is no output. One of the first release shows only its layout and file format."""
+    path = folder / DATALIST if folder.is_dir() else folder
+    document = read_json(path).value if path.is_file() else None
+    notes = notes_in(document, path)
+    if notes is None or not notes.cases:
+        return None
+    if (stored := lookup(document, SETTINGS_KEY)) is not None:
+        return from_stored(stored, ExportSettings, SETTINGS_VERSION, path)
+    if notes.hidden and key_beside(path.parent).is_file() and (settings := earlier_key(path).settings):
+        return settings
+    file_format = FileFormat.NRRD if notes.cases[0].image.endswith(".nrrd") else FileFormat.NIFTI
+    return ExportSettings(SETTINGS_VERSION, {"to": notes.layout or None, "file_format": file_format})
+
+
+def _from_log(log: Path) -> tuple[dict[str, str], tuple[str, ...], dict[str, int]]:
+    """The id of each case by the checksum of its first image in the source, the priority, and each class's value."""
     try:
         document = read_json(log).value
-        return {document["source"][case["files"][0]["sources"][0]]: str(case["id"]) for case in document["cases"]}
-    except (DatasetDoctorError, LookupError, TypeError):  # the ids alone then have to do
-        return {}
+        ids = {document["source"][case["files"][0]["sources"][0]]: str(case["id"]) for case in document["cases"]}
+        values = {str(entry["name"]): int(entry["new"]) for entry in document["classes"]}
+        return ids, tuple(map(str, document["priority"])), values
+    except (DatasetDoctorError, LookupError, TypeError, ValueError):  # the notes alone then have to do
+        return {}, (), {}
 
 
-def _keep_values(plan: Plan, earlier: tuple[ClassNote, ...]) -> None:
+def _keep_priority(plan: Plan, earlier: tuple[str, ...]) -> None:
+    """New cases change the sizes of the classes, but not who wins. A new class keeps the rank that its size gives."""
+    names = {entry.key: entry.name for entry in plan.classes}
+    ranks = {name: rank for rank, name in enumerate(earlier)}
+    known = iter(sorted((key for key in plan.priority if names[key] in ranks), key=lambda key: ranks[names[key]]))
+    plan.priority = [next(known) if names[key] in ranks else key for key in plan.priority]
+
+
+def _keep_values(plan: Plan, earlier: tuple[ClassNote, ...], values: Mapping[str, int]) -> None:
     """Earlier classes keep their values, even those that no case holds now. New ones go last."""
     left = list(plan.classes)
     kept = []
@@ -104,10 +138,16 @@ def _keep_values(plan: Plan, earlier: tuple[ClassNote, ...]) -> None:
         if not _is_unnamed(note.name, note.source_value):
             entry.name = note.name
         kept.append(entry)
+    # What was merged into another class, or dropped, is so again.
+    into = {note.value: entry for note, entry in zip(earlier, kept)}
+    joined = [entry for entry in left if entry.name in values]
+    left = [entry for entry in left if entry.name not in values]
     plan.classes = sorted(kept + [entry for entry in left if entry.value], key=lambda entry: entry.ignore)
     for entry, value in zip(plan.classes, count(1)):
         entry.value = value
-    plan.classes += [entry for entry in left if not entry.value]
+    for entry in joined:
+        entry.value = into[values[entry.name]].value if values[entry.name] in into else 0
+    plan.classes += joined + [entry for entry in left if not entry.value]
 
 
 def _is_unnamed(name: str, source_value: int | None) -> bool:
@@ -126,5 +166,9 @@ def _keep_folds(plan: Plan, earlier: Earlier, facts: Mapping[str, CaseFacts]) ->
             # An id can change as cases are added: "p1" becomes "site_a_p1" once another site has a p1.
             images = facts[case.id].images
             id = earlier.scans.get(images[0].checksum, case.id) if images else case.id
-            case.fold = earlier.folds.get(id)
-            case.split = Split.TEST if case.fold is None and id in earlier.folds else Split.TRAINING
+            # A new scan follows its patient, who need not be in this source any more.
+            known, key = earlier.folds, id
+            if id not in known:
+                known, key = earlier.patients, facts[case.id].entry.group or patient_in(case.id)
+            case.fold = known.get(key)
+            case.split = Split.TEST if case.fold is None and key in known else Split.TRAINING

@@ -17,21 +17,24 @@ def assign_folds(plan: Plan, facts: DatasetFacts, count: int | None, seed: int) 
     """Give every training case a fold. The folds that it has are kept, unless a `count` is asked for."""
     trained = {case.id: case for case in plan.cases if case.trained}
 
-    def groups_of(*, likely: bool) -> list[_Group]:
-        found = split_groups((case for case in facts.cases if case.id in trained), likely=likely)
+    def groups_of(*, likely: bool, named: bool = False) -> list[_Group]:
+        found = split_groups((case for case in facts.cases if case.id in trained), likely=likely, named=named)
         return [[trained[case.id] for case in group] for group in found]
 
-    related = groups_of(likely=False)
+    # Patients that the names suggest count like stated ones where folds are drawn, but move no case out of its fold.
+    related, patients = groups_of(likely=False), groups_of(likely=False, named=True)
+    patients = patients if len(patients) > 1 else related
     validation = max((case.fold for case in trained.values() if case.fold is not None), default=-1) + 1
     placed = [] if count else [(group, _stated_fold(group, validation)) for group in related]
     stated = sorted({fold for _, fold in placed if fold is not None})
+    placed = _with_relatives(placed, patients) if stated else placed
     free = [group for group, fold in placed if fold is None]
     if not stated or (len(stated) == 1 and not free):
-        placed, open_folds = [], list(range(min(count or DEFAULT_FOLDS, len(related))))
+        placed, open_folds = [], list(range(min(count or DEFAULT_FOLDS, len(patients))))
         # What is only likely is kept together too, unless that would cost a fold or make one lopsided.
         likely = groups_of(likely=True)
         fair = max(map(len, likely), default=0) <= max(2, 1.5 * len(trained) / max(1, len(open_folds)))
-        free = likely if fair and len(likely) >= len(open_folds) else related
+        free = likely if fair and len(likely) >= len(open_folds) else patients
     elif len(stated) == 1:
         # One held-out set, such as a validation list: it stays as it is, and the rest make further folds.
         open_folds = [stated[0] + 1 + n for n in range(min(DEFAULT_FOLDS - 1, len(free)))]
@@ -43,6 +46,17 @@ def assign_folds(plan: Plan, facts: DatasetFacts, count: int | None, seed: int) 
     for group, fold in fixed + drawn:
         for case in group:
             case.split, case.fold = Split.TRAINING, numbers[fold]
+
+
+def _with_relatives(placed: list[tuple[_Group, int | None]], patients: list[_Group]) -> list[tuple[_Group, int | None]]:
+    """A case without a fold joins that of its patient."""
+    folds = {case.id: fold for group, fold in placed for case in group}
+    joined: list[tuple[_Group, int | None]] = [(group, fold) for group, fold in placed if fold is not None]
+    return joined + [
+        (free, next((folds[case.id] for case in group if folds[case.id] is not None), None))
+        for group in patients
+        if (free := [case for case in group if folds[case.id] is None])
+    ]
 
 
 def _stated_fold(group: _Group, validation: int) -> int | None:

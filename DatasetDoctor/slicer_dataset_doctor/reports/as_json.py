@@ -19,6 +19,7 @@ def report_object(diagnosis: Diagnosis) -> dict[str, Any]:
         "summary": {severity.value: sum(f.severity is severity for f in findings) for severity in Severity},
         "cases": [{"id": case.id, "images": list(case.images), "labels": list(case.labels)} for case in dataset.cases],
         "assumptions": [own.to_dict() for own in diagnosis.assumptions],
+        "passed_over": [files.to_dict() for files in dataset.passed_over],
         "findings": [finding_object(finding) for finding in findings],
         "not_checked": [{"rule": skipped.rule, "reason": str(skipped.reason)} for skipped in diagnosis.not_checked],
     }

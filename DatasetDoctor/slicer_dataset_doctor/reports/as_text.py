@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
+from ..model.assumption import in_few_lines
 from ..model.dataset import Split
 from ..model.diagnosis import Diagnosis
 from ..model.finding import Finding, Grade, NotChecked, tally
@@ -36,10 +37,10 @@ def paragraphs(*blocks: Iterable[str]) -> str:
 
 def report_text(diagnosis: Diagnosis, details: Iterable[str] = (), *, everything: bool) -> str:
     groups = finding_groups(diagnosis.findings, everything=everything)
-    return paragraphs(overview(diagnosis), *groups, details, _verdict(diagnosis))
+    return paragraphs(overview(diagnosis, everything=everything), *groups, details, _verdict(diagnosis))
 
 
-def overview(diagnosis: Diagnosis) -> Iterator[str]:
+def overview(diagnosis: Diagnosis, *, everything: bool = False) -> Iterator[str]:
     dataset, expected = diagnosis.facts.dataset, diagnosis.expected
     kinds = {
         "labelled": sum(bool(case.images and case.labels) for case in dataset.cases),
@@ -56,8 +57,8 @@ def overview(diagnosis: Diagnosis) -> Iterator[str]:
         yield hanging(f"Classes: {names} (from {expected.classes.source})")
     if modality := expected.modality:
         yield f"Modality: {modality if modality is Modality.OTHER else modality.upper()} ({expected.modality_source})"
-    for assumption in diagnosis.assumptions:
-        yield hanging(f"Assumed: {assumption}")
+    for line in in_few_lines(diagnosis.assumptions, everything=everything):
+        yield hanging(f"Assumed: {line}")
 
 
 def finding_groups(findings: Sequence[Finding], *, everything: bool) -> Iterator[list[str]]:

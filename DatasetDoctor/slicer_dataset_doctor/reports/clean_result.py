@@ -15,6 +15,7 @@ from ..model.wording import counted, listed, printable
 from . import as_json, as_text
 from .as_text import hanging, wrapped
 from .commands import next_commands
+from .passed_over import passed_over_lines
 from .report import Report
 
 _SHOWN = 10
@@ -55,7 +56,7 @@ class CleanResult(Result):
         """The report on the copy or, if none was written, on the source, with what was done."""
         return {
             **(self.report or self.source).to_dict(),
-            "assumptions": self.source.to_dict()["assumptions"],
+            **{key: own for key, own in self.source.to_dict().items() if key in ("assumptions", "passed_over")},
             "written": self.written,
             "left_out": [
                 {"id": case.id, "rules": list(dict.fromkeys(fix.rule for fix in case.blocking))}
@@ -75,8 +76,10 @@ class CleanResult(Result):
         masks = self.source._diagnosis.facts.dataset.region_masks
         if self.report and (boxes := [own for own in self.source.errors if own.of_setting and own.file in masks]):
             blocks += [["Not changed by cleaning:", *lines] for lines in as_text.finding_groups(boxes, everything=True)]
-        done = (self._fixes(everything), self._left_out(everything))
-        return as_text.paragraphs(as_text.overview(self.source._diagnosis), *done, *blocks, self._outcome())
+        source = self.source._diagnosis
+        unused = passed_over_lines(source.facts.dataset, everything=everything) if self.report else ()
+        done = (self._fixes(everything), self._left_out(everything), unused)
+        return as_text.paragraphs(as_text.overview(source, everything=everything), *done, *blocks, self._outcome())
 
     def _fixes(self, everything: bool) -> Iterator[str]:
         made = [(case.id, fix) for case in self._plan.kept for fix in case.applied]

@@ -4,9 +4,12 @@ from dataclasses import replace
 
 from ...formats.reading import ending_of
 from ...model.dataset import Case, Dataset, Listing, PassedOver, Split
+from ...model.grouping import group_by
 from ..folders import is_no_case
 from ..pairing.case_ids import with_unique_ids
 from .tree import Tree
+
+_NO_CASE = "part of no case in this layout"
 
 
 def with_unlisted(listed_cases: Dataset, in_folder: Dataset) -> Dataset:
@@ -42,12 +45,16 @@ def with_leftovers(dataset: Dataset, tree: Tree) -> Dataset:
     """Name every file that might hold data and belongs to no case, so that none is skipped in silence."""
     known = {path for case in dataset.cases for path in case.files}
     known.update(path for files in dataset.passed_over for path in files.paths)
-    # MONAI Label and KiTS put these there themselves.
-    left = tuple(
-        path for path in tree.volumes if not (path in known or path.startswith("labels/original/") or is_no_case(path))
-    )
-    unused = (PassedOver("part of no case in this layout", left),) if left else ()
-    return replace(dataset, passed_over=dataset.passed_over + unused + tree.unsupported)
+    left = group_by((path for path in tree.volumes if path not in known), _purpose)
+    unused = (PassedOver(kind, tuple(paths), by_design=kind != _NO_CASE) for kind, paths in left.items())
+    return replace(dataset, passed_over=(*dataset.passed_over, *unused, *tree.unsupported))
+
+
+def _purpose(path: str) -> str:
+    """MONAI Label and KiTS put files of their own among the data."""
+    if path.startswith("labels/original/"):
+        return "the output of MONAI Label's model"
+    return "each rater's drawing of each lesion" if is_no_case(path) else _NO_CASE
 
 
 def _same_names(case: Case) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ...formats.reading import stem_of
 from ...model.dataset import Case, Listing
+from ...model.words import are_structures
 from ..inventory.tree import relative
 from ..pairing.case_ids import shared_stem, unique_ids
 from ..pairing.mask_names import listed_names
@@ -21,6 +22,8 @@ class Entry:
     id: str = ""
     mask_names: tuple[str, ...] = ()
     group: str | None = None
+    columns: tuple[str, ...] = ()  # or keys, one for each file
+    rivals: bool = False  # its labels are no structures, but drawings to choose from
 
 
 def tidy_path(written: str) -> str:
@@ -57,18 +60,31 @@ def cases_from(entries: Sequence[Entry], root: Path) -> tuple[tuple[Case, ...], 
         members.setdefault(key, []).append(entry)
     ids = dict(zip(members, unique_ids([_id_choices(*key, own[0]) for key, own in members.items()])))
     several = any(len(labels) > 1 for _, labels in members)
+    names = {key: own[0].mask_names or (listed_names(*key) if several else ()) for key, own in members.items()}
+    rivals = any(
+        own[0].rivals or (len(names[key]) > 1 and not (own[0].mask_names or are_structures(names[key])))
+        for key, own in members.items()
+    )
     cases = tuple(
         Case(
             ids[images, labels],
             images,
             labels,
-            mask_names=own[0].mask_names or (listed_names(images, labels) if several else ()),
+            mask_names=() if rivals else names[images, labels],
             listings=tuple(entry.listing for entry in own),
             group=own[0].group,
+            ambiguous=rivals and len(labels) > 1,
+            channels_known=True,
+            columns=_columns(images + labels, own[0].columns),
         )
         for (images, labels), own in members.items()
     )
     return cases, [ids[key] for key in keys]
+
+
+def _columns(paths: tuple[str, ...], columns: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
+    """A key with several files under it tells none of them apart."""
+    return tuple(zip(paths, columns)) if len(set(columns)) == len(columns) == len(paths) else ()
 
 
 def _id_choices(images: tuple[str, ...], labels: tuple[str, ...], entry: Entry) -> list[str]:

@@ -1,70 +1,92 @@
 """Pairs images with labels by name, from the surest kind of match to the loosest. Never by sort order."""
 
-import re
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
 
 from ...model.alignment import EQUAL, EXACT, Alignment
 from ...model.volume import Source
+from ...model.words import AUTHOR_WORDS, MODALITY_WORDS, VERSION_WORDS, unpadded, words_of
+from .case_files import CHANNEL_SUFFIX, CaseFiles, own_words
+from .contrasts import channel_names
+from .convention import judged
 from .peek import Grids
 from .roles import Candidate
-from .words import MODALITY_WORDS, VERSION_WORDS
 
-CHANNEL_SUFFIX = re.compile(r"_0[0-9]{3}$")
 _MOST_BY_GEOMETRY = 10_000  # comparisons
 _ODDS_AND_ENDS = 200  # files
 
 Key = Callable[[Candidate], Hashable]
 
 
-@dataclass
-class CaseFiles:
-    """The files of one case."""
-
-    images: list[Candidate] = field(default_factory=list)
-    labels: list[Candidate] = field(default_factory=list)
-    channels: bool = False  # several images are channels, not rivals
-    masks: bool = False  # each label is one structure, named after its file
-    names: tuple[str, ...] = ()  # of those structures, where their folders give them instead
-
-    @property
-    def ambiguous(self) -> bool:
-        return (len(self.images) > 1 and not self.channels) or (len(self.labels) > 1 and not self.masks)
-
-
 def pair(files: Iterable[Candidate], source: Source, first: Key | None = None) -> list[CaseFiles]:
     """Every file ends up in exactly one bundle. Files whose role is unknown count as images."""
-    pairing = _Pairing(list(files), source)
+    files = list(files)
+    pairing = _Pairing(files, source)
     if first:
         pairing.by(first)
+        for match in pairing.matches:
+            match.stated = True
     pairing.by(lambda file: (*_place(file), file.words))
-    pairing.by(lambda file: (*_place(file), _unpadded(file.words)))
+    pairing.by(lambda file: (*_place(file), unpadded(file.words)))
     pairing.by(_without_channel, channels=True)
     pairing.by_prefix()
     if not pairing.matches:
-        pairing.by(lambda file: (file.split, _unpadded(file.words)) if file.words else file.path)
-        pairing.by(_numbers)
+        for key in _loose_keys(files):
+            pairing.by(key)
     pairing.by_geometry()
-    return pairing.matches + pairing.leftovers()
+    for match in pairing.matches:
+        match.channels = (match.channels or _one_name(match.images)) and _one_of_each(match.images)
+    return judged(pairing.matches + pairing.leftovers())
+
+
+def _loose_keys(files: list[Candidate]) -> tuple[Key, ...]:
+    """The same name in another folder, then the same number, and then that without a channel's."""
+    # A folder with both scans and labels keeps to itself.
+    whole = {place for place, own in _groups(files, _place).items() if own.images and own.labels}
+    # A number that every name has, as in T1_N4, tells no case from another.
+    fixed = set.intersection(*(set(_numbers(file.words)) for file in files)) if files else set()
+
+    def home(file: Candidate) -> Hashable:
+        return _place(file) if _place(file) in whole else file.split
+
+    def number(file: Candidate, words: tuple[str, ...]) -> Hashable:
+        own = _numbers(words)
+        numbers = own if set(own) - fixed else _numbers(words_of("/".join(file.scope))) or own
+        return (home(file), numbers) if numbers and (own or _place(file) not in whole) else file.path
+
+    return (
+        lambda file: (home(file), unpadded(file.words)) if file.words else file.path,
+        lambda file: number(file, file.words),
+        lambda file: number(file, own_words(file)),
+    )
+
+
+def _numbers(words: tuple[str, ...]) -> tuple[str, ...]:
+    """Without those that count raters, as in "expert2"."""
+    return unpadded(word for before, word in zip(("", *words), words) if word.isdigit() and before not in AUTHOR_WORDS)
+
+
+def _one_name(images: list[Candidate]) -> bool:
+    """They differ in their modality alone."""
+    numbered = [file.stem for file in images if CHANNEL_SUFFIX.search(file.stem)]
+    if numbered and not any(stem.endswith("_0000") for stem in numbered):  # then these number cases
+        return False
+    return len(images) > 1 and len({(file.folder, own_words(file)) for file in images}) == 1 and _distinct(images)
+
+
+def _one_of_each(images: list[Candidate]) -> bool:
+    """CT beside CTres is one scan twice, and no two channels."""
+    return len(images) < 2 or len(set(channel_names([file.path for file in images]))) == len(images)
+
+
+def _without_channel(file: Candidate) -> Hashable:
+    return *_place(file), own_words(file)
 
 
 def _place(file: Candidate) -> tuple[Hashable, ...]:
     return tuple(folder.casefold() for folder in file.scope), file.split
-
-
-def _unpadded(words: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(word.lstrip("0") or "0" if word.isdigit() else word for word in words)
-
-
-def _without_channel(file: Candidate) -> Hashable:
-    words = file.words[:-1] if not file.is_label and CHANNEL_SUFFIX.search(file.stem) else file.words
-    return *_place(file), tuple(word for word in words if word not in MODALITY_WORDS)
-
-
-def _numbers(file: Candidate) -> Hashable:
-    numbers = _unpadded(tuple(word for word in file.words if word.isdigit()))
-    return (file.split, numbers) if numbers else file.path
 
 
 def _groups(files: Iterable[Candidate], key: Key) -> dict[Hashable, CaseFiles]:
@@ -175,7 +197,7 @@ class _Pairing:
 
 
 def _has_number(file: Candidate) -> bool:
-    return any(word.isdigit() for word in file.words)
+    return bool(_numbers(file.words))
 
 
 def _without_modality(file: Candidate) -> tuple[Hashable, tuple[str, ...]]:

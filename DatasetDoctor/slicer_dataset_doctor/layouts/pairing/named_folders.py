@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
+from ...model.words import ANATOMY_WORDS, IMAGE_WORDS, LABEL_WORDS, MODALITY_WORDS, VERSION_WORDS, words_of
+from .case_files import CaseFiles
 from .mask_names import name_of_folder
-from .matching import CaseFiles
 from .roles import Candidate
-from .words import ANATOMY_WORDS, IMAGE_WORDS, LABEL_WORDS, MODALITY_WORDS, VERSION_WORDS, words_of
 
 
 def settle_by_folder(matches: list[CaseFiles]) -> None:

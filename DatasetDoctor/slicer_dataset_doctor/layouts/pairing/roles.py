@@ -9,10 +9,18 @@ from operator import and_
 from ...formats.reading import ending_of, stem_of
 from ...model.dataset import Split
 from ...model.grouping import group_by
-from .words import ANATOMY_WORDS, FILLER_WORDS, IMAGE_WORDS, LABEL_WORDS, MODALITY_WORDS, SPLIT_WORDS, words_of
+from ...model.words import (
+    ANATOMY_WORDS,
+    FILLER_WORDS,
+    IMAGE_WORDS,
+    LABEL_WORDS,
+    MODALITY_WORDS,
+    ROLE_WORDS,
+    SPLIT_WORDS,
+    words_of,
+)
 
-_ROLE_WORDS = LABEL_WORDS | IMAGE_WORDS
-_FOLDER_WORDS = _ROLE_WORDS | FILLER_WORDS | SPLIT_WORDS.keys()
+_FOLDER_WORDS = ROLE_WORDS | FILLER_WORDS | SPLIT_WORDS.keys()
 
 
 @dataclass(frozen=True)
@@ -24,6 +32,7 @@ class Candidate:
     words: tuple[str, ...]  # of its name, less those that only give its role
     by_folder: bool = False  # its role comes from a folder such as labelsTr
     structure: bool = False  # one of a folder of masks that are named after anatomy
+    by_voxels: bool = False  # its role comes from a look inside
 
     @property
     def stem(self) -> str:
@@ -41,14 +50,14 @@ def candidate(path: str) -> Candidate:
     for folder in folders:
         words = set(words_of(folder))
         # "labels_ct" gives a role, but "ct" alone tells one scan of a case from another.
-        rest = words - MODALITY_WORDS if words & _ROLE_WORDS else words
+        rest = words - MODALITY_WORDS if words & ROLE_WORDS else words
         if not words or not rest <= _FOLDER_WORDS:
             scope.append(folder)
             continue
         split = next((SPLIT_WORDS[word] for word in sorted(words) if word in SPLIT_WORDS), split)
-        if words & _ROLE_WORDS:
+        if words & ROLE_WORDS:
             is_label = bool(words & LABEL_WORDS)
-    own = tuple(word for word in words_of(stem_of(name)) if word not in _ROLE_WORDS)
+    own = tuple(word for word in words_of(stem_of(name)) if word not in ROLE_WORDS)
     return Candidate(path, is_label, tuple(scope), split, own, by_folder=is_label is not None)
 
 
@@ -90,7 +99,8 @@ def _with_masks(files: list[Candidate]) -> list[Candidate]:
 
 def _are_masks(files: list[Candidate], image_names: set[tuple[str, ...]]) -> bool:
     for file in files:
-        is_scan = file.is_label is False or set(file.words) <= MODALITY_WORDS
+        leads = file.is_label is None and set(file.words[:1]) <= MODALITY_WORDS  # as in T1_brain
+        is_scan = file.is_label is False or leads or set(file.words) <= MODALITY_WORDS
         if is_scan or file.words in image_names or ".seg." in file.path.lower():  # a scan, or a whole case's label
             return False
     if sum(map(_names_anatomy, files)) * 2 <= len(files):

@@ -8,6 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...model.assumption import in_few_lines
 from ...model.diagnosis import Diagnosis
 from ...model.progress import Progress
 from ...model.version import VERSION
@@ -45,7 +46,7 @@ def render_page(diagnosis: Diagnosis, source: Source | None, workers: Workers, p
         policy=_policy(style, script),
         layout=facts.dataset.layout,
         expected=diagnosis.expected,
-        assumptions=list(map(str, diagnosis.assumptions)),
+        assumptions=in_few_lines(diagnosis.assumptions),
         verdict=verdict(diagnosis),
         findings=diagnosis.findings,
         with_pictures=source is not None,

@@ -1,33 +1,72 @@
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
+from ...model.dataset import Case, Dataset
 from ...model.expectations import Expectations
-from ...model.facts import CaseFacts
+from ...model.facts import DatasetFacts
+from ...model.file_patterns import pattern_for
 from ...model.finding import Finding, Severity, manual
-from ...model.message import FILE_PATTERNS
+from ...model.grouping import group_by
+from ...model.message import FILE_PATTERNS, setting
 from ...model.wording import listed
 from ..registry import rule
 
+_OFFERED = 3  # patterns
+
 
 @rule("ambiguous-pairing", Severity.ERROR)
-def ambiguous_pairing(case: CaseFacts, expected: Expectations) -> Iterator[Finding]:
+def ambiguous_pairing(dataset: DatasetFacts, expected: Expectations) -> Iterator[Finding]:
     """Several files could be a case's image, or its label.
 
     Trainers pick one without saying which: asked for `x.nii.gz`, ITK reads an `x.nii` that lies beside
-    it. DatasetDoctor does not guess. Each candidate still gets the rules that need no partner.
+    it. DatasetDoctor does not guess. Each candidate still gets the rules that need no partner. Masks
+    that mostly cover the same voxels are rivals too, and not classes.
 
-    Example: one CT with `Segmentation.seg.nrrd` and `SegmentationOverlapping.seg.nrrd`.
+    Examples: one CT with `Segmentation.seg.nrrd` and `SegmentationOverlapping.seg.nrrd`; three raters'
+    `task01_seg01` to `_seg03`; a manifest with the columns `auto_seg` and `reference`.
 
-    Fix: remove the files that are not meant, or name the right ones with `--images` and `--masks`.
+    Fix: choose with `--prefer`, name them as `--structure` or `--channel`, or remove those that are not meant.
     """
-    if case.ambiguous:
+    ambiguous = (case for case in dataset.dataset.cases if case.ambiguous)
+    for cases in group_by(ambiguous, _cause).values():
+        case = max(cases, key=lambda case: len(case.labels))
+        scans = case.images if len(case.images) > 1 and not case.channels_known else ()
+        labels = case.labels if (len(case.labels) > 1 and not case.mask_names) or not scans else ()
         choices = [
-            f"the {role} could be {listed(files, last='or')}"
-            for role, files in (("image", case.image_paths), ("label", case.label_paths))
-            if len(files) > 1
+            f"the {role} could be {listed((_called(case, path) for path in files), last='or')}"
+            for role, files in (("image", scans), ("label", labels))
+            if files
         ]
+        message = f"It is unclear which files make the case: {', and '.join(choices)}."
+        if case.agreement is not None:
+            message += f" Some cover much the same voxels (Dice {case.agreement:.2f}), like drawings of one structure."
         yield Finding(
-            f"It is unclear which files make the case: {', and '.join(choices)}.",
-            manual("Name the right files with " + FILE_PATTERNS + ", or remove the others."),
+            message,
+            manual(_cure(case, scans, labels, dataset.dataset)),
             "A trainer would pick one without saying which.",
-            file=(case.label_paths if len(case.label_paths) > 1 else case.image_paths)[0],
+            file=(case.labels if len(case.labels) > 1 or not scans else case.images)[0],
+            cases=tuple(case.id for case in cases),
         )
+
+
+def _cause(case: Case) -> Hashable:
+    """Rival columns and rival raters are one fault of the whole dataset."""
+    return (case.agreement is None, bool(case.columns)) if case.agreement is not None or case.columns else case.id
+
+
+def _called(case: Case, path: str) -> str:
+    return f'{path} (column "{column}")' if (column := case.column_of(path)) else path
+
+
+def _cure(case: Case, scans: tuple[str, ...], labels: tuple[str, ...], dataset: Dataset) -> str:
+    cure = ""
+    for role, files, option in (("scan", scans, "channel"), ("label", labels, "structure")):
+        if not files:
+            continue
+        patterns = ["GLOB"] if dataset.hidden else [f'"{pattern_for(case, path)}"' for path in files[:_OFFERED]]
+        cure += f"Choose the {role} with " + setting("prefer", patterns[0])
+        for pattern in patterns[1:]:
+            cure += " or " + setting("prefer", pattern)
+        cure += f". If each is a {option} of its own, give " + setting(option, "NAME=GLOB") + " for each. "
+    if case.columns:
+        return cure + "A column's head may stand for the GLOB."
+    return cure + "Or name the right files with " + FILE_PATTERNS + ", or remove the others."

@@ -14,7 +14,8 @@ def label_mispaired(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
     """A list gives an image the label that is named after another of its images.
 
     A script that zips two sorted file lists does this to every case after a missing file. Where the
-    scans have one size, nothing else shows it. A copy of a scan may share its label.
+    scans have one size, nothing else shows it. Each mask and each further channel is held against its
+    case in this way, whatever the folders and suffixes are called. A copy of a scan may share its label.
 
     Example: `{"image": "images/case_7.nii.gz", "label": "labels/case_8.nii.gz"}`.
 
@@ -23,12 +24,14 @@ def label_mispaired(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
     by_id = {case.id: case for case in dataset.cases}
     for case in dataset.cases:
         owner = by_id.get(case.entry.label_of or "")
-        if owner and not case.swapped and scan_key(owner) != scan_key(case):
+        path = case.entry.misnamed
+        if path and not case.swapped and not (owner and scan_key(owner) == scan_key(case)):
+            role = "label" if path in case.label_paths else "channel"
             yield Finding(
                 f"In {listed(listing.where for listing in case.entry.listings) or 'the list'}, {case.image_paths[0]} "
-                f"has the label that is named after {owner.image_paths[0]}.",
+                f"has the {role} that is named after {owner.image_paths[0] if owner else 'a scan that is not listed'}.",
                 manual("Correct the entry or, if the pair is meant, use " + setting("ignore", "label-mispaired") + "."),
-                "The model learns from another patient's drawing.",
-                file=case.label_paths[0],
+                f"The model learns from another patient's {'drawing' if role == 'label' else 'scan'}.",
+                file=path,
                 cases=(case.id,),
             )

@@ -43,8 +43,11 @@ def missing_image(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fin
         twin = next(
             (owners[label.digest] for label in case.labels if owners.get(label.digest, case.id) != case.id), None
         )
+        near = case.entry.possible_match
         yield Finding(
-            "This label has no image." + (f" Its voxels are those of the label of {twin}." if twin else ""),
+            "This label has no image."
+            + (f" Its voxels are those of the label of {twin}." if twin else "")
+            + (f" It may be of {near}, which has no label, but their names differ." if near else ""),
             manual("Add the image under the same name, or remove the label."),
             "It cannot be trained on, and pairing by sort order would shift every later case.",
             file=case.label_paths[0],

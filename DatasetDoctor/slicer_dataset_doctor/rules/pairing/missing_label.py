@@ -42,7 +42,8 @@ def missing_label(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fin
         return
     for case in alone:
         yield Finding(
-            "This image has no label.",
+            "This image has no label."
+            + (f" If it is {case.possible_match}, rename that after the image." if case.possible_match else ""),
             safe(Relist("Kept as an unlabelled image."), "Keep it as an unlabelled image."),
             "It cannot be trained on, and pairing by sort order would shift every later case.",
             file=case.images[0],

@@ -19,7 +19,7 @@ def unused_file(dataset: DatasetFacts, expected: Expectations) -> Iterator[Findi
     Fix: none, if that is right. Otherwise name the files with `--images` and `--masks`.
     """
     for files in dataset.dataset.passed_over:
-        if files.cure is None:
+        if files.cure is None and not files.by_design:
             yield Finding(
                 f"Not used, being {files.kind}: {listed(files.paths, most=4)}.",
                 manual("If it is needed, name the files with " + FILE_PATTERNS + "."),

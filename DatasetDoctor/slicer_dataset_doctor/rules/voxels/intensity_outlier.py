@@ -24,7 +24,7 @@ _OFF = 4.0
 _Scan = tuple[CaseFacts, Intensities]
 
 
-@rule("intensity-outlier", Severity.WARNING, needs.enough_cases, needs.images)
+@rule("intensity-outlier", Severity.WARNING, needs.enough_cases, needs.images, yields_to=("modalities-mixed",))
 def intensity_outlier(dataset: DatasetFacts, expected: Expectations) -> Iterator[Finding]:
     """The cases fall into groups with different intensity scales.
 
