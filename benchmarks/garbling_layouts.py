@@ -141,7 +141,7 @@ def _named(source: Source) -> None:
     )
 
 
-@layout(causes={"pairing-guessed"})
+@layout(causes={"pairing-unbacked"})
 def _unnamed(source: Source) -> None:
     """names that do not say which file is the label"""
     source.save_pairs(*source.any(("p{0}_pre", "p{0}_post"), ("images/{0}", "predictions/{0}"), ("A/{0}", "B/{0}")))
@@ -186,6 +186,18 @@ def _shifted_list(source: Source) -> None:
 
 
 @layout(causes=_PAIRING)
+def _shifted_list_without_names(source: Source) -> None:
+    """the same, where the labels' names say nothing"""
+    source.save_images("scans/p{0}")
+    labels = [f"labels/{source.chance.bytes(4).hex()}.nii.gz" for _ in source.numbers]
+    for path, own in zip(labels, source.saved):
+        source.save(path, own.label, own.affine)
+    start = source.any(0, 3, 5)
+    source.save_list([*labels[:start], *labels[start + 1 :], labels[start]])
+    source.questions = source.numbers[start:]
+
+
+@layout(causes=_PAIRING)
 def _two_mask_columns(source: Source) -> None:
     """a manifest with a model's masks beside the true ones"""
     labels = source.save_pairs("scans/{0}", "b/{0}")
@@ -197,7 +209,7 @@ def _two_mask_columns(source: Source) -> None:
     source.list_name, source.questions = "cases.csv", source.numbers
 
 
-@layout(weight=3, classes=range(2, 99))
+@layout(weight=3, classes=range(2, 99), causes={"label-table-conflict", "label-gaps"})
 def _table(source: Source) -> None:
     """other values, and a table of them in one of six forms"""
     values = (source.chance.permutation(len(source.names)) + 1) * source.any(1, 1, 10)
@@ -230,7 +242,7 @@ def _slicer(source: Source) -> None:
     source.options["labels"] = {name: value for value, name in source.names.items()}
 
 
-@layout(classes=range(2, 99), causes={"label-name-conflict", "class-split", "names-of-its-own"})
+@layout(classes=range(2, 99), causes={"label-name-conflict", "class-split"})
 def _abbreviated(source: Source) -> None:
     """one case whose segments have other names"""
     source.save_images("p{0}")
@@ -240,7 +252,7 @@ def _abbreviated(source: Source) -> None:
         source.save_segmentation(number, [n[:3] + n[6:8] for n in names] if number in source.questions else names)
 
 
-@layout(classes=range(2, 99), causes={"label-out-of-range", "values-shifted"})
+@layout(classes=range(2, 99), causes={"label-out-of-range"})
 def _values_shifted(source: Source) -> None:
     """values that are one higher than declared"""
     for number in source.numbers:

@@ -125,3 +125,37 @@ def test_no_garbled_case_ends_wrong(real_data):
     row = next(line for line in run.stdout.splitlines() if line.startswith("| the files hold the answer"))
     cases, right = map(int, row.split("|")[2:4])
     assert right >= 0.95 * cases > 30
+
+
+def guessed_pairs(real_data, src, labels):
+    """Scans of one grid, paired by their numbers alone."""
+    truths = hippocampi(real_data, src.with_name("named"), count=6)
+    for number, name in enumerate(truths):
+        box = np.s_[:32, :44, :28]
+        save(src / f"images/alpha{number}.nii.gz", load(real_data / "hippocampus/images" / name)[0][box])
+        save(src / f"labels/omega{number}.nii.gz", labels(number, truths[name][box]))
+
+
+def test_a_guessed_pair_is_backed_by_its_fit_or_questioned(real_data, src, out):
+    guessed_pairs(real_data, src, lambda number, label: label)
+    report = check(src)
+    assert not found(report, "pairing-unbacked") and "In 6 of 6 such pairs" in str(report)
+    elsewhere = ball((16, 22, 14), 7, (32, 44, 28)).astype(np.uint8)
+    guessed_pairs(real_data, src, lambda number, label: elsewhere if number == 2 else label)
+    assert [(own.severity, own.file) for own in found(check(src), "pairing-unbacked")] == [
+        ("error", "labels/omega2.nii.gz")
+    ]
+    assert len(clean(src, out, dry_run=True).left_out) == 1
+    guessed_pairs(real_data, src, lambda number, label: elsewhere)
+    [finding] = found(check(src), "pairing-unbacked")
+    assert finding.severity == "warning" and len(finding.cases) >= 5
+
+
+@pytest.mark.parametrize("shift", [0, 1])
+def test_grids_show_a_shifted_list_where_names_do_not(real_data, src, shift):
+    names = list(hippocampi(real_data, src, count=6))
+    opaque = [f"labels/{word}.nii.gz" for word in ("oak", "elm", "ash", "fir", "yew", "box")]
+    for name, new in zip(names, opaque):
+        (src / "labels" / name).rename(src / new)
+    listed = [{"image": f"images/{name}", "label": label} for name, label in zip(names, np.roll(opaque, shift))]
+    assert len(found(check(save_json(src / "datalist.json", {"training": listed})), "label-mispaired")) == 6 * shift

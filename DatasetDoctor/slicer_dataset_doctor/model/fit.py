@@ -8,7 +8,8 @@ from .grid import Array, Grid, Index
 from .wording import commas, counted, listed
 
 # Scores run from 0 to 1. Drawn organs have 0.15 to 0.5, and benchmarks/garbling.py measures what these limits do.
-_BACKED, _ABOVE_CHANCE = 0.13, 1.5
+_BACKED = 0.13
+_FAINT, _ABOVE_CHANCE = 1.3, 1.5  # times chance
 _TURN_FITS = 0.135, 1.2  # the score after the move, and how many times the score before it that is
 _SHIFT_FITS = 0.21, 1.8  # there are so many shifts that one may fit by luck
 _NEAR_ITS_BEST = 1.5
@@ -64,6 +65,10 @@ class Fit:
         """A planning volume follows no edge, so a poor fit is not enough: a good one has to be near."""
         score, gain = _SHIFT_FITS if self.move and any(self.move.shift) else _TURN_FITS
         return self.moved_score >= score and self.gain >= gain and self.moved_score >= _ABOVE_CHANCE * self.chance
+
+    @property
+    def by_chance(self) -> bool:
+        return self.score < _FAINT * self.chance
 
     @property
     def backed(self) -> bool:

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from ...analysis.pair_evidence import labels_on_other_scans
 from ...analysis.split_groups import scan_key
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
@@ -11,17 +12,20 @@ from ..registry import rule
 
 @rule("label-mispaired", Severity.ERROR, waivable=True)
 def label_mispaired(dataset: DatasetFacts, expected: Expectations) -> Iterator[Finding]:
-    """A list gives an image the label that is named after another of its images.
+    """A list gives an image the label of another of its images.
 
     A script that zips two sorted file lists does this to every case after a missing file. Where the
     scans have one size, nothing else shows it. Each mask and each further channel is held against its
     case in this way, whatever the folders and suffixes are called. A copy of a scan may share its label.
+    Where the names say nothing, labels that have each other's scans' grids show it.
 
     Example: `{"image": "images/case_7.nii.gz", "label": "labels/case_8.nii.gz"}`.
 
     Fix: correct the entry. `clean` leaves the case out; if the pair is meant, `--ignore` keeps it.
     """
     by_id = {case.id: case for case in dataset.cases}
+    cure = manual("Correct the entry or, if the pair is meant, use " + setting("ignore", "label-mispaired") + ".")
+    by_grid = labels_on_other_scans(dataset)
     for case in dataset.cases:
         owner = by_id.get(case.entry.label_of or "")
         path = case.entry.misnamed
@@ -30,8 +34,18 @@ def label_mispaired(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
             yield Finding(
                 f"In {listed(listing.where for listing in case.entry.listings) or 'the list'}, {case.image_paths[0]} "
                 f"has the {role} that is named after {owner.image_paths[0] if owner else 'a scan that is not listed'}.",
-                manual("Correct the entry or, if the pair is meant, use " + setting("ignore", "label-mispaired") + "."),
+                cure,
                 f"The model learns from another patient's {'drawing' if role == 'label' else 'scan'}.",
                 file=path,
                 cases=(case.id,),
+            )
+        elif (owner := by_grid.get(case.id)) and (dataset.dataset.datalist or case.entry.pairing_guessed):
+            yield Finding(
+                f"It is given to {case.image_paths[0]}, but has the grid of {owner.image_paths[0]}, whose own label "
+                "has another.",
+                cure,
+                "The model learns from another patient's drawing.",
+                file=case.label_paths[0],
+                cases=(case.id,),
+                kind="by-grid",
             )
