@@ -97,10 +97,10 @@ def test_like_drops_a_class_again(src, out, tmp_path):
     assert (cleaned_label(tmp_path / "later", "case_0") == organs(1, 0)).all()
 
 
-def test_a_changed_settings_file_wins_over_what_it_said_earlier(src, out, tmp_path):
+def test_the_settings_file_wins_over_the_earlier_output(src, out, tmp_path):
     (pairs(src) / "datasetdoctor.toml").write_text('to = "nnunet"\nfile_format = "nii.gz"')
     clean(src, out, file_format="nrrd")
-    (src / "datasetdoctor.toml").write_text('to = "decathlon"\nfile_format = "nii.gz"')
+    (src / "datasetdoctor.toml").write_text('to = "decathlon"')
     clean(src, tmp_path / "later", like=out)
     assert (tmp_path / "later/imagesTr/case_0.nrrd").exists()
 

@@ -40,12 +40,12 @@ def export(session: Session, out: Path, progress: Progress) -> CleanResult:
     diagnosis = session.diagnosis
     of_source = session.diagnose(session.before(made)) if made else diagnosis
     plan = _verified_plan(session, source_checksums(diagnosis.facts, session.source) | session.checksums_before_fixes)
-    settings = noted_settings(options, plan, of_source, session.dataset.table)
+    log = logged_plan(plan, diagnosis, of_source, made)
+    settings = noted_settings(options, plan, log, of_source, session.dataset.table)
     if session.key:  # they may hold names
         session.key.settings = settings
     else:
         plan.shaped_by = settings
-    log = logged_plan(plan, diagnosis, of_source, made)
     assign_folds(log, of_source.facts, options.folds, options.seed or 0)  # by the source, so that no fix moves a case
     for case, logged in zip(plan.cases, log.cases):
         case.split, case.fold = logged.split, logged.fold

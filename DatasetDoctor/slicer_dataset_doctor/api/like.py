@@ -15,6 +15,7 @@ from ..model.errors import DatasetDoctorError
 from ..model.expectations import Expectations
 from ..model.export_notes import SETTINGS_VERSION, ExportSettings
 from ..model.facts import DatasetFacts, Segment
+from ..model.finding import Grade
 from ..model.labels import LabelTable, Mismatch
 from ..model.message import setting
 from ..model.plan import Plan
@@ -29,7 +30,9 @@ _NEVER_UNASKED = ("allow_lossy", "ignore")  # they would let faults of new cases
 _GIVE_ANOTHER = "An option that you give wins."
 
 
-def noted_settings(options: SettledOptions, plan: Plan, source: Diagnosis, table: LabelTable | None) -> ExportSettings:
+def noted_settings(
+    options: SettledOptions, plan: Plan, log: Plan, source: Diagnosis, table: LabelTable | None
+) -> ExportSettings:
     if plan.shaped_by:
         plan.shaped_by.options.update(to=plan.to, file_format=plan.file_format)
         return plan.shaped_by
@@ -43,11 +46,11 @@ def noted_settings(options: SettledOptions, plan: Plan, source: Diagnosis, table
         | {"to": plan.to, "file_format": plan.file_format}
     )
     settings = {name: plain(own) for name, own in settings.items() if name not in _OF_ONE_RUN + _KEPT_WITH_THE_CLASSES}
+    lossy = any(fix.grade is Grade.LOSSY for case in log.cases for fix in case.applied)
     return ExportSettings(
         SETTINGS_VERSION,
         settings,
-        sorted(options.from_file.intersection(settings)),
-        [name for name in _NEVER_UNASKED if getattr(options, name)],
+        [name for name, used in zip(_NEVER_UNASKED, (lossy, options.ignore)) if used],
         _values(table),
         sorted({_mark(segment) for case in facts.cases for _, segment in case.segments() if options.labels}),
     )

@@ -1,4 +1,4 @@
-"""Lays the given options over those of a saved plan or an earlier output, and these over datasetdoctor.toml."""
+"""Lays the given options over a saved plan's, these over datasetdoctor.toml, and it over an earlier output's."""
 
 import sys
 from dataclasses import replace
@@ -30,7 +30,6 @@ SETTINGS_VERSION = 1
 
 class SettledOptions(CleaningOptions):
     assumptions: tuple[Assumption, ...] = ()  # made in reading the settings file
-    from_file: frozenset[str] = frozenset()  # the options that a settings file gave
     earlier: ExportSettings | None = None  # what shaped the output that --like names
     carried: tuple[str, ...] = ()  # the options that come from there
 
@@ -49,25 +48,22 @@ def settled_options(given: ReadingOptions, folder: Path | None, saved: Plan | No
         if "data_root" in planned:
             planned["data_root"] = folder / planned["data_root"]
         below = {name: below[name] for name in below.keys() & options_of(ReadingOptions)} | planned
-    flags = values_of(CleaningOptions, given)
-    vars(options).update(below | flags)
-    options.from_file = frozenset(() if saved else below.keys() - flags)
+    vars(options).update(below | values_of(CleaningOptions, given))
     if options.like and not saved and (earlier := earlier_settings(options.like)):
-        _carry_over(options, earlier, flags)
+        _carry_over(options, earlier)
     # These add up, so that answering one more question does not undo the earlier answers.
     filed = (*below.get("same", ()), *(earlier_names(options.like) if options.like else ()))
     vars(options)["same"] = (*(given.same or ()), *(pair._replace(typed=False) for pair in filed))
     return options
 
 
-def _carry_over(options: SettledOptions, earlier: ExportSettings, flags: dict[str, Any]) -> None:
-    """Flags win over the earlier flags, these over the settings file, and it over the earlier settings file."""
-    taken = {*flags, *options.from_file.intersection(earlier.from_file)}
+def _carry_over(options: SettledOptions, earlier: ExportSettings) -> None:
+    """Only what nothing else has set."""
+    taken = set(values_of(CleaningOptions, options))
     for rivals in (("images", "channel"), ("masks", "structure")):
-        taken.update(rivals if flags.keys() & rivals else ())
+        taken.update(rivals if taken.intersection(rivals) else ())
     carried = _read({name: own for name, own in earlier.options.items() if name not in taken}, str(options.like))
     vars(options).update(carried)
-    options.from_file = (options.from_file - carried.keys()) | (carried.keys() & earlier.from_file)
     options.earlier, options.carried = earlier, tuple(carried)
 
 

@@ -41,7 +41,6 @@ class ExportSettings(Record):
 
     version: int
     options: dict[str, Any] = field(default_factory=dict)
-    from_file: list[str] = field(default_factory=list)  # those that the source's settings file gave
     not_carried: list[str] = field(default_factory=list)  # others that were given, and have to be given again
     source_labels: dict[str, int] = field(default_factory=dict)  # the source's own table
     seen: list[str] = field(default_factory=list)  # the names and values in its labels
