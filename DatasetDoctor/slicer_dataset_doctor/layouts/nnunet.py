@@ -1,5 +1,6 @@
 """nnU-Net v2's raw layout: imagesTr/<id>_0000, labelsTr/<id>, dataset.json and splits_final.json."""
 
+import os
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +16,7 @@ from ..tables.label_tables import maps_value_to_name
 from ..tables.text import Json, folded_key, lookup, read_json
 from .datalist import lists_cases, sections_of
 from .inventory.tree import Tree
-from .lists.entries import Entry, cases_from
+from .lists.entries import Entry, cases_from, exists, tidy_path
 from .lists.metadata import miscounts, modalities_in, table_in, with_other_keys
 from .pairing.case_files import CHANNEL_SUFFIX
 from .pairing.case_ids import unique_ids
@@ -42,7 +43,7 @@ def recognise(tree: Tree) -> Dataset | None:
     splits = tree.find("splits_final.json")
     folds = read_json(splits) if splits else Json(None, ())
     cases, split_faults = _with_splits(cases, folds.value, splits) if splits else (cases, [])
-    table = table_in(document, path)
+    table = _with_ignore_label(table_in(document, path))
     faults = _document_faults(parsed, table) + split_faults + ([] if elsewhere else _file_faults(document, cases))
     dataset = Dataset(
         tree.root,
@@ -59,6 +60,17 @@ def recognise(tree: Tree) -> Dataset | None:
         assumptions=parsed.assumptions + folds.assumptions,
     )
     return with_other_keys(dataset, document, path, sections_of(document))
+
+
+def _with_ignore_label(table: LabelTable | None) -> LabelTable | None:
+    """Here the name alone makes it one, even under a value that nnU-Net refuses."""
+    if table is None:
+        return None
+    classes = tuple(replace(entry, ignore=entry.ignore or entry.name == "ignore") for entry in table.classes)
+    regions = table.regions
+    if regions:
+        regions = replace(regions, members=tuple(member for member in regions.members if member[0] != "ignore"))
+    return replace(table, classes=classes, regions=regions)
 
 
 def _folder_cases(tree: Tree) -> tuple[Case, ...]:
@@ -103,8 +115,15 @@ def _listed_cases(listing: dict[str, Any], root: Path, path: Path) -> tuple[Case
         images, label = lookup(files, "images"), lookup(files, "label")
         if not (isinstance(images, list) and images and all(isinstance(file, str) for file in [*images, label])):
             raise DatasetDoctorError(f'{path}: "{id}" under "dataset" needs a list of "images" and a "label".')
+        *images, label = (_expanded(file, root) for file in [*images, label])
         entries.append(Entry(tuple(images), (label,), Listing(Split.TRAINING, f'dataset["{id}"]'), id))
     return cases_from(entries, root)[0]
+
+
+def _expanded(file: str, root: Path) -> str:
+    """nnU-Net fills in $VARIABLES. Unless that gives a file, their values stay out of the report."""
+    expanded = os.path.expandvars(tidy_path(file))
+    return expanded if exists(root / expanded) else file
 
 
 def _with_splits(cases: tuple[Case, ...], splits: Any, path: Path) -> tuple[tuple[Case, ...], list[FormFault]]:
