@@ -41,7 +41,7 @@ def test_segments_match_by_name_whatever_their_values(src, out):
 def test_gaps_close_with_one_map_not_case_by_case(src, out):
     drawn(src, organs(1, 4), organs(2, 4), organs(0, 4), organs(1, 2))
     assert only(check(src), "label-gaps").severity == "warning"
-    assert only(check(src, trainer="nnunet"), "label-gaps").severity == "error"
+    assert [gap.severity for gap in found(check(src, trainer="nnunet"), "label-gaps")] == ["error"]
     clean(src, out)
     assert (cleaned_label(out, "case_2") == organs(0, 3)).all()
     assert (cleaned_label(out, "case_1") == organs(2, 3)).all()

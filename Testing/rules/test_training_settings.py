@@ -13,7 +13,11 @@ def test_the_patch_runs_along_ras_whatever_the_files_axis_order(src):
 
 @pytest.mark.parametrize("trainer", ["monailabel", "auto3dseg", "nnunet"])
 def test_trainers_that_pad_are_not_stopped_by_a_small_case(src, trainer):
-    assert only(check(pairs(src, 1), patch=64, batch_size=2, trainer=trainer), "smaller-than-patch").severity == "info"
+    report = check(pairs(src, 1), patch=64, batch_size=2, trainer=trainer)
+    assert [(own.rule, own.severity) for own in report.findings] == [
+        ("trainer-layout", "error"),
+        ("smaller-than-patch", "info"),
+    ]
 
 
 def test_equal_shapes_differ_once_they_are_resampled(src):

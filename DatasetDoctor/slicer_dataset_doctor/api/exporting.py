@@ -66,7 +66,8 @@ def export(session: Session, out: Path, progress: Progress) -> CleanResult:
         stage.publish()
     of_copy.dataset, of_copy.folder = replace(of_copy.dataset, root=stage.out), Folder(stage.out)
     moved = replace(of_copy.diagnosis, facts=replace(of_copy.diagnosis.facts, dataset=of_copy.dataset))
-    return CleanResult(out, checked, of_copy.report_on(moved), log)
+    # A trainer goes by the folder's name and by absolute paths, which are right only now.
+    return CleanResult(out, checked, of_copy.check() if of_copy.options.trainer else of_copy.report_on(moved), log)
 
 
 def refuse_unfit_paths(session: Session, out: Path) -> None:

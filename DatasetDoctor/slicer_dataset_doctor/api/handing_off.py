@@ -54,6 +54,7 @@ def handoff(given: HandoffArguments) -> HandoffReport:
     # MONAI Label gets the real names, whatever the report shows.
     real = Session.open(path, replace(given, hide_names=False)) if shown.key else shown
     for session in {real, shown}:
+        session.trainer_reads_folder = not given.server
         session.check(given.progress)
     if not real.report.ok:
         return HandoffReport(**vars(shown.with_key_saved(shown.report)), delivery=None)

@@ -13,6 +13,7 @@ from ..analysis.table_readings import with_table_names
 from ..formats.overlay import Overlay, portable, stored_volume
 from ..formats.reading import Folder, Renamed
 from ..layouts.loaded import from_loaded
+from ..layouts.trainers.views import view_of
 from ..measure.cache import FactsCache
 from ..measure.case import CaseTask, measure_case
 from ..measure.dataset import measure_dataset
@@ -31,9 +32,11 @@ from ..model.message import setting
 from ..model.options import ReportFormat
 from ..model.plan import Plan
 from ..model.progress import Progress, Step, Work, silent
+from ..model.trainer_view import TrainerView
 from ..model.volume import Source
 from ..privacy.key_file import earlier_key, key_beside, key_for_check, save_key
 from ..privacy.stand_ins import NameKey, hide_paths, stand_in_of
+from ..privacy.trainer_view import hide_view
 from ..processes.workers import Workers
 from ..repair.class_table import ClassFinder, ClassTable
 from ..repair.drafting import as_before_fixes, can_waive, draft_plan
@@ -68,6 +71,9 @@ class Session:
     def __init__(self, path: Path | None, dataset: Dataset, options: SettledOptions, key: NameKey | None) -> None:
         self.path, self.dataset, self.options, self.key = path, dataset, options, key
         self.folder: Source | None = Folder(dataset.root) if path else None
+        self.trainer_reads_folder = bool(path)  # false where the cases are handed to it one by one
+        self.exact_grids = False
+        self._unhidden = dataset
         if key and self.folder:
             self.dataset = hide_paths(dataset, key)
             self.folder = Renamed(self.folder, {alias: real for real, alias in key.files.items()})
@@ -158,7 +164,15 @@ class Session:
 
     def diagnose(self, facts: DatasetFacts) -> Diagnosis:
         expected = Expectations(**values_of(ExpectationOptions, self.options), priority=self.options.priority or ())
+        expected = replace(expected, trainer_view=self._trainer_view(), exact_grids=self.exact_grids)
         return diagnose(facts, expected, self.key)
+
+    def _trainer_view(self) -> TrainerView | None:
+        if not (self.options.trainer and self.trainer_reads_folder):
+            return None
+        if self.key:
+            return hide_view(view_of(self.options.trainer, self._unhidden), self.key)
+        return view_of(self.options.trainer, self.dataset)
 
     @property
     def _switched_off(self) -> set[str]:

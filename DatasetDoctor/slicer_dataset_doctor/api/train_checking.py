@@ -39,6 +39,7 @@ def train_check(given: TrainCheckArguments) -> TrainReport:
     """
     session = Session.open(as_path(given.path), given)
     python = choose_interpreter(given.python, "monai")
+    session.trainer_reads_folder = False
     session.check(given.progress)
     diagnosis, source = session.diagnosis, session.source
     trained, cases = len(trained_cases(diagnosis)), planning.triable_cases(diagnosis, source)[: given.max_cases]

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ..formats.reading import Folder, ending_of
 from ..model.dataset import Case, Dataset, Listing, Split
+from ..model.options import Trainer
 from ..tables.text import lookup, read_json
 from .folders import cases_of
 from .inventory.tree import Tree
@@ -35,6 +36,7 @@ def recognise(tree: Tree) -> Dataset | None:
         tuple(case if case.labels or case.listings else _unlabelled(case) for case in cases),
         side_files=(index_path.name,) if index_path else (),
         overlooked=tuple(case.id for case in cases if _overlooked(case, labels, lookup(index, "objects"))),
+        trainer=Trainer.MONAI_LABEL,
     )
 
 

@@ -6,6 +6,7 @@ from .grid import Index, Point
 from .labels import ClassMap, LabelTable
 from .options import Modality, Trainer
 from .same_names import SameName
+from .trainer_view import TrainerView
 
 
 @dataclass(frozen=True)
@@ -24,3 +25,5 @@ class Expectations:
     # Worked out from the facts before the rules run.
     classes: ClassMap = field(default_factory=ClassMap)
     modality_source: str = "given"
+    trainer_view: TrainerView | None = None  # None where no trainer reads the folder
+    exact_grids: bool = False  # a log has shown a reader that allows no rounding

@@ -21,6 +21,10 @@ class Trainer(Word):
     AUTO3DSEG = "auto3dseg"
     NNUNET = "nnunet"
 
+    @property
+    def layout(self) -> "OutputLayout":
+        return OutputLayout.DECATHLON if self is Trainer.AUTO3DSEG else OutputLayout(self.value)
+
 
 class OutputLayout(Word):
     MONAI_LABEL = "monailabel"

@@ -15,7 +15,18 @@ from ..model.facts import CaseFacts, DatasetFacts
 from ..model.finding import Finding, Severity
 from ..model.wording import did_you_mean
 
-GROUPS = ("files", "pairing", "datalist", "duplicates", "voxels", "labels", "geometry", "training", "train_check")
+GROUPS = (
+    "files",
+    "pairing",
+    "datalist",
+    "duplicates",
+    "voxels",
+    "labels",
+    "geometry",
+    "training",
+    "trainers",
+    "train_check",
+)
 
 Need = Callable[[DatasetFacts, Expectations], "str | None"]  # why a rule cannot run, if it cannot
 _Check = TypeVar("_Check", bound=Callable[[Any, Expectations], Iterator[Finding]])

@@ -97,9 +97,15 @@ def _kind(file: FileFacts, image: FileFacts, expected: Expectations) -> Alignmen
     if file.alignment is Alignment.SAME:
         exact = np.allclose(file.grid.spacing, image.grid.spacing, rtol=_NNUNET_SPACING_TOLERANCE)
         matters = (expected.trainer is Trainer.NNUNET and not exact) or _drift(file, image, expected)
+        matters = matters or (expected.exact_grids and not _within_a_millionth(file, image))
         return Alignment.ROUNDING if matters else None
     all_outside = isinstance(file, LabelFacts) and file.outside and file.outside.count == file.foreground
     return Alignment.ELSEWHERE if all_outside and file.alignment is not Alignment.LOST_HEADER else file.alignment
+
+
+def _within_a_millionth(file: FileFacts, image: FileFacts) -> bool:
+    """As TorchIO compares."""
+    return np.allclose(file.grid.rows, image.grid.rows, rtol=1e-6, atol=1e-6)
 
 
 def _of_several_readings(file: FileFacts, image: FileFacts) -> Finding:
