@@ -67,7 +67,8 @@ def _traced(reading: Reading, path: Path, given: ExplainArguments) -> LogExplana
     explanation = _without_dataset(reading, session.options)
     report = session.report
     facts, source = session.diagnosis.facts, session.source
-    if assumed := missing_settings(session.diagnosis.expected, log, reading, facts):
+    session.exact_grids = any("exact_grids" in cause.settings for cause in explanation.causes)
+    if (assumed := missing_settings(session.diagnosis.expected, log, reading, facts)) or session.exact_grids:
         session.configure(replace(given, **assumed))
         report = session.check()
     rules = list(dict.fromkeys(rule for cause in explanation.causes for rule in cause.rules))

@@ -14,6 +14,8 @@ _SIZES = r"(\d{1,6}),\s*(\d{1,6}),\s*(\d{1,6})"
 _CLASSES = re.compile(r"out\s+of\s+bounds\s+for\s+dimension\s+[01]\s+with\s+size\s+(\d{1,5})\b")
 _STACKED = re.compile(rf"{_SIZES}\]\s+at\s+entry\s+\d+\s+and\s+\[[\d,\s]*?\b{_SIZES}\]")
 _CROP = re.compile(rf"got\s+ROI\s+size\s+[(\[]{_SIZES}")
+_TORCHIO_PATCH = re.compile(r"Patch\s+size\s+[(\[]([^\n]{5,80}?)[)\]]\s*(?:cannot\s+be\s+)?larger\s+than")
+_TRAINERS = {"nnU-Net": Trainer.NNUNET, "Auto3DSeg": Trainer.AUTO3DSEG, "MONAI Label": Trainer.MONAI_LABEL}
 _WINDOW = re.compile(r"a_min\s*=\s*(-?\d+(?:\.\d+)?)\s*,\s*a_max\s*=\s*(-?\d+(?:\.\d+)?)")
 
 
@@ -27,14 +29,26 @@ def missing_settings(expected: Expectations, log: str, reading: Reading, facts: 
         "patch": _patch(log, expected, facts) if "patch" in needed and not facts.dataset.region_masks else None,
         "batch_size": 2 if "batch_size" in needed else None,
         "window": (float(window[1]), float(window[2])) if window else None,
-        "trainer": Trainer.NNUNET if signature and signature.origin == "nnU-Net" else None,
+        "trainer": _trainer(log, reading, facts),
     }
     return {name: value for name, value in shown.items() if value and not getattr(expected, name)}
+
+
+def _trainer(log: str, reading: Reading, facts: DatasetFacts) -> Trainer | None:
+    """That of the message or its traceback, where a cause can be found only with one."""
+    known = reading.signature
+    if known is None or not (known.origin == "nnU-Net" or any("trainer" in cause.settings for cause in known.causes)):
+        return None
+    named = (trainer for origin, trainer in _TRAINERS.items() if origin == known.origin)
+    traced = (trainer for trainer in Trainer if re.search(rf"{trainer}(v2)?[/\\]", log))
+    return next(named, None) or next(traced, None) or facts.dataset.trainer
 
 
 def _patch(log: str, expected: Expectations, facts: DatasetFacts) -> Index | None:
     if crop := _CROP.search(log):
         return as_index(crop.groups())
+    if (patch := _TORCHIO_PATCH.search(log)) and len(sizes := re.findall(r"\b[1-9]\d{0,4}\b", patch[1])) == 3:
+        return as_index(sizes)
     stacked = _STACKED.search(log)
     if stacked is None:
         return None

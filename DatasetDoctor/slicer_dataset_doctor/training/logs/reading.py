@@ -26,8 +26,9 @@ class Reading:
 
 def read_log(log: str) -> Reading:
     text = _COLORS.sub("", log).replace("\r\n", "\n").replace("\r", " ")
-    known = [(signature, at) for signature in SIGNATURES if (at := _first(signature.pattern, text)) is not None]
-    unknown = _first_unknown(text)
+    signatures = [own for own in SIGNATURES if own.raised_in is None or own.raised_in.search(text)]
+    known = [(signature, at) for signature in signatures if (at := _first(signature.pattern, text)) is not None]
+    unknown = _first_unknown(text, signatures)
     if known:
         signature, at = min(known, key=lambda found: (found[0].rank, found[1]))
         explains_better = unknown is not None and (unknown < at or signature.rank is Rank.SYMPTOM)
@@ -49,14 +50,14 @@ def _first(pattern: re.Pattern[str], text: str) -> int | None:
     return quoted
 
 
-def _first_unknown(text: str) -> int | None:
+def _first_unknown(text: str, signatures: list[Signature]) -> int | None:
     for match in _EXCEPTION.finditer(text):
         line = _line_at(text, match.start())
         own, _, rest = text[match.start() : match.start() + _LONGEST_LINE].partition("\n")
         following = rest.partition("\n")[0]
         message = own if _EXCEPTION.search(following) else f"{own} {following}"  # it may run on
         passed_over = _WRAPPER.search(line) or _QUOTED_SOURCE.match(line) or "warning" in line.lower()
-        if not passed_over and not any(signature.pattern.search(message) for signature in SIGNATURES):
+        if not passed_over and not any(signature.pattern.search(message) for signature in signatures):
             return match.start()
     return None
 

@@ -22,15 +22,23 @@ class Signature:
     meaning: str
     causes: tuple[Cause, ...]
     rank: Rank
+    raised_in: re.Pattern[str] | None  # what the traceback must show, for an error that any program could print
 
 
-def _known(fragments: str, origin: str, meaning: str, *causes: Cause, rank: Rank = Rank.ERROR) -> Signature:
+def _known(
+    fragments: str, origin: str, meaning: str, *causes: Cause, rank: Rank = Rank.ERROR, raised_in: str = ""
+) -> Signature:
     # A space stands for any white space, since terminals and mail programs break lines.
-    return Signature(re.compile(fragments.replace(" ", r"\s+"), re.IGNORECASE), origin, meaning, causes, rank)
+    pattern = re.compile(fragments.replace(" ", r"\s+"), re.IGNORECASE)
+    return Signature(pattern, origin, meaning, causes, rank, re.compile(raised_in) if raised_in else None)
 
 
 def _cause(text: str, *rules: str) -> Cause:
     return Cause(text, rules)
+
+
+def _for_trainer(text: str, *rules: str) -> Cause:
+    return Cause(text, rules, ("trainer",))
 
 
 _STRAY = _cause("A label value is not among the classes: undeclared, or 255 for 1.", "label-out-of-range")
@@ -59,8 +67,19 @@ _FORM = _cause("The label table, or the file, is in another trainer's form.", "d
 _COUNT = _cause("numTraining or file_ending does not match the files.", "datalist-wrong-count")
 _PATH = _cause("A path in the datalist is wrong.", "datalist-missing-file")
 _DAMAGED = _cause("A file is cut short, damaged, or not what its name says.", "unreadable-file")
-_LITTER = _cause('A "._" file from macOS is taken for a volume; clean leaves these out.')
+_LITTER = _for_trainer('A "._" file from macOS is taken for a volume; clean leaves these out.', "trainer-stray-file")
 _NAMES = _cause("Files are not named as the trainer expects; clean renames them.", "missing-label", "missing-image")
+_LAYOUT = _for_trainer("The cases are not where this trainer looks for them.", "trainer-layout")
+_READER = _for_trainer("The trainer's reader does not suit the files.", "trainer-reader")
+_SETTINGS = _for_trainer("A list or settings file is not written as this trainer needs it.", "trainer-settings")
+_TABLE = _for_trainer('"labels" is not written as nnU-Net needs it.', "trainer-labels")
+_OWN_FOLDS = _for_trainer(
+    "The folds do not fit the cases, or are not written as this trainer needs them.", "trainer-folds"
+)
+_INEXACT = Cause(
+    "The files of a case are on different grids, if only by rounding.", ("grid-mismatch",), ("exact_grids",)
+)
+_IN_NNUNET, _IN_AUTO3DSEG = r"nnunetv2[/\\]", r"auto3dseg[/\\]"
 _VALUE_CAUSES = (_STRAY, _GAPS, _NO_BACKGROUND, _LABEL_NAN, _SWAPPED)
 
 SIGNATURES = (
@@ -89,7 +108,9 @@ SIGNATURES = (
     ),
     _known(r"must match the size of tensor", "PyTorch", "Two arrays differ in shape.", _GRIDS, _PAIRS, _SMALL),
     _known(r"channels, but got", "PyTorch", "An image has other channels than the network takes.", _CHANNELS),
-    _known(r"num_samples should be a positive integer", "PyTorch", "No case is left to train on.", _FOLDS, _PAIRS),
+    _known(
+        r"num_samples should be a positive integer", "PyTorch", "No case is left to train on.", _FOLDS, _PAIRS, _LAYOUT
+    ),
     _known(
         r"Kernel size can't be greater than actual input size",
         "MONAI Label",
@@ -123,7 +144,7 @@ SIGNATURES = (
         r"cannot find a suitable reader",
         "MONAI",
         "No reader could open a file.",
-        *(_PATH, _LITTER, _DAMAGED),
+        *(_PATH, _LITTER, _DAMAGED, _READER),
         _cause("The reader's package (nibabel, pynrrd or itk) is not installed."),
     ),
     _known(r"KeyError: 'space (?:directions|origin)'", "MONAI", "A NRRD file has no geometry.", _GEOMETRY),
@@ -138,13 +159,16 @@ SIGNATURES = (
         r"Cannot have number of splits n_splits=\d+ greater than",
         "Auto3DSeg or nnU-Net",
         "There are fewer cases than folds.",
-        _cause("No folds are given, so five are drawn; clean writes fewer.", "datalist-bad-folds"),
+        _for_trainer(
+            "No folds are given, so five are drawn; clean writes fewer.", "datalist-bad-folds", "trainer-folds"
+        ),
     ),
     _known(
         r"file_path must be a string|join\(\) argument must be str|data item must be dict",
         "Auto3DSeg",
         "A datalist entry is not an object of paths.",
         _cause("An entry is a bare string, or holds a list of numbers.", "datalist-malformed"),
+        _SETTINGS,
     ),
     _known(
         r"KeyError: 0\b|dictionary update sequence element #\d+ has length",
@@ -165,9 +189,10 @@ SIGNATURES = (
         "There is no next case to annotate.",
         _cause("Every image already has a final label, which is no fault."),
         _cause("The studies folder is the wrong one; images must be at its top level.", "missing-image"),
+        _LAYOUT,
     ),
     _known(
-        r"Unexpected labels found",
+        r"Unexpected labels found|segmentation images contained unexpected labels",
         "nnU-Net",
         "A label holds a value that dataset.json does not declare.",
         *(_STRAY, _FRACTIONS),
@@ -180,22 +205,31 @@ SIGNATURES = (
         'No label is named exactly "background", or the table runs from value to name.',
         *(_FORM, _KEYS),
     ),
-    _known(r"not all required keys are present", "nnU-Net", "dataset.json is not in the form of v2.", _KEYS, _FORM),
+    _known(
+        r"not all required keys are present", "nnU-Net", "dataset.json is not in the form of v2.", _KEYS, _FORM, _LAYOUT
+    ),
     _known(
         r"expected number of training cases|have a label file in labelsTr",
         "nnU-Net",
         "It does not find the cases. Images need _0000 before the ending, and labels must not have it.",
-        *(_NAMES, _COUNT, _LITTER),
+        *(_NAMES, _COUNT, _LITTER, _LAYOUT),
+        _cause("The channel suffixes, or the endings, are not as dataset.json says.", "datalist-malformed"),
     ),
     _known(
-        r"mismatch between segmentation and corresponding images|does not match the geometry",
+        r"(?:Shape|Spacing) mismatch between (?:segmentation and corresponding images|image and segmentation)"
+        r"|does not match the geometry",
         "nnU-Net",
         "A label's shape, spacing or position is not its image's.",
         *(_GRIDS, _TWO_FORMS),
     ),
     _known(r"only supports orthonormal direction cosines", "ITK", "A header's axes are not square.", _GEOMETRY),
     _known(r"Unable to determine ImageIO reader", "SimpleITK", "A file is not recognised.", _LITTER, _DAMAGED),
-    _known(r"not a gzip(?:ped)? file|Cannot work out file type", "nibabel", "A file is misnamed.", _DAMAGED, _LITTER),
+    _known(
+        r"not a gzip(?:ped)? file|Cannot work out file type",
+        "nibabel",
+        "A file is misnamed.",
+        *(_DAMAGED, _LITTER, _READER),
+    ),
     _known(
         r"Compressed file ended before|could the file be damaged|CRC check failed|while decompressing data",
         "nibabel",
@@ -209,7 +243,11 @@ SIGNATURES = (
         _DAMAGED,
     ),
     _known(
-        r"No such file or no access|FileNotFoundError(?=: .*\.(?:nii|nrrd|mha))", "Python", "A file is gone.", _PATH
+        r"No such file or no access|FileNotFoundError(?=: .*\.(?:nii|nrrd|mha))",
+        "Python",
+        "A file is gone.",
+        _PATH,
+        _SETTINGS,
     ),
     _known(
         r"out of memory|can't allocate memory|Unable to allocate|\bMemoryError",
@@ -273,7 +311,224 @@ SIGNATURES = (
         r"No matching image exists for",
         "MONAI Label",
         "A label is passed over, as its name is not its image's, such as with _seg or .seg added.",
+        *(_NAMES, _LAYOUT),
+        rank=Rank.SYMPTOM,
+    ),
+    _known(
+        r"There needs to be a (?:dataset\.json file|\w+ subfolder)",
+        "nnU-Net",
+        "The folder lacks a part of its layout.",
+        _LAYOUT,
         _NAMES,
+    ),
+    _known(
+        r"Could not find a dataset with the ID|More than one dataset name found|did not start with 'Dataset'"
+        r"|requested dataset could not be found",
+        "nnU-Net",
+        "The dataset's number leads to no folder, or to several.",
+        _cause("The folder is not called like Dataset001_Name, or shares its number.", "trainer-dataset-name"),
+        _cause("$nnUNet_raw is not the folder above the dataset."),
+    ),
+    _known(
+        r"nnUNet_(?:raw|preprocessed|results) is not defined",
+        "nnU-Net",
+        "It does not know its folders.",
+        _cause("Set nnUNet_raw, nnUNet_preprocessed and nnUNet_results in this shell. The data is not at fault."),
+        rank=Rank.SEQUEL,  # older versions merely print it
+    ),
+    _known(r"Some expected files were missing", "nnU-Net", 'A file that "dataset" names is not there.', _PATH),
+    _known(
+        r"ignore label it must have the highest",
+        "nnU-Net",
+        '"ignore" must be exactly one above the highest class.',
+        _for_trainer('"ignore" is 0, or lies among the classes.', "trainer-labels"),
+        _cause('"ignore" lies far above them, such as at 255.', "label-gaps"),
+    ),
+    _known(
+        r"Background label must be 0|Ignore label has to be an integer",
+        "nnU-Net",
+        "It refuses a label's value.",
+        _TABLE,
+    ),
+    _known(
+        r"need to define regions_class_order|regions_class_order must have as",
+        "nnU-Net",
+        "Regions need the order in which they are painted.",
+        _cause('"regions_class_order" does not have one entry for each region.', "datalist-malformed"),
+    ),
+    _known(
+        r"object has no attribute '(?:keys|casefold)'|%d format: a (?:real )?number is required"
+        r"|multiply sequence by non-int|KeyError: 'images'",
+        "nnU-Net",
+        "A value in dataset.json is of another type than it expects.",
+        *(_SETTINGS, _TABLE),
+        raised_in=_IN_NNUNET,
+    ),
+    _known(r"Unexpected number of modalities", "nnU-Net", 'A case has other channels than "channel_names".', _CHANNELS),
+    _known(r"ERROR! Not all input images have the same", "nnU-Net", "The channels of a case do not line up.", _GRIDS),
+    _known(
+        r"(?:Origin|Direction|Affine) mismatch between segmentation|WARNING! Not all input images have the same",
+        "nnU-Net",
+        "The files of a case are placed differently. It goes on, and pairs their voxels by index.",
+        *(_INEXACT, _TWO_FORMS),
+        rank=Rank.SYMPTOM,
+    ),
+    _known(r"(?:Images|Segmentation) contains? NaN", "nnU-Net", "A file holds NaN.", _IMAGE_NAN, _LABEL_NAN),
+    _known(
+        r"index -1 is out of bounds for axis 0 with size 0",
+        "nnU-Net",
+        "There is no voxel under any label to take intensities from.",
+        _for_trainer("Every label is empty.", "trainer-labels"),
+        raised_in=r"fingerprint_extractor",
+    ),
+    _known(
+        r"Unable to determine a reader for file ending|only 3d images are supported by|not supported by Tiff3DIO"
+        r"|Unexpected number of dimensions",
+        "nnU-Net",
+        "Its reader cannot open a file.",
+        *(_READER, _DAMAGED),
+        _cause("A file does not have three axes.", "extra-dimension"),
+    ),
+    _known(
+        r"Unable to find ioclass specified",
+        "nnU-Net",
+        "It does not know the reader that dataset.json names, and takes its usual one.",
+        _READER,
+        rank=Rank.SYMPTOM,
+    ),
+    _known(
+        r"KeyError: '(?:train|val)'|cannot be empty unless no samples are taken"
+        r"|FileNotFoundError(?=: .*\.(?:b2nd|npz))",
+        "nnU-Net",
+        "A fold cannot be filled.",
+        _OWN_FOLDS,
+        _cause("splits_final.json names a case that is not there.", "datalist-malformed"),
+        _cause("Cases were added after preprocessing, or it did not finish. Run it again."),
+        raised_in=_IN_NNUNET,
+    ),
+    _known(
+        r"in _maybe_copy_splits_file",
+        "nnU-Net",
+        "splits_final.json differs from its copy in the preprocessed folder.",
+        _for_trainer("The copy is from an earlier run.", "trainer-folds"),
+    ),
+    _known(
+        r"validation cases are also in the training set",
+        "nnU-Net",
+        "A case is on both sides of a fold. It goes on.",
+        _cause("splits_final.json names it twice.", "split-leak"),
+        rank=Rank.SYMPTOM,
+    ),
+    _known(
+        r"You requested fold \d+ for training but splits",
+        "nnU-Net",
+        "There is no such fold, so it draws a split at random, which may part a patient's scans.",
+        _cause("Train only the folds that splits_final.json has, or write more with clean --folds."),
+        rank=Rank.SYMPTOM,
+    ),
+    _known(
+        r"background worker is 6 feet under",
+        "nnU-Net",
+        "A preprocessing worker died.",
+        _cause("Memory ran out. Use fewer processes (-np)."),
+        _SPACING,
+        rank=Rank.SEQUEL,
+    ),
+    _known(
+        r"JSONDecodeError:|UnicodeDecodeError:",
+        "the trainer",
+        "A JSON file cannot be parsed.",
+        _for_trainer("It has a byte order mark, or is not UTF-8.", "trainer-settings"),
+        _for_trainer("It has a comma too many.", "datalist-malformed", "trainer-folds"),
+        raised_in=rf"{_IN_NNUNET}|{_IN_AUTO3DSEG}",
+    ),
+    _known(
+        r"Config keys are missing|Datalist file is not found|Datalist files has no training key"
+        r"|Modality must be either CT or MRI",
+        "Auto3DSeg",
+        "It refuses the task or its datalist.",
+        *(_SETTINGS, _LAYOUT, _KEYS),
+        _cause("A relative path in the task does not start at the working directory."),
+    ),
+    _known(
+        r"num_fold (?:must be at least|is greater than the maximum|is expected to be an integer)",
+        "Auto3DSeg",
+        "The number of folds does not fit the datalist. Without num_fold it is 5.",
+        _OWN_FOLDS,
+    ),
+    _known(
+        r"int\(\) argument must be a string|invalid literal for int\(\)",
+        "Auto3DSeg",
+        "A fold, or num_fold, is not an integer.",
+        *(_OWN_FOLDS, _FOLDS),
+        raised_in=r"auto_runner\.py",
+    ),
+    _known(
+        r"'str' object has no attribute 'items'",
+        "Auto3DSeg",
+        "A datalist entry is a bare path.",
+        *(_SETTINGS, _KEYS),
+        raised_in=r"datafold_read",
+    ),
+    _known(r"is different from the source shape", "Auto3DSeg", "A label is not of its image's size.", _GRIDS, _PAIRS),
+    _known(
+        r"was resized to match the source shape",
+        "Auto3DSeg",
+        "A label is a few voxels off its image's size, and is stretched to fit. It goes on.",
+        _GRIDS,
+        rank=Rank.SYMPTOM,
+    ),
+    _known(
+        r"not all arguments converted during string formatting",
+        "Auto3DSeg",
+        "Its own log message about the validation list is faulty. It goes on.",
+        _cause("The data is not at fault."),
+        rank=Rank.SYMPTOM,
+        raised_in=r"items in the validation key",
+    ),
+    _known(r"Could not create IO object for reading", "ITK", "A file is not recognised.", _READER, _PATH, _DAMAGED),
+    _known(
+        r"validation errors? for LocalDatastoreModel", "MONAI Label", "It cannot read datastore_v2.json.", _SETTINGS
+    ),
+    _known(
+        r'More than one value for "?\w+"? found in subject|images in the subject are not in the same space'
+        r"|Files shape do not match|images in the subject must have the same spatial shape",
+        "TorchIO",
+        "The files of a case are not on one grid, to within a millionth.",
+        *(_INEXACT, _TWO_FORMS),
+    ),
+    _known(
+        r"Files have different affine matrices",
+        "TorchIO",
+        "The channels of a case are placed differently. It goes on with the first one's place.",
+        _INEXACT,
+        rank=Rank.SYMPTOM,
+    ),
+    _known(r"cannot be larger than image size|larger than label map", "TorchIO", "The patch does not fit.", _SMALL),
+    _known(
+        r"Empty probability map found",
+        "TorchIO",
+        "There is nowhere to draw a patch.",
+        _EMPTY,
+        _cause("The label lies within half a patch of the border. Pad the subject."),
+    ),
+    _known(r"Negative values found in probability map", "TorchIO", "A label holds a negative value.", _STRAY, _SWAPPED),
+    _known(r"Standard deviation is 0 for masked values", "TorchIO", "A scan cannot be normalised.", _BLANK, _EMPTY),
+    _known(r"number of input channels must be 1", "TorchIO", "A label has several channels.", _LAYERS),
+    _known(r"not understood\. Check supported formats", "TorchIO", "No reader could open a file.", _DAMAGED, _LITTER),
+    _known(
+        r"NaNs found in (?:file|tensor)",
+        "TorchIO",
+        "A file holds NaN. It goes on.",
+        _IMAGE_NAN,
+        _LABEL_NAN,
+        rank=Rank.SYMPTOM,
+    ),
+    _known(
+        r"Rescaling image \S+ not possible",
+        "TorchIO",
+        "A scan is left as it is. It goes on.",
+        *(_BLANK, _EMPTY),
         rank=Rank.SYMPTOM,
     ),
 )
