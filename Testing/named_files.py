@@ -28,7 +28,7 @@ def voxels(kind, path):
         "large": lambda: organs(1, 0),
         "small": lambda: organs(0, 1),
         "core": lambda: ball(radius=2).astype(np.uint8),
-        "rater": lambda: np.roll(organs(1, 0), 1, seed % 3),
+        "rater": lambda: organs(1, 0) * np.roll(organs(1, 0), 1 - 2 * (seed % 2), seed % 3),
     }
     return made[kind]()
 

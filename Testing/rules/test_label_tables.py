@@ -141,7 +141,7 @@ def test_two_columns_that_both_fit_are_a_question(src, out, tmp_path, text):
 )
 def test_other_columns_are_no_rivals(src, tmp_path, text):
     document = check(drawn(src, painted(1, 2)), labels=table(tmp_path, text)).to_dict()
-    assert (document["findings"], document["assumptions"]) == ([], [])
+    assert (document["findings"], [own["about"] for own in document["assumptions"]]) == ([], ["modality"])
     assert [(own["name"], own["value"]) for own in document["classes"]] == [("liver", 1), ("spleen", 2)]
 
 

@@ -35,9 +35,9 @@ def test_the_fix_names_the_command_that_cures_it(src, out, trainer):
     assert run("check", out, "--trainer", trainer).exit_code == 0
 
 
-def test_a_copy_for_another_trainer_is_not_called_fit(src, out):
+def test_a_copy_for_another_trainer_gets_a_warning(src, out):
     result = run("clean", pairs(src), out, "--trainer", "nnunet")
-    assert (result.exit_code, "--to nnunet" in result.stdout) == (1, True)
+    assert (result.exit_code, "--to nnunet" in result.stdout) == (0, True)
     assert len(load_json(out / "datalist.json")["training"]) == 3
 
 

@@ -118,7 +118,7 @@ def test_a_table_that_counts_from_0(src, out):
     assert suggested(finding.fix.summary, "--labels") == ["liver=1,spleen=2"]
     drawn(src, painted(0, 1), painted(0, 1))
     assert '"liver" is the background' in assumed(check(src, labels="liver=0,spleen=1"), "values")[0]["message"]
-    assert check(src, labels="Hintergrund=0,spleen=1").to_dict()["assumptions"] == []
+    assert check(src, labels="Hintergrund=0,spleen=1", modality="mr").to_dict()["assumptions"] == []
 
 
 def test_a_background_of_1_is_a_shift_too(src, out):

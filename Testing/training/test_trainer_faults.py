@@ -77,7 +77,8 @@ def test_check_predicts_it(outcomes, name):
     report = check(folder, trainer=fault.program, **fault.options)
     findings = found(report, fault.rule)
     assert findings and cases_of(findings) == fault.cases, str(report)
-    assert {finding.severity for finding in findings} <= ({"error", "warning"} if fault.misread else {"error"})
+    lenient = fault.misread or name.endswith(("another layout", "no datalist"))
+    assert {finding.severity for finding in findings} <= ({"error", "warning"} if lenient else {"error"})
     assert {finding.rule for finding in report.findings if finding.rule.startswith("trainer-")} <= {fault.rule}
     assert not any(finding.rule.startswith("trainer-") for finding in check(folder, **fault.options).findings)
 

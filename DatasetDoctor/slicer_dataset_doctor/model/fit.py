@@ -26,6 +26,11 @@ class Move:
     mirrored: tuple[bool, bool, bool] = (False, False, False)
     shift: Index = (0, 0, 0)
 
+    @property
+    def is_slight(self) -> bool:
+        """Two people's drawings differ as much."""
+        return self.axes == (0, 1, 2) and not any(self.mirrored) and max(map(abs, self.shift)) <= 1
+
     def matrix(self, shape: Index) -> Array:
         """For a box that has this shape after the move."""
         matrix = np.diag([0.0, 0, 0, 1])

@@ -5,6 +5,9 @@ from enum import Enum, auto
 
 from .finding import Severity
 
+# A folder that was never meant for the trainer is sound, and only needs its copy.
+NOT_YET_LAID_OUT = Severity.WARNING
+
 
 class Concern(Enum):
     """Each has its rule."""

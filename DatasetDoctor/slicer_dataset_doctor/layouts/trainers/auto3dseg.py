@@ -9,7 +9,7 @@ from typing import Any
 
 from ...model.dataset import Dataset
 from ...model.finding import Severity
-from ...model.trainer_view import Concern, Objection, TrainerView
+from ...model.trainer_view import NOT_YET_LAID_OUT, Concern, Objection, TrainerView
 from ...model.wording import counted
 from ...tables.text import read_json, whole_number
 from ..datalist import lists_cases, sections_of
@@ -27,7 +27,10 @@ def view(dataset: Dataset) -> TrainerView:
     path, document = _datalist(dataset)
     if path is None:
         message, consequence = "There is no JSON datalist.", "Auto3DSeg finds its cases only through one."
-        return TrainerView((Objection(Concern.LAYOUT, "other", message, consequence, cases=ids(trained(dataset))),))
+        cases = ids(trained(dataset))
+        return TrainerView(
+            (Objection(Concern.LAYOUT, "other", message, consequence, cases=cases, severity=NOT_YET_LAID_OUT),)
+        )
     task = auto3dseg_task.task_for(dataset, path)
     datalist = _Datalist(dataset, relative(path, dataset.root), document)
     objections = [*encoding_objections(path, datalist.name), *datalist.objections(task)]

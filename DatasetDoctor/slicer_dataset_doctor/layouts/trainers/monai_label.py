@@ -8,7 +8,7 @@ from typing import Any
 from ...formats.reading import ending_of
 from ...model.dataset import Dataset, Split
 from ...model.finding import Severity
-from ...model.trainer_view import Concern, Objection, TrainerView
+from ...model.trainer_view import NOT_YET_LAID_OUT, Concern, Objection, TrainerView
 from ...model.wording import counted
 from ...tables.text import read_json
 from ..inventory.tree import is_litter
@@ -75,6 +75,7 @@ def _misread_cases(dataset: Dataset, pairs: dict[str, str | None]) -> Iterator[O
     told = set(ids(beside))
     cases = [case for case in trained(dataset) if case.id not in told]
     unlabelled = [case for case in dataset.cases if case.images and case.split is Split.UNLABELLED]
+    meant = pairs or (dataset.root / "labels/final").is_dir()
     if unseen := [case for case in cases + unlabelled if case.images[0] not in pairs]:
         yield Objection(
             Concern.LAYOUT,
@@ -84,7 +85,7 @@ def _misread_cases(dataset: Dataset, pairs: dict[str, str | None]) -> Iterator[O
             "They are neither offered for annotation nor trained on.",
             file=unseen[0].images[0],
             cases=ids(unseen),
-            severity=Severity.ERROR if unseen[0].labels else Severity.WARNING,
+            severity=Severity.ERROR if unseen[0].labels and meant else NOT_YET_LAID_OUT,
         )
     told = set(dataset.overlooked)  # by missing-image
     seen = (case for case in cases if case.images[0] in pairs and case.id not in told)

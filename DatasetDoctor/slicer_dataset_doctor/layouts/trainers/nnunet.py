@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...model.dataset import Case, Dataset
+from ...model.finding import Severity
 from ...model.options import Trainer
-from ...model.trainer_view import Concern, Objection, TrainerView
+from ...model.trainer_view import NOT_YET_LAID_OUT, Concern, Objection, TrainerView
 from ...model.wording import counted
 from ...tables.text import read_json
 from ..inventory.tree import Tree, is_litter
@@ -27,7 +28,10 @@ def view(dataset: Dataset) -> TrainerView:
             "This is not nnU-Net's layout: imagesTr/CASE_0000, labelsTr/CASE, and a dataset.json (in lower case) "
             'with "channel_names", "labels", "numTraining" and "file_ending".'
         )
-        return TrainerView((Objection(Concern.LAYOUT, "other", message, _REFUSES, cases=ids(cases)),))
+        severity = Severity.ERROR if "imagestr" in map(str.lower, names_in(root)) else NOT_YET_LAID_OUT
+        return TrainerView(
+            (Objection(Concern.LAYOUT, "other", message, _REFUSES, cases=ids(cases), severity=severity),)
+        )
     document = read_json(root / DATASET_JSON).value
     found = _found(own, document)
     splits = nnunet_splits.splits_files(root)

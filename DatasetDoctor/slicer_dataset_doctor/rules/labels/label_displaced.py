@@ -27,7 +27,8 @@ def label_displaced(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
     """A label would lie on its image far better if it were moved.
 
     Its header matches the image's, but its surface follows the image's edges only once it is shifted,
-    mirrored or transposed. One case is enough to tell. A smaller gain counts if most cases ask for the
+    mirrored or transposed. One case is enough to tell, if it is more than a voxel off.
+    A smaller gain counts if most cases ask for the
     same move. A label that follows no edge anywhere, as a planning volume does, is not reported.
 
     Example: a script saved every label as `array[:, ::-1, :]` under its image's header.
@@ -54,7 +55,7 @@ def label_displaced(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
         yield _displaced(cases, usual, lead, gain, "shared")
     least = telling_score(dataset)
     for case, fit in judged:
-        if fit.move and fit.contradicted and fit.moved_score >= least:
+        if fit.move and not fit.move.is_slight and fit.contradicted and fit.moved_score >= least:
             yield _displaced([case], fit.move, "The label follows", fit.gain, "one")
 
 

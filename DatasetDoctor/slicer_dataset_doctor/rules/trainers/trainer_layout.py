@@ -16,7 +16,7 @@ def trainer_layout(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fi
     With `--trainer`, the folder is read again as that trainer reads it. MONAI Label takes every volume at
     the top for a scan, and looks for its label under the same name in `labels/final`. Auto3DSeg needs a
     JSON datalist. nnU-Net needs `imagesTr`, `labelsTr` and `dataset.json`, and drops a case whose name
-    ends in `_seg`.
+    ends in `_seg`. A folder in a wholly different layout gets only a warning.
 
     Example: `a.nii.gz` beside `a_mask.nii.gz`, which MONAI Label takes for two scans without a label.
 
