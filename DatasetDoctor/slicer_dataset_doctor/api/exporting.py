@@ -20,6 +20,7 @@ from ..model.message import setting
 from ..model.options import OutputLayout, Trainer
 from ..model.plan import Plan
 from ..model.progress import Progress
+from ..privacy.key_file import key_beside
 from ..repair.folds import assign_folds
 from ..repair.log import logged_plan
 from ..repair.plan_faults import source_checksums, verify_plan
@@ -29,6 +30,7 @@ from ..tables.stored import write_json
 from . import option_values
 from .like import noted_settings
 from .settings import home_of, plan_settings
+from .source_paths import source_places
 
 if TYPE_CHECKING:
     from .session import Session
@@ -71,26 +73,18 @@ def export(session: Session, out: Path, progress: Progress) -> CleanResult:
 
 
 def refuse_unfit_paths(session: Session, out: Path) -> None:
-    options, folder = session.options, _source_folder(session)
-    refuse_unfit_output(out, folder)
+    options, source = session.options, source_places(session)
+    refuse_unfit_output(out, source)
     if options.save_plan and options.plan:
         raise DatasetDoctorError("Give --save-plan or --plan, not both.")
-    if options.save_plan and any(
-        own and options.save_plan.resolve().is_relative_to(own.resolve()) for own in (folder, out)
+    if (plan := options.save_plan) and (
+        (source and source.hold(plan)) or Path(os.path.realpath(plan)).is_relative_to(out.resolve())
     ):
-        raise DatasetDoctorError(f"{options.save_plan}: save the plan outside both the source and the output folder.")
-
-
-def _source_folder(session: Session) -> Path | None:
-    """For a datalist, the folder that its volumes share."""
-    if session.path is None or session.folder is None or session.path.is_dir():
-        return session.path
-    root, paths = session.dataset.root, (path for case in session.dataset.cases for path in case.files)
-    try:
-        common = Path(os.path.commonpath([file.parent for file in map(session.folder.file, paths) if file]))
-    except ValueError:  # several drives
-        return root
-    return root if root.is_relative_to(common) else common
+        raise DatasetDoctorError(f"{plan}: save the plan outside both the source and the output folder.")
+    if session.key and source and source.hold(key := key_beside(out)):
+        raise DatasetDoctorError(
+            f"{key}: the key to the hidden names would land inside the source. Choose another OUT."
+        )
 
 
 def _verified_plan(session: Session, checksums: dict[str, str | None]) -> Plan:

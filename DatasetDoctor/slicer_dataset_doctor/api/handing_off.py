@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from ..layouts.inventory.source_places import SourcePlaces
 from ..layouts.lists.cleaned import notes_of
 from ..model.dataset import Split
 from ..model.diagnosis import Diagnosis
@@ -77,7 +78,7 @@ def _serve(
 ) -> tuple[Child, Delivery, list[Observation]]:
     model, studies = given.model or Model.SEGMENTATION, diagnosis.facts.dataset.root.absolute()
     app = (given.app or studies.with_name(f"{studies.name}-monailabel") / model).absolute()
-    if app.resolve().is_relative_to(studies.resolve()):
+    if SourcePlaces(studies, (), whole=True).hold(app):
         raise DatasetDoctorError(f"--app: {app} lies inside the dataset. Choose a folder outside it.")
     python = choose_interpreter(given.python, "monailabel")
     port = free_port(given.port)

@@ -10,6 +10,7 @@ from .option import takes
 from .option_values import as_path
 from .options import CheckOptions, CleaningOptions, PathArgument
 from .session import Session
+from .source_paths import refuse_linked_page
 
 
 @dataclass
@@ -31,8 +32,10 @@ def check(given: CheckArguments) -> Report:
     `progress` is called with the stage, the cases done and the cases in all.
     Raises DatasetDoctorError if the check cannot run.
     """
-    session = Session.checked(as_path(given.path), given, given.progress)
-    report = session.with_key_saved(session.report)
+    session = Session.open(as_path(given.path), given)
+    if given.report:
+        refuse_linked_page(session, given.report)
+    report = session.with_key_saved(session.check(given.progress))
     if given.report:
         report.save_html(given.report, given.progress)
     return report

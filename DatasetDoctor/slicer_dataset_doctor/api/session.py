@@ -54,6 +54,7 @@ from ..rules.registry import all_rules
 from .like import discover_like, with_new_classes
 from .options import CleaningOptions, ExpectationOptions, ReadingOptions
 from .settings import SettledOptions, home_of, settled_options, values_of
+from .source_paths import refuse_linked_page
 
 __all__ = ["ClassTable", "Session", "stored_volume"]
 
@@ -299,5 +300,6 @@ class Session:
         return export(self, out, progress or silent)
 
     def save_page(self, path: Path, progress: Progress | None = None) -> Path:
+        refuse_linked_page(self, path)
         self.report.save_html(path, progress)
         return path

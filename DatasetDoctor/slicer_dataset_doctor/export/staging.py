@@ -16,23 +16,32 @@ import msgspec
 import xxhash
 
 from ..formats.streams import file_checksum
+from ..layouts.inventory.source_places import SourcePlaces
 from ..model.errors import DatasetDoctorError, UnreadableError
 from ..model.version import VERSION
 from ..tables.stored import write_json
 from .case_writer import CaseJob, WrittenCase
 
 
-def refuse_unfit_output(out: Path, source: Path | None) -> None:
-    if source and out.resolve().is_relative_to(source.resolve()):
+def refuse_unfit_output(out: Path, source: SourcePlaces | None) -> None:
+    if source and source.hold(out):
         raise DatasetDoctorError(
-            f"{out}: it lies inside the source, which is never written to. Choose a folder outside."
+            f"{out}: it lies inside the source, or in a folder that the source links to. "
+            "The source is never written to. Choose a folder outside."
         )
+    if Path(os.path.realpath(out)).is_symlink():
+        raise DatasetDoctorError(f"{out}: it is a link that leads round in a loop. Choose a new or empty folder.")
     if out.exists() and not out.is_dir():
         raise DatasetDoctorError(f"{out}: it is a file. Choose a new or empty folder.")
     if out.is_dir() and any(out.iterdir()):
         raise DatasetDoctorError(f"{out}: it is not empty. Choose a new or empty folder.")
     if out.resolve() == Path.cwd() or os.path.ismount(out):
         raise DatasetDoctorError(f"{out}: this folder cannot be replaced in one step. Name a new folder inside it.")
+    work = StagingFolder(out).root
+    if source and (source.reach_into(out) or source.hold(work) or source.reach_into(work)):
+        raise DatasetDoctorError(
+            f"{out}: a part of the source, or a link in it, leads there or to its work folder. Choose another folder."
+        )
 
 
 class StagingFolder:

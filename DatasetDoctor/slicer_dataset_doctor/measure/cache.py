@@ -5,7 +5,6 @@ the case is simply read again.
 """
 
 import os
-import tempfile
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -19,6 +18,7 @@ from ..model.errors import UnreadableError
 from ..model.facts import CaseFacts
 from ..model.volume import Source
 from ..processes.code_version import code_version
+from ..tables.whole_file import write_whole
 
 _KEEP_SECONDS = 90 * 24 * 3600
 _SETTLED_NS = 50_000_000  # well over the kernel's clock tick, within which two changes get one time
@@ -77,9 +77,7 @@ class FactsCache:
         with suppress(OSError, UnicodeError):
             payload = msgspec.msgpack.encode(dict(others[-1000 - len(self._current) :]) | self._current)
             self._file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            with tempfile.NamedTemporaryFile(dir=self._file.parent, delete=False) as file:
-                file.write(_seal(payload) + payload)
-            Path(file.name).replace(self._file)
+            write_whole(self._file, _seal(payload) + payload, private=True)
             for old in self._file.parent.iterdir():
                 if old.stat().st_mtime < time.time() - _KEEP_SECONDS:
                     old.unlink()

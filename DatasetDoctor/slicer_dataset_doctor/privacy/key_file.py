@@ -37,7 +37,6 @@ def earlier_key(out: Path) -> NameKey:
 def save_key(key: NameKey, path: Path) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch(mode=0o600)
-        write_json(path, key)
+        write_json(path, key, private=True)
     except OSError as error:
         raise DatasetDoctorError(f"{path}: the key to the hidden names cannot be saved ({error.strerror}).") from error

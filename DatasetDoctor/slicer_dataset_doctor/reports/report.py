@@ -14,6 +14,7 @@ from ..model.progress import Progress, silent
 from ..model.result import Result
 from ..model.volume import Source
 from ..processes.workers import Workers
+from ..tables.whole_file import write_whole
 from . import as_csv, as_json, as_text
 
 
@@ -71,7 +72,7 @@ class Report(Result):
         page = self.to_html(progress)
         try:
             Path(path).parent.mkdir(parents=True, exist_ok=True)
-            Path(path).write_text(page, encoding="utf-8", errors="replace")
+            write_whole(Path(path), page.encode(errors="replace"))
         except OSError as error:
             raise DatasetDoctorError(f"{path}: the report cannot be saved ({error.strerror}).") from error
 

@@ -12,6 +12,7 @@ from ..model.record import Record
 from ..model.result import json_text
 from ..model.wording import did_you_mean
 from .text import lookup, whole_number
+from .whole_file import write_whole
 
 _Stored = TypeVar("_Stored")
 
@@ -33,7 +34,7 @@ def plain(value: Any) -> Any:
     return msgspec.to_builtins(value, enc_hook=str)  # the hook meets only a Message
 
 
-def write_json(path: Path, value: Any, *, ascii_only: bool = False) -> None:
+def write_json(path: Path, value: Any, *, ascii_only: bool = False, private: bool = False) -> None:
     """With `ascii_only`, for trainers that open it in the locale's encoding."""
     text = json.dumps(plain(value), indent=2, allow_nan=False) + "\n" if ascii_only else json_text(plain(value))
-    path.write_text(text, encoding="utf-8", newline="\n")
+    write_whole(path, text.encode(), private=private)

@@ -13,6 +13,7 @@ from ...model.options import Model
 from ...model.volume import Source
 from ...tables.stored import write_json
 from ...tables.text import lookup, read_json
+from ...tables.whole_file import write_whole
 from ..fitting import Fit
 from ..process import CHILD_SOURCE
 from .split import Lists
@@ -37,7 +38,7 @@ def write_app(app: Path, model: Model, labels: dict[str, int], fit: Fit, lists: 
     }
     _make_room(app, settings)
     write_json(app / _SETTINGS, settings, ascii_only=True)
-    shutil.copyfile(CHILD_SOURCE / "app_main.py", app / "main.py")
+    write_whole(app / "main.py", (CHILD_SOURCE / "app_main.py").read_bytes())
     for name, cases in ((TRAIN_LIST, lists.train), (VALIDATION_LIST, lists.validation)):
         # MONAI Label takes only a bare list, with absolute paths.
         entries = [
