@@ -129,3 +129,34 @@ def test_the_auto3dseg_task_holds_no_path_of_the_machine(overlapping, tmp_path):
     clean(overlapping, out, hide_names=True, allow_lossy="segments-overlap", to="decathlon")
     assert_hidden(*snapshot(out).values())
     assert check(out / "task.yaml").ok
+
+
+def test_files_bear_the_number_of_their_case_and_classes_that_of_their_value(tmp_path):
+    src = tmp_path / "in"
+    save(src / "a.nrrd", scan(9))
+    for n, name in enumerate("bcd"):
+        save(src / f"{name}.nrrd", scan(n))
+        segments = [("left lung", 1, ball()), ("right lung", 2, ball((23, 20, 8), 3)), (NAME, 5, ball((5, 5, 5), 2))]
+        save_segmentation(src / f"{name}.seg.nrrd", segments)
+    save(src / "c_mask.nii.gz", organs())
+    report = check(src, hide_names=True)
+    assert {case.id: [path.partition(".")[0] for path in case.files] for case in report.cases} == {
+        "case_001": ["image_001"],
+        "case_002": ["image_002", "label_002"],
+        "case_003": ["image_003", "label_003", "label_003_2"],
+        "case_004": ["image_004", "label_004"],
+    }
+    classes = {entry["name"]: entry["value"] for entry in report.to_dict()["classes"]}
+    assert classes == {"class_1_left": 1, "class_1_right": 2, "class_5": 5}
+
+
+def test_a_new_file_or_class_never_takes_the_stand_in_of_an_earlier_one(tmp_path, out):
+    src = tmp_path / "in"
+    save(src / "p.nrrd", scan())
+    save_segmentation(src / "p.seg.nrrd", [("liver", 1, ball())])
+    clean(src, out, hide_names=True)
+    (src / "p.nrrd").rename(src / "p.old")
+    save(src / "p_img.nrrd", scan())
+    save_segmentation(src / "p.seg.nrrd", [("spleen", 1, organs(0, 1)), ("liver", 2, ball())])
+    key = load_json(clean(src, tmp_path / "later", hide_names=True, like=out).key_file)
+    assert [len(set(key[kind].values())) for kind in ("files", "classes")] == [3, 2]

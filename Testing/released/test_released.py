@@ -1,6 +1,7 @@
 """What each release stored still opens, and what it offered is still there. store.py made the files."""
 
 import inspect
+import json
 import shutil
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 
 import slicer_dataset_doctor as doctor
-from builders import load, load_json, run, save, scan
+from builders import load, load_json, run, save, save_json, scan
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/surface.json"))
 SETTLED_SINCE = ("labels/blank.nii.gz",)  # its lost header needed a person, and now the voxels show where it lies
@@ -107,3 +108,14 @@ def test_its_key_keeps_the_stand_ins(stored, out):
     old, new = load_json(stored / "hidden.key.json"), load_json(out.with_name("out.key.json"))
     assert all(new[kind].items() >= old[kind].items() for kind in ("cases", "files", "classes"))
     assert_same_volumes(out, stored / "hidden")
+
+
+def test_its_plan_under_hidden_names_still_fits(stored, out):
+    """Its key holds the stand-ins that such a plan has."""
+    key, text = load_json(stored / "hidden.key.json"), (stored / "plan.json").read_text("utf-8")
+    for real, hidden in (key["files"] | key["classes"]).items():
+        text = text.replace(f'"{real}"', f'"{hidden}"')
+    plan = json.loads(text) | {"hidden": True, "settings": {}}
+    plan["cases"] = [case | {"id": key["cases"][case["id"]]} for case in plan["cases"]]
+    result = doctor.clean(stored / "source", out, plan=save_json(stored / "hidden-plan.json", plan))
+    assert result.written and load_json(result.key_file)["files"] == key["files"]

@@ -35,7 +35,7 @@ from ..model.progress import Progress, Step, Work, silent
 from ..model.trainer_view import TrainerView
 from ..model.volume import Source
 from ..privacy.key_file import earlier_key, key_beside, key_for_check, save_key
-from ..privacy.stand_ins import NameKey, hide_paths, stand_in_of
+from ..privacy.stand_ins import NameKey, hide_paths, new_key, stand_in_of
 from ..privacy.trainer_view import hide_view
 from ..processes.workers import Workers
 from ..repair.class_table import ClassFinder, ClassTable
@@ -96,7 +96,7 @@ class Session:
             raise DatasetDoctorError(f"{options.plan}: it was saved without --hide-names. Save a new plan with it.")
         key = None
         if saved.hidden if saved else options.hide_names:
-            key = earlier_key(options.like) if cleaning and options.like else NameKey()
+            key = earlier_key(options.like) if cleaning and options.like else new_key(saved)
         session = cls(path, discover_like(path, options).assuming(*options.assumptions), options, key)
         session.saved_plan = saved
         return session

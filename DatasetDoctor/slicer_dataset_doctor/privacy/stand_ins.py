@@ -1,8 +1,10 @@
 """--hide-names: stand-ins for every id, path and free text, put in place before any message is made."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from difflib import get_close_matches
+from itertools import chain, count
 from typing import TypeVar
 
 from msgspec import field
@@ -13,13 +15,15 @@ from ..model.dataset import Case, Datalist, Dataset, KeyFault, Listing
 from ..model.expectations import Expectations
 from ..model.export_notes import NNUNET_READER, NNUNET_READERS, ExportSettings
 from ..model.facts import CaseFacts, DatasetFacts, FileFacts
-from ..model.labels import BACKGROUND, folded_name, side_of
+from ..model.labels import BACKGROUND, LabelClass, folded_name, side_of
 from ..model.message import LABELS
+from ..model.plan import Plan
 from ..model.record import Record
 from ..model.same_names import SameName
 from ..model.words import contrast_in
 
-KEY_VERSION = 1
+KEY_VERSION = 2
+_RUNNING_NUMBERS = 1  # the version that numbered files and classes as they came; its keys and plans go on so
 _File = TypeVar("_File", bound=FileFacts)
 _ENDING = re.compile(r"(\.seg)?\.(nii\.gz|nii|nrrd|nhdr|mha|mhd|mgz|mgh|hdr|dcm|json|csv|tsv|ya?ml|mrml|mrb)$", re.I)
 
@@ -39,6 +43,36 @@ def _stand_in(known: dict[str, str], name: str, pattern: str) -> str:
     return known.setdefault(name, pattern.format(len(known) + 1))
 
 
+def new_key(saved: Plan | None) -> NameKey:
+    """A saved plan has no key: its stand-ins are made again, as they were then."""
+    return NameKey(_RUNNING_NUMBERS if saved and saved.version == 1 else KEY_VERSION)
+
+
+def _number_files(dataset: Dataset, key: NameKey) -> None:
+    """Each after its case: case_003 has image_003 and label_003, and then label_003_2."""
+    taken = {stand_in.partition(".")[0] for stand_in in key.files.values()}
+    for case in dataset.cases:
+        for role, paths in (("image", case.images), ("label", case.labels)):
+            first = key.cases[case.id].replace("case", role)
+            free = (stem for stem in chain([first], (f"{first}_{n}" for n in count(2))) if stem not in taken)
+            for path in (path for path in paths if path not in key.files):
+                key.files[path] = next(free) + _ending(path)
+
+
+def _number_classes(classes: Iterable[LabelClass], key: NameKey) -> None:
+    """Each after the value that it is stored as. Two sides share the number of the first."""
+    taken = set(key.classes.values())
+    for entry in classes:
+        side, stand_in = side_of(entry.name), f"class_{entry.stored}"
+        if stand_in not in taken:
+            taken.add(key.classes.setdefault(f"either {side[1]}" if side else entry.name, stand_in))
+
+
+def _ending(path: str) -> str:
+    ending = _ENDING.search(path)
+    return ending[0].lower() if ending else ""
+
+
 def stand_in_of(name: str, key: NameKey) -> str:
     """For a class that the user calls by its real name."""
     alike = (hidden for real, hidden in key.classes.items() if folded_name(real) == folded_name(name))
@@ -54,8 +88,7 @@ def hide_paths(dataset: Dataset, key: NameKey) -> Dataset:
         return _stand_in(key.cases, real, "case_{:03}")
 
     def file(real: str, role: str) -> str:
-        ending = _ENDING.search(real)
-        return _stand_in(key.files, real, f"{role}_{{:03}}{ending[0].lower() if ending else ''}")
+        return _stand_in(key.files, real, f"{role}_{{:03}}{_ending(real)}")
 
     def patient(real: str | None) -> str | None:
         return real and _stand_in(key.patients, real, "patient_{:03}")
@@ -96,6 +129,8 @@ def hide_paths(dataset: Dataset, key: NameKey) -> Dataset:
     )
     for real in dataset.cases:  # numbered in their own order, whichever mentions another
         id(real.id)
+    if key.version > _RUNNING_NUMBERS:
+        _number_files(dataset, key)
     cases = list(map(case, dataset.cases))
     return replace(
         dataset,
@@ -144,14 +179,22 @@ def hide_text(facts: DatasetFacts, expected: Expectations, key: NameKey) -> tupl
     typed = expected.labels is not None and expected.labels.source == LABELS
     kept = {BACKGROUND, *(entry.name for entry in expected.classes.classes if typed or entry.ignore)}
 
+    def harmless(real: str) -> bool:
+        return real in kept or bool(re.fullmatch(r"label_\d+", real))
+
+    pattern = "class_{}"
+    if key.version > _RUNNING_NUMBERS:
+        _number_classes((entry for entry in expected.classes.classes if not harmless(entry.name)), key)
+        pattern = "structure_{}"  # for the names of no class
+
     def name(real: str) -> str:
-        if real in kept or re.fullmatch(r"label_\d+", real):
+        if harmless(real):
             return real
         side = side_of(real)
         if side is None:
-            return _stand_in(key.classes, real, "class_{}")
+            return _stand_in(key.classes, real, pattern)
         # Partners stay partners, so that sides can still be compared.
-        return _stand_in(key.classes, real, f"{_stand_in(key.classes, f'either {side[1]}', 'class_{}')}_{side[0]}")
+        return _stand_in(key.classes, real, f"{_stand_in(key.classes, f'either {side[1]}', pattern)}_{side[0]}")
 
     def file(real: _File) -> _File:
         segments = tuple(replace(s, name=name(s.name), terminology=None) for s in real.header.segments)
