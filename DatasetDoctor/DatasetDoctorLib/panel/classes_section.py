@@ -1,6 +1,6 @@
 """Step 3: one table of classes for all cases."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import qt
@@ -22,6 +22,7 @@ _COLOR, _NAME, _NOW, _CASES, _VOXELS, _VALUE, _RANK = range(7)
 class ClassesSection:
     _plan: Plan
     _table: ClassTable
+    _voxels: Mapping[str, int]
 
     def __init__(self, panel: Panel) -> None:
         self._panel, self._work = panel, panel.work
@@ -75,6 +76,7 @@ class ClassesSection:
             widgets.say(self._hint, plain(error.message))
         else:
             self._table = ClassTable.of(self._plan)
+            self._voxels = self._work.checked.session.class_voxels(case.id for case in self._plan.cases)
             self._fill([])
 
     def _fill(self, selected: list[str]) -> None:
@@ -84,7 +86,7 @@ class ClassesSection:
             self._grid.setRowCount(len(rows))
             for number, row in enumerate(rows):
                 values = sorted({own.value for _id, own in usage[row.key]})
-                cases, voxels = len(dict(usage[row.key])), sum(own.voxels for _id, own in usage[row.key])
+                cases, voxels = len(dict(usage[row.key])), self._voxels.get(row.key, 0)
                 now = ", ".join(map(str, values[:4])) + ", ..." * (len(values) > 4)
                 rank = self._table.priority.index(row.key) + 1
                 texts = ("", row.name, now, f"{cases:,}", f"{voxels:,}", str(row.value), str(rank))

@@ -115,7 +115,7 @@ class ExportSection:
         if not any(case.trained for case in plan.cases):
             lead = _("No case with a scan and a label can be exported yet.")
             raise DatasetDoctorError("\n\n".join([lead, *export_wording.left_out(plan)]))
-        losses = export_wording.losses(plan)
+        losses = export_wording.losses(plan, self._work.checked.session.class_voxels(case.id for case in plan.kept))
         if not losses or desktop.confirm("\n\n".join([*losses, _("Export anyway?")])):
             self._runner.start(_("Writing"), self._work.export(out), self._finished)
 

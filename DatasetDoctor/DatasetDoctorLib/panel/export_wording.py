@@ -1,6 +1,6 @@
 """What an export will cost, and how it went."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from slicer.i18n import tr as _
 
@@ -33,16 +33,16 @@ def left_out(plan: Plan) -> list[str]:
     return [text.format(cases=wording.some(ids), reason=why) for why, ids in group_by(reasons, reasons.get).items()]
 
 
-def losses(plan: Plan) -> list[str]:
-    """All that the copy will lack."""
-    lines, usage = left_out(plan), plan.segments_by_class()
+def losses(plan: Plan, class_voxels: Mapping[str, int]) -> list[str]:
+    """All that the copy will lack. The voxels are those of the cases that it keeps."""
+    lines = left_out(plan)
     lossy = [fix for case in plan.kept for fix in case.applied if fix.grade is Grade.LOSSY]
     if lossy:
         changed = counted(sum(fix.voxels or 0 for fix in lossy), "voxel")
         lines.append(_("The fixes that you ticked change {voxels}.").format(voxels=changed))
     for row in plan.classes:
         if not row.value:
-            voxels = counted(sum(own.voxels for _id, own in usage[row.key]), "voxel")
+            voxels = counted(class_voxels.get(row.key, 0), "voxel")
             lines.append(_('"{name}" is dropped: {voxels} become background.').format(name=row.key, voxels=voxels))
     for rows in ClassTable.of(plan).merged:
         names = wording.some([f'"{row.key}"' for row in rows])

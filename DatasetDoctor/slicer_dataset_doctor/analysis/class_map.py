@@ -13,6 +13,7 @@ from ..model.expectations import Expectations
 from ..model.facts import CaseFacts, DatasetFacts, LabelFacts, Segment
 from ..model.grid import Point
 from ..model.labels import ClassMap, LabelClass, LabelTable, Match, Mismatch, SegmentKey, folded_name, name_for_value
+from .class_extents import class_extents
 from .class_matching import Matcher
 from .found_classes import classes_by_name, classes_by_value
 from .other_names import OtherNames, other_names
@@ -161,14 +162,16 @@ def _numbered(
 
 
 def class_sizes(cases: tuple[CaseFacts, ...], classes: ClassMap) -> Counter[str]:
-    """Each class's voxels over all cases."""
+    """Each class's voxels over all cases, but for those whose label is still to be chosen."""
     sizes: Counter[str] = Counter()
-    for case in cases:
-        sizes.update(classes_in(case, classes))
+    names = {key: match.target for key, match in classes.matches.items() if match.target}
+    for case in (case for case in cases if not case.has_rival_labels):
+        sizes.update({name: int(size) for name, size in class_extents(case, names, lambda file: 1).items()})
     return sizes
 
 
 def classes_in(case: CaseFacts, classes: ClassMap) -> Counter[str]:
+    """Those that any of its files holds. The counts add up rival files: for sizes, see `class_extents`."""
     sizes: Counter[str] = Counter()
     for _, segment in case.segments():
         match = classes.matches.get(segment.key)

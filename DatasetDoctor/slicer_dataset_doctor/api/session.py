@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
-from ..analysis.class_map import map_classes
+from ..analysis.class_map import class_sizes, map_classes
 from ..analysis.synonyms import refuse_unused
 from ..analysis.table_readings import with_table_names
 from ..formats.overlay import Overlay, portable, stored_volume
@@ -237,6 +237,10 @@ class Session:
 
     def _shown(self, name: str) -> str:
         return stand_in_of(name, self.key) if self.key else name
+
+    def class_voxels(self, ids: Iterable[str]) -> Mapping[str, int]:
+        """Over these cases, for each class that was found."""
+        return class_sizes(tuple(self.cases[id] for id in ids), self.diagnosis.expected.classes)
 
     def can_waive(self, finding: Finding) -> bool:
         return can_waive(finding)

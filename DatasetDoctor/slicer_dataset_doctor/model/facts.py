@@ -231,6 +231,16 @@ class CaseFacts:
         return self.entry.ambiguous
 
     @property
+    def has_rival_labels(self) -> bool:
+        """Whether its labels are candidates for one place, rather than a mask for each structure."""
+        return self.ambiguous and len(self.label_paths) > 1 and not self.entry.mask_names
+
+    @property
+    def has_rival_images(self) -> bool:
+        """Whether its images may be candidates for one place, rather than channels."""
+        return self.ambiguous and len(self.image_paths) > 1
+
+    @property
     def split(self) -> Split:
         return self.entry.split
 

@@ -9,7 +9,7 @@ from ...model.diagnosis import Diagnosis
 from ...model.facts import CaseFacts
 from ...model.finding import Severity
 from ...model.wording import counted, listed
-from .measures import Topic
+from .measures import Topic, volumes_in
 from .numbers import rounded
 
 NOUNS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
@@ -32,11 +32,12 @@ class CaseRow:
 
 def case_rows(diagnosis: Diagnosis, volumes: Topic) -> Iterator[CaseRow]:
     tallies = diagnosis.severities_by_case()
-    columns = [(measure.values, set(measure.outliers)) for measure in volumes.measures]
+    columns = [(measure.name, set(measure.outliers)) for measure in volumes.measures]
     for case in diagnosis.facts.cases:
         tally, grid = tallies[case.id], case.grid
         order = grid.ras_order() if grid else ()
         absent = "\N{EN DASH}" if case.label_maps else ""
+        own = volumes_in(case, diagnosis.expected.classes)
         yield CaseRow(
             id=case.id,
             worst=next((severity for severity in Severity if tally[severity]), None),
@@ -47,7 +48,7 @@ def case_rows(diagnosis: Diagnosis, volumes: Topic) -> Iterator[CaseRow]:
             voxels=grid.voxels if grid else 0,
             spacing=_TIMES.join(rounded(grid.spacing[axis]) for axis in order) if grid else "",
             voxel_volume=float(f"{grid.voxel_volume:.4g}") if grid else 0,
-            volumes=tuple((_volume(values.get(case.id), absent), case.id in far) for values, far in columns),
+            volumes=tuple((_volume(own.get(name), absent), case.id in far) for name, far in columns),
         )
 
 
@@ -62,4 +63,6 @@ def _remark(case: CaseFacts) -> str:
         "no label": not case.label_paths,
         "file not read": bool(case.failed),
     }
+    if case.has_rival_labels and case.label_maps:
+        remarks[f"showing {case.label_maps[0].path}, one of {len(case.label_paths):,} rival labels"] = True
     return ", ".join(remark for remark, applies in remarks.items() if applies)

@@ -7,9 +7,12 @@ from statistics import NormalDist, median
 
 import numpy as np
 
+from ...analysis.class_extents import class_extents
 from ...analysis.robust import FEWEST_CASES, MAD_TO_SIGMA
 from ...model.diagnosis import Diagnosis
+from ...model.facts import CaseFacts
 from ...model.finding import Finding, Severity
+from ...model.labels import ClassMap
 from ...model.options import Modality
 from .structures import classed_segments
 
@@ -35,7 +38,7 @@ class Topic:
 
 def scan_topics(diagnosis: Diagnosis) -> Iterator[Topic]:
     cases = diagnosis.facts.cases
-    grids = {case.id: (grid, grid.ras_order()) for case in cases if (grid := case.grid)}
+    grids = {case.id: (grid, grid.ras_order()) for case in cases if (grid := case.grid) and not case.has_rival_images}
 
     def named(*words: str) -> set[str]:
         return _named((own for own in diagnosis.findings if any(word in own.rule for word in words)), len(cases))
@@ -55,7 +58,7 @@ def scan_topics(diagnosis: Diagnosis) -> Iterator[Topic]:
 
 def _intensity_topics(diagnosis: Diagnosis, suspects: set[str]) -> Iterator[Topic]:
     """One for each image of a case; of a 4-D image, its first volume."""
-    cases = [case for case in diagnosis.facts.cases if not case.swapped]
+    cases = [case for case in diagnosis.facts.cases if not (case.swapped or case.has_rival_images)]
     usual = int(median([len(case.images) for case in cases if case.images] or [0]))
     names = diagnosis.facts.dataset.modalities
     for n in range(usual):
@@ -75,19 +78,24 @@ def _intensity_topics(diagnosis: Diagnosis, suspects: set[str]) -> Iterator[Topi
 
 
 def class_volumes(diagnosis: Diagnosis) -> Topic:
-    """A measure for each class, in order. A volume is NaN where the voxel size is unknown."""
+    """A measure for each class, in order. A case whose label is still to be chosen is not compared."""
     classes, cases = diagnosis.expected.classes, diagnosis.facts.cases
     volumes: dict[str, dict[str, float]] = {entry.name: {} for entry in classes.classes}
-    for case in cases:
-        for label, segment, name in classed_segments(case, classes):
-            millilitres = segment.count * label.grid.voxel_volume / 1000 if label.placed else np.nan
-            volumes[name][case.id] = volumes[name].get(case.id, 0) + millilitres
+    for case in (case for case in cases if not case.has_rival_labels):
+        for name, millilitres in volumes_in(case, classes).items():
+            volumes[name][case.id] = millilitres
     about: dict[str, list[Finding]] = defaultdict(list)
     for finding in diagnosis.findings:
         for name in finding.about:
             about[name].append(finding)
     measures = (_measure(name, values, _named(about[name], len(cases))) for name, values in volumes.items())
     return Topic("Class volume", "mL", tuple(measures))
+
+
+def volumes_in(case: CaseFacts, classes: ClassMap) -> dict[str, float]:
+    """In mL, or NaN where the voxel size is unknown."""
+    names = {segment.key: name for _, segment, name in classed_segments(case, classes)}
+    return class_extents(case, names, lambda file: file.grid.voxel_volume / 1000 if file.placed else np.nan)
 
 
 def _named(findings: Iterable[Finding], cases: int) -> set[str]:

@@ -62,7 +62,7 @@ def spacing_outlier(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
 def _drawn_extent(case: CaseFacts) -> Array:
     """How far the structures reach along R, A and S, in mm."""
     boxes = [(label, segment.box) for label, segment in case.segments() if segment.box and label.placed]
-    if not boxes:
+    if not boxes or case.has_rival_labels:
         return np.full(3, np.nan)
     # From the outer faces of the corner voxels, so that one slice has an extent too.
     corners = [label.grid.ras(np.add(corner, half)) for label, box in boxes for corner, half in zip(box, (-0.5, 0.5))]

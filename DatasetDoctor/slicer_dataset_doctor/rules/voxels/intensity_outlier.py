@@ -36,7 +36,7 @@ def intensity_outlier(dataset: DatasetFacts, expected: Expectations) -> Iterator
 
     Fix: export those cases again or leave them out, or normalise each case by itself (manual).
     """
-    scans = [case for case in dataset.cases if case.images and not case.swapped]
+    scans = [case for case in dataset.cases if case.images and not (case.swapped or case.has_rival_images)]
     channels = Counter(case.channels for case in scans).most_common(1)[0][0] if scans else 0
     for number in range(channels):
         own = [
