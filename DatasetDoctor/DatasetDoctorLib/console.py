@@ -18,7 +18,8 @@ _Result = TypeVar("_Result")
 
 def check_scene(**options: Any) -> Report:
     """Check what is loaded, as it is now, paired as in the panel."""
-    return finish(workspace.check_scene(Links(), options)).report
+    session = finish(workspace.check_scene(Links(), options)).session
+    return session.with_steps(session.report)
 
 
 def clean_folder(path: PathArgument, out: PathArgument, **options: Any) -> CleanResult:

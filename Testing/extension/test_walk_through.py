@@ -15,6 +15,8 @@ def test_the_demo(user, window, look, out, tmp_path):
     before, report = snapshot(demo), check(demo)
     assert user.panel.work.workspace.report.findings == report.findings
     assert len(user.findings()) == len(report.findings)
+    assert (user.text("headline"), user.text("verdict")) == (report._verdict.headline, report._verdict.summary)
+    assert 'Without "Also fix" it leaves out case_04 and case_06' in user.text("nextSteps")
 
     user.select("case_02", "NaN")
     image, affine = load(demo / "images/case_02.nii.gz")
@@ -85,6 +87,7 @@ def test_unfixed_cases_are_left_out_only_after_asking(user, out):
     user.click("allow-segments-overlap")
     user.export(out, True)
     assert "199 voxels" in user.dialogs[-1]
+    assert user.text("exportHeadline") == "The copy lacks 1 of the 8 cases: case_06"
     assert "Left out: case_06" in user.text("exportDetails")
     assert set(np.unique(cleaned_label(out, "case_04"))) == {0, 1, 2, 3}
 

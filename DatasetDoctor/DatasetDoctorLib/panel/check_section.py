@@ -6,6 +6,7 @@ from slicer_dataset_doctor import Report
 from slicer_dataset_doctor.model.errors import DatasetDoctorError
 from slicer_dataset_doctor.model.finding import Finding, Grade
 from slicer_dataset_doctor.model.progress import Work
+from slicer_dataset_doctor.model.verdict import Verdict
 
 from .. import desktop
 from ..scene.fixing import class_changes, safe_fixes
@@ -34,12 +35,13 @@ class CheckSection:
         self._fix_all = widgets.button("fixAll", "", _("Every fix that loses nothing."), self._fix_all_safe)
         self._undo = widgets.button("undo", _("Undo"), _("Take back the last fix."), self._undo_fix)
         self._page = widgets.button("report", _("Report..."), _("Save and open a page with pictures."), self._save_page)
-        self._verdict, self._skipped = widgets.label("verdict", bold=True), widgets.label("notChecked")
+        self._verdict, self._skipped = widgets.label("verdict"), widgets.label("notChecked")
+        self._headline, self._steps = widgets.label("headline", bold=True), widgets.label("nextSteps")
         self._left, self._assumed = widgets.label("fixesLeft"), widgets.label("assumed")
         self._list = FindingsList(self._show)
         self._card = FindingCard(self._step, self._show_chosen_case, self._fix, self._edit, self._accept)
         buttons = widgets.row(check, self._fix_all, self._undo, self._page)
-        labels = (self._verdict, self._assumed, self._skipped, self._left)
+        labels = (self._headline, self._verdict, self._assumed, self._skipped, self._steps, self._left)
         widgets.add(section.layout, buttons, *labels, self._list.widget, self._card.stepper, self._card.widget)
         panel.check, panel.check_again = self._check, self._check_again
         panel.on_change(self._update)
@@ -52,8 +54,10 @@ class CheckSection:
         if not self._summarised or self._summarised[0] is not report or self._summarised[1] != accepted:
             self._summarised = report, accepted
             widgets.say(self._left, "")
-            standing = [finding for finding in report.findings if finding.id not in accepted] if report else []
-            widgets.say(self._verdict, wording.verdict(report, standing) if report else "")
+            verdict = workspace.session.verdict(accepted) if workspace else Verdict(None, "", "")
+            widgets.say(self._headline, verdict.headline)
+            widgets.say(self._verdict, verdict.summary)
+            widgets.say(self._steps, wording.next_steps(verdict))
             widgets.say(self._skipped, wording.not_checked(report) if report else "")
             assumed = workspace.session.diagnosis.assumptions if workspace else ()
             widgets.say(self._assumed, wording.assumptions(assumed))

@@ -26,6 +26,7 @@ def _control(setting: Setting) -> str:
         "images": _('"Use as" in step 1 (for a folder, "images" and "masks" in its datasetdoctor.toml)'),
         "priority": _('"Overlap rank" in the class table (or "priority" in datasetdoctor.toml)'),
         "to": _("the layout"),
+        "allow_lossy": _('"Also fix"'),
         "file_format": _("the format"),
         "python": _('"Python" in step 5'),
         "device": _("Device"),

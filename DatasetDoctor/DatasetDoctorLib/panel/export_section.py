@@ -40,7 +40,8 @@ class ExportSection:
         self._export.font = widgets.bold_font()
         self._lossy_holder = widgets.column()
         self._lossy: dict[str, Any] = {}
-        self._result, self._details = widgets.label("exportVerdict", bold=True), widgets.label("exportDetails")
+        self._result, self._details = widgets.label("exportVerdict"), widgets.label("exportDetails")
+        self._headline = widgets.label("exportHeadline", bold=True)
         self._open = widgets.button("openCopy", _("Show the copy"), _("Open its folder."), self._open_copy)
         widgets.add(
             section.layout,
@@ -48,6 +49,7 @@ class ExportSection:
             self._lossy_holder,
             widgets.row(*self._choices.values(), self._export),
             widgets.label("", _("The scans are not de-identified. Check that before you share them.")),
+            self._headline,
             self._result,
             self._details,
             self._open,
@@ -63,7 +65,7 @@ class ExportSection:
             box.currentIndex = max(0, box.findData(self._settings.get(name) or str(stated)))
         self._open.visible = self._panel.exported is not None
         if not self._panel.exported:
-            self._say("", "")
+            self._say("", "", "")
         report = workspace.report if workspace else None
         if report is not self._report or report is None:
             self._report = report
@@ -124,7 +126,8 @@ class ExportSection:
         self._say(*export_wording.outcome(result))
         self._panel.changed()
 
-    def _say(self, verdict: str, details: str) -> None:
+    def _say(self, headline: str, verdict: str, details: str) -> None:
+        widgets.say(self._headline, headline)
         widgets.say(self._result, verdict)
         widgets.say(self._details, details)
 

@@ -50,13 +50,14 @@ def losses(plan: Plan, class_voxels: Mapping[str, int]) -> list[str]:
     return lines
 
 
-def outcome(result: CleanResult) -> tuple[str, str]:
-    """The verdict on the copy, and the details."""
-    report = result.report
+def outcome(result: CleanResult) -> tuple[str, str, str]:
+    """The headline, the verdict on the copy, and the details."""
+    report, verdict = result.report, result._verdict
     assert report
-    verdict = _("Exported. Check of the copy: {verdict}").format(verdict=wording.verdict(report, report.findings))
-    shown = report.findings[:_FINDINGS_SHOWN]
+    findings = (*result._unfixed, *report.findings)
+    shown = findings[:_FINDINGS_SHOWN]
     lines = [*left_out(result._plan), *(f"{wording.cases(own)}: {plain(own.message)}" for own in shown)]
-    if len(report.findings) > len(shown):
-        lines.append(_("To see the rest, choose the copy in step 1 and check it."))
-    return verdict, "\n".join(filter(None, (*lines, wording.not_checked(report))))
+    if len(findings) > len(shown):
+        lines.append(_("To see the rest, look in step 2, or choose the copy in step 1 and check it."))
+    details = "\n".join(filter(None, (*lines, wording.not_checked(report), wording.next_steps(verdict))))
+    return plain(verdict.headline), _("Exported. {verdict}").format(verdict=verdict.summary), details

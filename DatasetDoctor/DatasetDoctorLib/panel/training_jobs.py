@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from slicer_dataset_doctor.model.finding import Finding, tally
+from slicer_dataset_doctor.model.finding import Finding
 from slicer_dataset_doctor.model.progress import Progress
 
 
@@ -20,7 +20,7 @@ def check_training(path: Path, options: dict[str, Any], progress: Progress) -> A
     report = train_check(path, progress=progress, **options)
     trial = report.trial
     tried = f"{len(trial.cases_tried):,} of {trial.cases:,} tried on the {trial.device_name}."
-    return Answer(f"{tally(report.findings, len(report.cases))} {tried}", report.to_text(), _seen(report.findings))
+    return Answer(f"{report._verdict.summary} {tried}", report.to_text(), _seen(report.findings))
 
 
 def hand_off(path: Path, options: dict[str, Any], on_serving: Callable[[Answer], None], progress: Progress) -> Answer:

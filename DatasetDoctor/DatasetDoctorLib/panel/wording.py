@@ -8,8 +8,9 @@ from slicer.i18n import tr as _
 from slicer_dataset_doctor import Report
 from slicer_dataset_doctor.api.manual import rule_title
 from slicer_dataset_doctor.model.assumption import Assumption, in_few_lines
-from slicer_dataset_doctor.model.finding import Finding, Grade, Severity, tally
+from slicer_dataset_doctor.model.finding import Finding, Grade, Severity
 from slicer_dataset_doctor.model.labels import BACKGROUND
+from slicer_dataset_doctor.model.verdict import Verdict
 from slicer_dataset_doctor.model.wording import listed, printable, sized
 
 from .controls import plain
@@ -43,11 +44,10 @@ def cure(finding: Finding, *, here: bool) -> str:
     return f"{lead} {plain(fix.summary)}"
 
 
-def verdict(report: Report, standing: Sequence[Finding]) -> str:
-    text = tally(standing, len(report.cases))
-    if accepted := len(report.findings) - len(standing):
-        text += " " + _("You accepted {count} more.").format(count=accepted)
-    return text
+def next_steps(verdict: Verdict) -> str:
+    places = {"clean": _("(step 4)"), "train-check": _("(step 5)"), "handoff": _("(step 6)")}
+    steps = (f"{plain(step.text)} {places.get(step.job, '')}".strip() for step in verdict.steps)
+    return "\n".join([_("What to do next:"), *(f"- {step}" for step in steps)]) if verdict.steps else ""
 
 
 def assumptions(assumed: Sequence[Assumption]) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 from ..model.errors import DatasetDoctorError, explained_system_errors
 from ..reports.clean_result import CleanResult
 from ..reports.report import Report
+from .advice.command_lines import CommandLines
 from .option import takes
 from .option_values import as_path
 from .options import CheckOptions, CleaningOptions, PathArgument
@@ -35,7 +36,7 @@ def check(given: CheckArguments) -> Report:
     session = Session.open(as_path(given.path), given)
     if given.report:
         refuse_linked_page(session, given.report)
-    report = session.with_key_saved(session.check(given.progress))
+    report = session.with_key_saved(session.with_steps(session.check(given.progress), CommandLines(session, given)))
     if given.report:
         report.save_html(given.report, given.progress)
     return report
@@ -49,7 +50,8 @@ def clean(given: CleanArguments) -> CleanResult:
     The source is never written to, and the scans are not de-identified.
     Raises DatasetDoctorError if it cannot run.
     """
-    return Session.open(as_path(given.path), given).export(as_path(given.out), given.progress)
+    session = Session.open(as_path(given.path), given)
+    return session.export(as_path(given.out), given.progress, CommandLines(session, given))
 
 
 def demo(out: PathArgument) -> Path:

@@ -38,7 +38,7 @@ class Option(Generic[_Given, _Value]):
     def take(self, options: object, given: object, called: str) -> None:
         try:
             if given is not None:
-                vars(options)[self.name] = self.read(given)
+                vars(options).update({self.name: self.read(given), f"{self.name} as given": given})
         except ValueError as error:
             ending = "" if str(error).endswith("?") else "."
             raise DatasetDoctorError(called + f' "{given}" {error}{ending}') from error
@@ -47,6 +47,11 @@ class Option(Generic[_Given, _Value]):
 def options_of(kind: type) -> dict[str, Option[Any, Any]]:
     """Its own first, then those that it inherits."""
     return {name: own for base in kind.__mro__ for name, own in vars(base).items() if isinstance(own, Option)}
+
+
+def as_given(options: object, name: str) -> object:
+    """What an option that is set was read from, for a command that repeats it."""
+    return vars(options)[f"{name} as given"]
 
 
 def refuse_unknown(names: Mapping[str, Any], known: Mapping[str, Any], lead: str = "There") -> None:

@@ -33,6 +33,7 @@ from ..model.options import ReportFormat
 from ..model.plan import Plan
 from ..model.progress import Progress, Step, Work, silent
 from ..model.trainer_view import TrainerView
+from ..model.verdict import Verdict
 from ..model.volume import Source
 from ..privacy.key_file import earlier_key, key_beside, key_for_check, save_key
 from ..privacy.stand_ins import NameKey, hide_paths, new_key, stand_in_of
@@ -49,8 +50,12 @@ from ..repair.plan_file import load_plan
 from ..reports.clean_result import CleanResult
 from ..reports.marked_voxels import marked_voxels
 from ..reports.report import Report
+from ..reports.verdict import SWITCHED_OFF, verdict_on
 from ..rules.engine import diagnose
 from ..rules.registry import all_rules
+from .advice.after_check import steps_after_check
+from .advice.after_clean import steps_after_clean
+from .advice.command_lines import CommandLines
 from .like import discover_like, with_new_classes
 from .options import CleaningOptions, ExpectationOptions, ReadingOptions
 from .settings import SettledOptions, home_of, settled_options, values_of
@@ -183,12 +188,24 @@ class Session:
         off = self._switched_off
         skipped = [entry for entry in diagnosis.not_checked if entry.rule not in off]
         off_for_check = [id for id, rule in all_rules().items() if id in off and not rule.observed]
-        skipped += [NotChecked(id, "It was switched off by select or ignore.") for id in off_for_check]
+        skipped += [NotChecked(id, SWITCHED_OFF) for id in off_for_check]
         findings = tuple(finding for finding in diagnosis.findings if finding.rule not in off)
         source = None if self.key else self.source
         return Report(
             findings, tuple(skipped), diagnosis, self.options.format or ReportFormat.TEXT, source, self.workers
         )
+
+    def with_steps(self, report: Report, commands: CommandLines | None = None, *, tried: bool = False) -> Report:
+        """With what to do next. No command could repeat a viewer's edits, so a viewer asks for none."""
+        return replace(report, _steps=tuple(steps_after_check(self, report.findings, commands, tried=tried)))
+
+    def verdict(self, accepted: Collection[str]) -> Verdict:
+        """For a viewer, in which a person has accepted the findings with these ids."""
+        other = copy(self)
+        other.accepted = accepted
+        standing = tuple(finding for finding in self.report.findings if finding.id not in accepted)
+        report = other.with_steps(replace(self.report, findings=standing))
+        return verdict_on(report._shown, report._steps, len(self.report.findings) - len(standing))
 
     def with_key_saved(self, report: Report, out: Path | None = None) -> Report:
         """Under hidden names, the real ones are kept beside `out`, or else in the user's own folder."""
@@ -297,13 +314,14 @@ class Session:
 
         refuse_unfit_paths(self, out)
 
-    def export(self, out: Path, progress: Progress | None = None) -> CleanResult:
+    def export(self, out: Path, progress: Progress | None = None, commands: CommandLines | None = None) -> CleanResult:
         """Write the repaired copy, and check it."""
         from .exporting import export
 
-        return export(self, out, progress or silent)
+        result = export(self, out, progress or silent)
+        return replace(result, _steps=tuple(steps_after_clean(self, result, commands)))
 
     def save_page(self, path: Path, progress: Progress | None = None) -> Path:
         refuse_linked_page(self, path)
-        self.report.save_html(path, progress)
+        self.with_steps(self.report).save_html(path, progress)
         return path

@@ -28,7 +28,7 @@ def source_folder(session: Session) -> Path | None:
 
 def source_places(session: Session) -> SourcePlaces | None:
     folder = source_folder(session)
-    return folder and SourcePlaces(folder, _files(session), whole=folder == session.path)
+    return SourcePlaces(folder, _files(session), whole=folder == session.path) if folder else None
 
 
 def refuse_linked_page(session: Session, page: Path) -> None:

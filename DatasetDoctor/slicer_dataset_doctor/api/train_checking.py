@@ -15,6 +15,7 @@ from ..training.interpreter import choose_interpreter
 from ..training.trial import planning
 from ..training.trial.outcome import Outcome
 from ..training.trial.supervising import run_trial
+from .advice.command_lines import CommandLines
 from .option import takes
 from .option_values import as_path
 from .options import PathArgument, TrainCheckOptions
@@ -53,6 +54,7 @@ def train_check(given: TrainCheckArguments) -> TrainReport:
     trial = outcome.summary(pipeline, trained)
     seen = [discreet(observation, session.key) for observation in outcome.observations()]
     report = session.report_on(with_observations(diagnosis, seen, _not_checked(trial, given.max_cases, search=search)))
+    report = session.with_steps(report, CommandLines(session, given), tried=True)
     return TrainReport(**vars(session.with_key_saved(report)), trial=trial)
 
 

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from ..model.assumption import in_few_lines
 from ..model.dataset import Split
 from ..model.diagnosis import Diagnosis
-from ..model.finding import Finding, Grade, NotChecked, tally
+from ..model.finding import Finding, Grade, NotChecked
 from ..model.grouping import group_by
 from ..model.options import Modality
-from ..model.wording import counted, listed, printable
+from ..model.verdict import Verdict
+from ..model.wording import command_line, counted, listed, printable
 
 _WIDTH = 100
 _SHOWN_PER_RULE = 10
@@ -35,9 +36,10 @@ def paragraphs(*blocks: Iterable[str]) -> str:
     return "\n\n".join(filter(None, ("\n".join(block) for block in blocks))) + "\n"
 
 
-def report_text(diagnosis: Diagnosis, details: Iterable[str] = (), *, everything: bool) -> str:
+def report_text(diagnosis: Diagnosis, verdict: Verdict, details: Iterable[str] = (), *, everything: bool) -> str:
     groups = finding_groups(diagnosis.findings, everything=everything)
-    return paragraphs(overview(diagnosis, everything=everything), *groups, details, _verdict(diagnosis))
+    closing = verdict_lines(verdict, diagnosis.not_checked), next_steps(verdict)
+    return paragraphs(overview(diagnosis, everything=everything), *groups, details, *closing)
 
 
 def overview(diagnosis: Diagnosis, *, everything: bool = False) -> Iterator[str]:
@@ -97,18 +99,19 @@ def unchecked(not_checked: Sequence[NotChecked]) -> Iterator[str]:
         yield hanging(f"Not checked: {', '.join(own.rule for own in skipped)}. {reason}")
 
 
-def _verdict(diagnosis: Diagnosis) -> Iterator[str]:
-    yield tally(diagnosis.findings, len(diagnosis.facts.cases))
-    yield from unchecked(diagnosis.not_checked)
-    if step := next_step(diagnosis):
-        yield hanging(f"Next: {step}")
+def verdict_lines(verdict: Verdict, not_checked: Sequence[NotChecked]) -> Iterator[str]:
+    yield hanging(f"{verdict.headline}.")
+    yield hanging(verdict.summary)
+    yield from unchecked(not_checked)
 
 
-def next_step(diagnosis: Diagnosis) -> str | None:
-    safe = sum(finding.grade is Grade.SAFE for finding in diagnosis.findings)
-    lossy = dict.fromkeys(finding.rule for finding in diagnosis.findings if finding.grade is Grade.LOSSY)
-    if not (safe or lossy) or not any(case.images and case.labels for case in diagnosis.facts.cases):
-        return None
-    fixes = f" with the {counted(safe, 'safe fix', 'safe fixes')}" if safe else ""
-    step = f'"datasetdoctor clean" writes a repaired copy{fixes}.'
-    return step + (f" Add --allow-lossy {','.join(lossy)} for the lossy ones." if lossy else "")
+def next_steps(verdict: Verdict) -> Iterator[str]:
+    """A command has a line to itself, however long, so that it can be copied."""
+    if verdict.steps:
+        yield "What to do next:"
+    for number, step in enumerate(verdict.steps, start=1):
+        yield wrapped(step.text, f"  {number}. ", " " * 5)
+        if step.command:
+            yield " " * 7 + command_line(*step.words(shared=False))
+    if legend := verdict.legend(shared=False):
+        yield wrapped(legend, "  ")

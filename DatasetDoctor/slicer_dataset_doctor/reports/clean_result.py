@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from ..model.dataset import Split
-from ..model.finding import Finding, Grade, Severity, tally
+from ..model.finding import Finding, Grade, Severity
 from ..model.grouping import group_by
 from ..model.plan import Plan, PlannedFix
 from ..model.result import Result
-from ..model.wording import counted, listed, printable
+from ..model.verdict import NextStep, Verdict
+from ..model.wording import counted, listed
 from . import as_json, as_text
 from .as_text import hanging, wrapped
-from .commands import next_commands
 from .passed_over import passed_over_lines
 from .report import Report
 
@@ -30,6 +30,7 @@ class CleanResult(Result):
     report: Report | None  # the check of the copy, if one was written
     _plan: Plan = field(compare=False)
     _dry_run: bool = False
+    _steps: tuple[NextStep, ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         vars(self).update(key_file=self.source.key_file, _format=self.source._format)
@@ -50,7 +51,51 @@ class CleanResult(Result):
 
     @property
     def _remaining(self) -> tuple[Finding, ...]:
-        return self.report.findings if self.report else tuple(filter(_stays, self.source.findings))
+        return self.report.findings if self.report else self._without_a_fix
+
+    @property
+    def _without_a_fix(self) -> tuple[Finding, ...]:
+        """The source's findings that no fix dealt with, and whose cases were not all left out."""
+        plan, gone = self._plan, set(self.left_out)
+        fixed = {fix.finding for case in plan.cases for fix in case.applied}
+        standing = (own for own in self.source.findings if own.id not in fixed and own.grade is not Grade.SAFE)
+        return tuple(own for own in standing if not (own.cases and gone.issuperset(own.cases)))
+
+    @property
+    def _unfixed(self) -> tuple[Finding, ...]:
+        """Those of them that the check of the copy does not repeat. A copy can lose the sign of a fault."""
+        if self.report is None:
+            return ()
+        repeated = {(own.rule, id) for own in self.report.findings for id in ("", *own.cases)}
+        # That check has the say on settings and folds. But the copy is no CAPS, so it cannot judge region masks.
+        masks = self.source._diagnosis.facts.dataset.region_masks
+        return tuple(
+            own
+            for own in self._without_a_fix
+            if own.severity is not Severity.INFO
+            and (own.file in masks or not (own.of_setting or own.kind == "one-side"))
+            and (own.file in masks or repeated.isdisjoint((own.rule, id) for id in own.cases or [""]))
+        )
+
+    @property
+    def _verdict(self) -> Verdict:
+        """On the copy, and on what it lacks."""
+        lacks = f"{len(self.left_out):,} of the {len(self._plan.cases):,} cases: {listed(self.left_out, most=4)}"
+        if self.report is None:
+            summary = f"The copy would lack {lacks}." if self.left_out else ""
+            return Verdict(Severity.INFO, "This was a dry run: nothing was written", summary, self._steps)
+        own = self.report._verdict
+        worst, headline, summary = own.worst, own.headline, f"Check of the copy: {own.summary}"
+        if unfixed := self._unfixed:
+            summary += f" The source had {counted(len(unfixed), 'more finding')} for which no fix was made."
+            if worst in (None, Severity.INFO):
+                worst, headline = Severity.WARNING, "No errors in the copy, but some things looked wrong in the source"
+        if self.left_out:
+            headline = f"The copy lacks {lacks}" + (
+                f". {headline}" if worst in (Severity.ERROR, Severity.WARNING) else ""
+            )
+            worst = Severity.ERROR
+        return Verdict(worst, headline, summary, self._steps)
 
     def to_dict(self) -> dict[str, Any]:
         """The report on the copy or, if none was written, on the source, with what was done."""
@@ -72,14 +117,13 @@ class CleanResult(Result):
         blocks = list(as_text.finding_groups(self._remaining, everything=everything))
         if blocks:
             blocks[0].insert(0, "Still in the copy:" if self.report else "Not changed by cleaning:")
-        # The copy is no CAPS, so its own check cannot see what ClinicaDL would make of the masks.
-        masks = self.source._diagnosis.facts.dataset.region_masks
-        if self.report and (boxes := [own for own in self.source.errors if own.of_setting and own.file in masks]):
-            blocks += [["Not changed by cleaning:", *lines] for lines in as_text.finding_groups(boxes, everything=True)]
+        if unfixed := list(as_text.finding_groups(self._unfixed, everything=everything)):
+            unfixed[0].insert(0, "Found in the source, and no fix was made:")
         source = self.source._diagnosis
         unused = passed_over_lines(source.facts.dataset, everything=everything) if self.report else ()
         done = (self._fixes(everything), self._left_out(everything), unused)
-        return as_text.paragraphs(as_text.overview(source, everything=everything), *done, *blocks, self._outcome())
+        closing = (*blocks, *unfixed, self._outcome(), as_text.next_steps(self._verdict))
+        return as_text.paragraphs(as_text.overview(source, everything=everything), *done, *closing)
 
     def _fixes(self, everything: bool) -> Iterator[str]:
         made = [(case.id, fix) for case in self._plan.kept for fix in case.applied]
@@ -126,21 +170,8 @@ class CleanResult(Result):
         yield hanging(f"{verb} {listed(contents)} to {self.out.name} ({plan.to}, .{plan.file_format}).")
         yield hanging(f"Label map: {listed((f'{c.name}={c.value}' for c in plan.output_classes), most=12)}")
         if self.report:
-            yield f"Check of the copy: {tally(self.report.findings, len(self.report.cases))}"
-            yield from as_text.unchecked(self.report.not_checked)
             yield "The scans are not de-identified: check that before you share them."
-            if self.report.ok:
-                shown = Path(self.out.name) if self.key_file else self.out
-                yield from map(printable, next_commands(shown, plan.to))
-        else:
-            yield "This was a dry run: nothing was written."
-
-
-def _stays(finding: Finding) -> bool:
-    """Whether no fix deals with it and no case is left out for it."""
-    fix = finding.fix
-    fixable = fix and fix.edit and (fix.grade is Grade.SAFE or finding.severity is Severity.ERROR)
-    return not fixable and (finding.of_setting or finding.severity is not Severity.ERROR or not finding.cases)
+        yield from filter(None, as_text.verdict_lines(self._verdict, self.report.not_checked if self.report else ()))
 
 
 def _how_to_apply(fix: PlannedFix) -> str:

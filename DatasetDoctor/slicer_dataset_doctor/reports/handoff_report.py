@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from ..model.finding import tally
 from ..model.grid import Index, Point
 from ..model.wording import counted, printable, sized
 from ..processes.child import Child
-from .as_text import finding_groups, overview, paragraphs, unchecked, wrapped
+from .as_text import finding_groups, hanging, overview, paragraphs, unchecked, wrapped
 from .report import Report
 
 
@@ -75,7 +74,7 @@ class HandoffReport(Report):
 
     def to_text(self, *, everything: bool = False) -> str:
         groups = finding_groups(self.findings, everything=everything)
-        verdict = [tally(self.findings, len(self.cases)), *unchecked(self.not_checked)]
+        verdict = [hanging(self._verdict.summary), *unchecked(self.not_checked)]
         if self.delivery is None:
             verdict.append('Nothing was handed off. Cure the errors first; "datasetdoctor clean" cures most.')
         elif self.serving or self.delivery.app is None:

@@ -12,10 +12,12 @@ from ..model.finding import Finding, NotChecked, Severity
 from ..model.options import ReportFormat
 from ..model.progress import Progress, silent
 from ..model.result import Result
+from ..model.verdict import NextStep, Verdict
 from ..model.volume import Source
 from ..processes.workers import Workers
 from ..tables.whole_file import write_whole
 from . import as_csv, as_json, as_text
+from .verdict import verdict_on
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,6 +31,7 @@ class Report(Result):
     _source: Source | None = field(default=None, compare=False)  # of a page's pictures, if it may have any
     _workers: Workers = field(default=Workers(), compare=False)
     key_file: Path | None = field(default=None, compare=False)
+    _steps: tuple[NextStep, ...] = field(default=(), compare=False)
 
     @property
     def cases(self) -> tuple[Case, ...]:
@@ -53,6 +56,10 @@ class Report(Result):
         """Without the findings that were switched off."""
         return replace(self._diagnosis, findings=self.findings, not_checked=self.not_checked)
 
+    @property
+    def _verdict(self) -> Verdict:
+        return verdict_on(self._shown, self._steps)
+
     def to_dict(self) -> dict[str, Any]:
         return as_json.report_object(self._shown)
 
@@ -60,13 +67,13 @@ class Report(Result):
         return as_csv.findings_table(self.findings, self.not_checked, self._diagnosis.assumptions)
 
     def to_text(self, *, everything: bool = False) -> str:
-        return as_text.report_text(self._shown, everything=everything)
+        return as_text.report_text(self._shown, self._verdict, everything=everything)
 
     def to_html(self, progress: Progress | None = None) -> str:
         """One page that opens offline. The files are read again for its pictures."""
         from .html import render_page
 
-        return render_page(self._shown, self._source, self._workers, progress or silent)
+        return render_page(self._shown, self._source, self._workers, progress or silent, self._steps)
 
     def save_html(self, path: str | PathLike[str], progress: Progress | None = None) -> None:
         page = self.to_html(progress)

@@ -58,7 +58,7 @@ class TrainReport(Report):
         return {**super().to_dict(), "training": asdict(self.trial)}
 
     def to_text(self, *, everything: bool = False) -> str:
-        return report_text(self._shown, map(hanging, _trial_lines(self.trial)), everything=everything)
+        return report_text(self._shown, self._verdict, map(hanging, _trial_lines(self.trial)), everything=everything)
 
 
 def _trial_lines(trial: Trial) -> Iterator[str]:

@@ -42,6 +42,11 @@ def choose_interpreter(given: str | None, needs: str) -> str:
     return own_python()
 
 
+def can_train(needs: str) -> bool:
+    """Whether a Python with the package `needs` would be found without being named."""
+    return find_spec(needs) is not None or (own_environment() / READY_MARK).is_file()
+
+
 def own_python() -> str:
     return (shutil.which("PythonSlicer") if "slicer" in sys.modules else None) or sys.executable
 

@@ -40,13 +40,9 @@ def named_in(page, topic):
     return {name.text for name in card.all("text", "name") + card.all("a")}
 
 
-def test_the_demo_has_its_verdict_its_steps_and_slices_of_every_finding(demo):
+def test_the_demo_has_its_verdict_and_slices_of_every_finding(demo):
     page = parsed(rendered(demo))
     assert page.one("h1").text == "Not ready for training"
-    assert [command.text for command in page.all("code", "command")] == [
-        "datasetdoctor clean DATASET OUT",
-        "datasetdoctor clean DATASET OUT --allow-lossy label-out-of-range,segments-overlap",
-    ]
     assert "smaller-than-patch" in page.one(id="not-checked").text
     assert [len(card.all("svg", "slice")) for card in page.all("article")] == [
         3 * min(3, len(finding.cases)) for finding in demo.findings
@@ -56,10 +52,9 @@ def test_the_demo_has_its_verdict_its_steps_and_slices_of_every_finding(demo):
 
 def test_the_verdict_follows_the_worst_finding(five):
     sound, doubtful = (parsed(rendered(five, findings, source=None)) for findings in ([], [warning("x", "case_1")]))
-    assert sound.one("h1").text == "No faults found"
-    assert "did not run" in sound.one(css="verdict").text
+    assert sound.one("h1").text == "The checks that ran found no fault"
+    assert "3 did not" in sound.one(css="verdict").text
     assert doubtful.one("h1").text == "No errors, but some things look wrong"
-    assert doubtful.one("ol").text == "Look at the finding that only a person can settle, in case_1."
 
 
 def test_worker_processes_give_the_same_page(demo):

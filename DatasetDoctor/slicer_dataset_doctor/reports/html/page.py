@@ -10,18 +10,21 @@ from typing import TYPE_CHECKING
 
 from ...model.assumption import in_few_lines
 from ...model.diagnosis import Diagnosis
+from ...model.grouping import group_by
 from ...model.progress import Progress
+from ...model.verdict import NextStep
 from ...model.version import VERSION
 from ...model.volume import Source
-from ...model.wording import commas, counted
+from ...model.wording import command_line, commas, counted
 from ...processes.workers import Workers
+from ..verdict import verdict_on
 from . import colors, plots
 from .case_rows import NOUNS, case_rows
 from .measures import class_volumes, scan_topics
 from .pictures.gallery import MOST_STRIPS, Gallery, draw_gallery
 from .pictures.requests import SLICE_PIXELS
 from .public_text import public_text
-from .verdict import rule_title, verdict
+from .rule_table import rule_table, rule_title
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -30,7 +33,9 @@ _TEMPLATES = Path(__file__).with_name("templates")
 _FLAG = re.compile(r"(?<!\S)--[a-z]+(?:-[a-z]+)*")
 
 
-def render_page(diagnosis: Diagnosis, source: Source | None, workers: Workers, progress: Progress) -> str:
+def render_page(
+    diagnosis: Diagnosis, source: Source | None, workers: Workers, progress: Progress, steps: tuple[NextStep, ...] = ()
+) -> str:
     """The whole report, which loads nothing else. Without a `source` it has no pictures of scans."""
     facts = diagnosis.facts
     volumes = class_volumes(diagnosis)
@@ -47,7 +52,9 @@ def render_page(diagnosis: Diagnosis, source: Source | None, workers: Workers, p
         layout=facts.dataset.layout,
         expected=diagnosis.expected,
         assumptions=in_few_lines(diagnosis.assumptions),
-        verdict=verdict(diagnosis),
+        verdict=verdict_on(diagnosis, steps),
+        rules=rule_table(diagnosis.findings),
+        not_checked=group_by(diagnosis.not_checked, lambda entry: entry.reason),
         findings=diagnosis.findings,
         with_pictures=source is not None,
         gallery=Gallery() if source is None else draw_gallery(diagnosis, source, workers, progress),
@@ -73,6 +80,8 @@ def _environment(root: Path) -> Environment:
     )
     environment.filters.update(
         with_flags=lambda text: Markup(_FLAG.sub(r"<code>\g<0></code>", str(escape(cleaned(text))))),
+        # A command withholds its own paths, and what is left of it must not be changed.
+        shell_words=lambda step: [escape(command_line(word)) for word in step.words(shared=True)],
         counted=counted,
         commas=commas,
         css_color=colors.css_color,

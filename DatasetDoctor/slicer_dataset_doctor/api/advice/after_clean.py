@@ -1,0 +1,54 @@
+"""The steps that follow a clean, or a dry run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from ...model.errors import DatasetDoctorError
+from ...model.verdict import NextStep
+from ...reports.clean_result import CleanResult
+from ...reports.verdict import nothing_to_train_on
+from .command_lines import CommandLines
+from .forecast import forecast
+from .phrases import by_hand, look_at_lossy_fixes, some
+from .to_trainer import to_trainer
+
+if TYPE_CHECKING:
+    from ..session import Session
+
+_AGAIN = "Then write a new copy."
+
+
+def steps_after_clean(session: Session, result: CleanResult, commands: CommandLines | None) -> Iterator[NextStep]:
+    report, plan = result.report, result._plan
+    if commands and not report and any(case.trained for case in plan.cases):
+        yield NextStep("If this is what you want, write the copy.", "clean", commands.clean_in_earnest(result.out))
+        return
+    if result.left_out:
+        yield from _keeping_more(session, result, commands)
+    if report is None:
+        return
+    yield from by_hand((*report.findings, *result._unfixed), _AGAIN)
+    if commands and session.options.select:
+        copy = commands.path(result.out, "COPY", "the folder of the copy")
+        yield NextStep("Run all checks on the copy.", "check", ("datasetdoctor", "check", copy))
+    elif report.ok and not nothing_to_train_on(report._diagnosis.facts):
+        lead = f"If you can do without {some(result.left_out)}, give" if result.left_out else "Give"
+        yield from to_trainer(result.out, plan.to, session.options.ignore or (), commands, lead, hidden=plan.hidden)
+
+
+def _keeping_more(session: Session, result: CleanResult, commands: CommandLines | None) -> Iterator[NextStep]:
+    lost = {case.id for case in result._plan.left_out if case.include}
+    with suppress(DatasetDoctorError):  # with those cases, no layout would take the dataset
+        ahead = forecast(session, result._plan.to)
+        if ahead.rescued and ahead.writes:
+            lost -= ahead.rescued.keys()
+            command = commands.clean(ahead.to, ahead.lossy_rules, result.out) if commands else ()
+            text = f"{look_at_lossy_fixes(ahead)} If you agree, write a new copy that keeps {some(ahead.rescued)}."
+            yield NextStep(text, "clean", command)
+    if lost:
+        yield NextStep(
+            f"To keep {some(id for id in result.left_out if id in lost)}, put right what is said above. {_AGAIN}"
+        )
