@@ -38,6 +38,7 @@ def test_one_rival_label_is_shown_and_named_and_none_is_compared(src):
     heading, volumes = row_of(page, "case_0")
     assert "labels/case_0.nii.gz, one of 2 rival labels" in heading
     assert volumes == {"label_1": millilitres(ball(radius=7)), "label_2": "\N{EN DASH}"}
+    assert "label_1 in 6 cases label_2 in 5 cases" in page.one(id="table").one("thead").text
     assert f"{millilitres(ball())} in all 5 cases" in page.one(id="plots").text
 
 

@@ -27,6 +27,7 @@ class CaseRow:
     voxels: int
     spacing: str
     voxel_volume: float
+    classes: tuple[str, ...]  # those that it holds
     volumes: tuple[tuple[str, bool], ...]  # for each class: the text, and whether it stands out
 
 
@@ -48,6 +49,7 @@ def case_rows(diagnosis: Diagnosis, volumes: Topic) -> Iterator[CaseRow]:
             voxels=grid.voxels if grid else 0,
             spacing=_TIMES.join(rounded(grid.spacing[axis]) for axis in order) if grid else "",
             voxel_volume=float(f"{grid.voxel_volume:.4g}") if grid else 0,
+            classes=tuple(own),
             volumes=tuple((_volume(own.get(name), absent), case.id in far) for name, far in columns),
         )
 

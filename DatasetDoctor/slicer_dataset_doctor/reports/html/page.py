@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from base64 import b64encode
+from collections import Counter
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -39,6 +40,7 @@ def render_page(
     """The whole report, which loads nothing else. Without a `source` it has no pictures of scans."""
     facts = diagnosis.facts
     volumes = class_volumes(diagnosis)
+    rows = list(case_rows(diagnosis, volumes))
     style, script = _joined("*.css"), _joined("*.js")
     environment = _environment(facts.dataset.root)
     environment.globals.update(
@@ -58,7 +60,8 @@ def render_page(
         findings=diagnosis.findings,
         with_pictures=source is not None,
         gallery=Gallery() if source is None else draw_gallery(diagnosis, source, workers, progress),
-        rows=list(case_rows(diagnosis, volumes)),
+        rows=rows,
+        holders=Counter(name for row in rows for name in row.classes),
         volumes=volumes,
         topics=list(scan_topics(diagnosis)),
     )
