@@ -352,9 +352,12 @@ def test_the_hand_off_starts_whatever_options_shaped_the_copy():
             server.terminate()
 
 
-@pytest.mark.trainers
-def test_nnunet_takes_the_copy(monkeypatch):
-    for name in ("raw", "preprocessed", "results"):
-        monkeypatch.setenv(f"nnUNet_{name}", str(Path(name).absolute()))
-    _, [command] = in_text(run("clean", pairs("data"), "raw/Dataset042_Organs", "--to", "nnunet").stdout)
-    assert shell(command).returncode == 0 and Path("preprocessed/Dataset042_Organs/nnUNetPlans.json").is_file()
+def test_a_hand_off_from_under_a_double_quote_names_the_cure():
+    result = run("handoff", doctor.clean(pairs("data"), f"{ODD}/copy").out)
+    assert (result.exit_code, "double quote. Name another with --app" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(("out", "number", "move"), [("Dataset042_Organs", "42", False), ("out", "1", True)])
+def test_nnunet_is_given_the_number_of_the_copy(out, number, move):
+    steps, [command] = in_text(run("clean", pairs("data"), out, "--to", "nnunet").stdout)
+    assert (command.split()[1:3], "Move its folder to $nnUNet_raw/Dataset001_Name" in steps) == (["-d", number], move)

@@ -77,7 +77,12 @@ def _serve(
     given: HandoffOptions, diagnosis: Diagnosis, source: Source, lists: Lists, on_failure: ExitStack
 ) -> tuple[Child, Delivery, list[Observation]]:
     model, studies = given.model or Model.SEGMENTATION, diagnosis.facts.dataset.root.absolute()
-    app = (given.app or studies.with_name(f"{studies.name}-monailabel") / model).absolute()
+    # MONAI Label pastes this path into its log settings, where a double quote breaks the JSON.
+    app = (given.app or studies.with_name(studies.name.replace('"', "_") + "-monailabel") / model).absolute()
+    if '"' in str(app):
+        raise DatasetDoctorError(
+            f"{app}: MONAI Label cannot start in a path with a double quote. Name another with --app."
+        )
     if SourcePlaces(studies, (), whole=True).hold(app):
         raise DatasetDoctorError(f"--app: {app} lies inside the dataset. Choose a folder outside it.")
     python = choose_interpreter(given.python, "monailabel")
