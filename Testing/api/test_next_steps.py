@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ import pytest
 import slicer_dataset_doctor as doctor
 from builders import ball, entries, load_json, organs, pairs, run, save, save_json, scan, snapshot
 from reports.html.pages import Element, parsed
+from slicer_dataset_doctor.model.finding import Finding, Severity
 
 ODD = "Dr O'Neil's  \"scans\" $HOME; a&b"
 PATHS = (Path(doctor.__file__).parents[1], Path(sys.executable).parent)
@@ -292,6 +294,13 @@ def test_clean_does_not_keep_quiet_about_a_warning_that_the_copy_no_longer_shows
     text = " ".join(str(result).split())
     assert warning.message in text and "some things looked wrong in the source" in text
     assert "1. Look at the warning" in text
+
+
+def test_clean_does_not_say_no_errors_while_one_of_the_source_stands():
+    result = doctor.clean(pairs("data"), "out")
+    lost = Finding("Contours could not be read.", severity=Severity.ERROR, rule="unsupported-file")
+    result = replace(result, source=replace(result.source, findings=(lost,)))
+    assert lost.message in str(result) and "Cleaning did not cure every error of the source." in str(result)
 
 
 def test_a_warning_that_was_fixed_is_not_said_to_stay():

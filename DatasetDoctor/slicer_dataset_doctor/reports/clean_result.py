@@ -88,7 +88,9 @@ class CleanResult(Result):
         worst, headline, summary = own.worst, own.headline, f"Check of the copy: {own.summary}"
         if unfixed := self._unfixed:
             summary += f" The source had {counted(len(unfixed), 'more finding')} for which no fix was made."
-            if worst in (None, Severity.INFO):
+            if self.report.ok and any(finding.severity is Severity.ERROR for finding in unfixed):
+                worst, headline = Severity.ERROR, "Cleaning did not cure every error of the source"
+            elif worst in (None, Severity.INFO):
                 worst, headline = Severity.WARNING, "No errors in the copy, but some things looked wrong in the source"
         if self.left_out:
             headline = f"The copy lacks {lacks}" + (

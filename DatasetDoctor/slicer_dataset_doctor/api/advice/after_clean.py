@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ...model.errors import DatasetDoctorError
+from ...model.finding import Severity
 from ...model.verdict import NextStep
 from ...reports.clean_result import CleanResult
 from ...reports.verdict import nothing_to_train_on
@@ -35,7 +36,8 @@ def steps_after_clean(session: Session, result: CleanResult, commands: CommandLi
         copy = commands.path(result.out, "COPY", "the folder of the copy")
         yield NextStep("Run all checks on the copy.", "check", ("datasetdoctor", "check", copy))
     elif report.ok and not nothing_to_train_on(report._diagnosis.facts):
-        lead = f"If you can do without {some(result.left_out)}, give" if result.left_out else "Give"
+        lead = "Or give" if any(own.severity is Severity.ERROR for own in result._unfixed) else "Give"
+        lead = f"If you can do without {some(result.left_out)}, give" if result.left_out else lead
         yield from to_trainer(result.out, plan.to, session.options.ignore or (), commands, lead, hidden=plan.hidden)
 
 
