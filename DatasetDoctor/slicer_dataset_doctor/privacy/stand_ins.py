@@ -184,7 +184,9 @@ def hide_text(facts: DatasetFacts, expected: Expectations, key: NameKey) -> tupl
 
     pattern = "class_{}"
     if key.version > _RUNNING_NUMBERS:
-        _number_classes((entry for entry in expected.classes.classes if not harmless(entry.name)), key)
+        # The dataset's own table first, so that advice to leave out --labels means the same classes without it.
+        entries = (*expected.classes.overruled, *expected.classes.classes)
+        _number_classes((entry for entry in entries if not harmless(entry.name)), key)
         pattern = "structure_{}"  # for the names of no class
 
     def name(real: str) -> str:
