@@ -138,6 +138,7 @@ DATASETS = {
     "only a warning": lambda: (pairs("data", label=organs(1, 4)),),
     "two channels": two_channels,
     "sound masks": masks,
+    "a repeated option": lambda: (masks()[0], "--same", "an organ=liver", "--same", "an organ=spleen"),
     "from inside": from_inside,
     "a waived error": waived,
 }

@@ -17,15 +17,17 @@ _WELL_DRAWN = 32  # voxels
 def classes_by_name(
     cases: tuple[CaseFacts, ...], class_of: Callable[[str], str], questioned: Collection[str]
 ) -> tuple[list[LabelClass], dict[str, str]]:
-    """One class for each name, at the value that most files give it, and the names that are mere variants."""
+    """One class for each name, at the value that most cases give it, and the names that are mere variants."""
     holders: dict[str, set[str]] = defaultdict(set)
     votes: Counter[tuple[str, int]] = Counter()
     for case in cases:
+        own: Counter[tuple[str, int]] = Counter()  # one vote for the case, however many rival files it has
         for label, segment in case.segments():
             if segment.name and folded_name(name := class_of(segment.name)) != BACKGROUND:
                 holders[name].update([case.id] if segment.count else [])
                 if has_own_value(segment, label, case) and segment.value > 0:
-                    votes[name, segment.value] += 1000 if segment.count else 1
+                    own[name, segment.value] = max(own[name, segment.value], 1000 if segment.count else 1)
+        votes.update(own)
     variants = _variants(holders)
     names = [name for name in holders if name not in variants and name not in questioned]
     if any(case.entry.mask_names for case in cases):

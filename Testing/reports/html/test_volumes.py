@@ -67,3 +67,11 @@ def test_rival_images_are_not_compared_as_channels(src):
     report = check(src)
     assert (len(found(report, "ambiguous-pairing")), found(report, "intensity-outlier")) == (5, [])
     assert "Intensity of" not in page_of(src).text
+
+
+def test_the_rival_labels_of_one_case_do_not_outvote_the_other_cases(src):
+    for name in "pqr":
+        save(src / f"{name}.nrrd", scan(ord(name)))
+    for name, (liver, spleen) in {"p": (1, 2), "q": (1, 2), "r_a": (2, 1), "r_b": (2, 1), "r_c": (2, 1)}.items():
+        save_segmentation(src / f"{name}.seg.nrrd", [("liver", liver, organs(1, 0)), ("spleen", spleen, organs(0, 1))])
+    assert {finding.cases for finding in check(src).findings} == {("r",)}
