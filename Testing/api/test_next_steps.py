@@ -139,6 +139,7 @@ DATASETS = {
     "two channels": two_channels,
     "sound masks": masks,
     "a repeated option": lambda: (masks()[0], "--same", "an organ=liver", "--same", "an organ=spleen"),
+    "structures": lambda: (*masks(), "--structure", "a, b=*/segmentations/l*", "--structure", "c=*/segmentations/s*"),
     "from inside": from_inside,
     "a waived error": waived,
 }
