@@ -287,3 +287,65 @@ def _copy(scan: Scan, chance: Chance) -> None:
     elif kind == 2:
         scan.image, scan.label = twin.image[::-1], twin.label[::-1]
         scan.affine = _moved(twin.affine, [len(twin.label) - 1, 0, 0]) * [-1, 1, 1, 1]
+
+
+def _structure(scan: Scan, chance: Chance) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The label with a random axis first, one structure in it, and the slices on which that has 40 voxels or more."""
+    label = np.moveaxis(scan.label, chance.integers(3), 0)
+    own = label == chance.choice(scan.large_classes())
+    return label, own, np.flatnonzero(own.sum(axis=(1, 2)) >= 40)
+
+
+def _inside(own: np.ndarray, line: int = 1) -> np.ndarray:
+    """What an outline of this width encloses on each slice."""
+    return ndimage.binary_erosion(own, ndimage.generate_binary_structure(2, 1)[None], line)
+
+
+@fault("slices-skipped")
+def _sparse(scan: Scan, chance: Chance) -> None:
+    """Only one slice in 2 to 5 drawn, along any axis."""
+    label, step = np.moveaxis(scan.label, chance.integers(3), 0), chance.integers(2, 6)
+    label[np.arange(len(label)) % step != chance.integers(step)] = 0
+
+
+@fault("slices-skipped")
+def _skipped(scan: Scan, chance: Chance) -> bool:
+    """1 or 2 slices skipped inside one structure, along any axis."""
+    (label, own, slices), width = _structure(scan, chance), chance.integers(1, 3)
+    if firsts := [n for n in slices if n - 1 in slices and n + width in slices]:
+        gap = slice(first := chance.choice(firsts), first + width)
+        label[gap][own[gap]] = 0
+    return bool(firsts)
+
+
+@fault("outline-unfilled")
+def _one_outline(scan: Scan, chance: Chance) -> bool:
+    """One slice of a structure only outlined, 1 or 2 voxels wide, around 20 voxels or more."""
+    label, own, _ = _structure(scan, chance)
+    inside = _inside(own, int(chance.integers(1, 3)))
+    if len(slices := np.flatnonzero(inside.sum(axis=(1, 2)) >= 20)):
+        number = chance.choice(slices)
+        label[number][inside[number]] = 0
+    return bool(len(slices))
+
+
+@fault("outline-unfilled")
+def _all_outlines(scan: Scan, chance: Chance) -> bool:
+    """Every slice of a structure only outlined, one voxel wide."""
+    label, own, slices = _structure(scan, chance)
+    label[_inside(own)] = 0
+    return len(slices) > 1
+
+
+@fault("label-box")
+def _box(scan: Scan, chance: Chance) -> None:
+    """One structure replaced by its bounding box, over or under the others."""
+    value = chance.choice(scan.large_classes())
+    box = scan.label[ndimage.find_objects(scan.label)[value - 1]]
+    box[(box == 0) | bool(chance.integers(2))] = value
+
+
+@fault("class-missing")
+def _forgotten(scan: Scan, chance: Chance) -> None:
+    """One structure not drawn."""
+    scan.label[scan.label == chance.choice(scan.large_classes())] = 0

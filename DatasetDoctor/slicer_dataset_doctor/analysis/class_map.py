@@ -179,6 +179,15 @@ def classes_in(case: CaseFacts, classes: ClassMap) -> Counter[str]:
     return sizes
 
 
+def holders_of(dataset: DatasetFacts, classes: ClassMap) -> dict[str, list[CaseFacts]]:
+    """The labelled cases that hold each class."""
+    found: dict[str, list[CaseFacts]] = {}
+    for case in dataset.labelled:
+        for name in classes_in(case, classes):
+            found.setdefault(name, []).append(case)
+    return found
+
+
 def mismatched(case: CaseFacts, classes: ClassMap, *mismatches: Mismatch) -> list[tuple[LabelFacts, Segment, Match]]:
     found = ((label, segment, classes.matches.get(segment.key)) for label, segment in case.segments())
     return [(label, segment, match) for label, segment, match in found if match and match.mismatch in mismatches]

@@ -19,7 +19,8 @@ from .label_voxels import read_label, total
 from .overlaps import overlaps_in
 from .placement import place_together
 from .sampling import SegmentVoxels
-from .segments import beyond, find_segments, structures_in
+from .segments import RunsBySegment, beyond, find_segments, structures_in
+from .slips.search import with_slips
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ def measure_case(task: CaseTask) -> CaseFacts:
             if path not in skipped:
                 with _failure_noted(path, reader.failed):
                     add(path)
+    reader.labels = with_slips(reader.labels, reader.layers, reader.structures)
     images, labels = place_together(reader.images, reader.labels, related=not case.ambiguous)
     image = images[0] if images else None
     labels = [_with_outside(label, reader.layers[label.path], image) for label in labels]
@@ -52,6 +54,7 @@ class _CaseReader:
         self._source, self._case, self._known = task.source, task.case, task.known
         self._mask_names = dict(zip(task.case.labels, task.case.mask_names))
         self._structures: list[SegmentVoxels] = []
+        self.structures: dict[str, RunsBySegment] = {}
         self.images: list[ImageFacts] = []
         self.labels: list[LabelFacts] = []
         self.layers: dict[str, tuple[Runs, ...]] = {}  # of each label
@@ -75,7 +78,7 @@ class _CaseReader:
                 scan_like=voxels.scan_like,
             )
         self.labels.append(facts)
-        self.layers[path] = voxels.layers
+        self.layers[path], self.structures[path] = voxels.layers, structures
         if header.grid.usable and not self._case.ambiguous:
             self._structures += [SegmentVoxels((path, *key), runs, header.grid) for key, runs in structures.items()]
 

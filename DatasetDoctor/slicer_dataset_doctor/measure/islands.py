@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..model.facts import Island
-from ..model.pieces import piece_numbers
 from ..model.runs import Runs, voxel_at
 
 _SMALL = 0.1  # of the largest piece
@@ -12,7 +11,7 @@ _MOST_ISLANDS = 60  # more is a structure that is made of specks
 
 def find_islands(runs: Runs) -> tuple[int, tuple[Island, ...], Runs]:
     """How many pieces one structure has, the small ones, and the rest of it."""
-    numbers = piece_numbers(runs)
+    numbers = runs.pieces
     if not numbers.any():
         return 1, (), runs
     sizes = np.bincount(numbers, runs.lengths)

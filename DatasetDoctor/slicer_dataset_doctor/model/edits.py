@@ -17,6 +17,8 @@ from .mark import Mark
 from .pieces import islands_at
 from .regrid import regrid_runs
 from .runs import Runs
+from .sections import left_out
+from .slip import UNFILLED
 from .wording import counted, listed, sized
 
 
@@ -135,6 +137,26 @@ class Rewrite(Edit):
         file = case.file(self.file or "")
         one_volume = file and (file.header.channels == 1 or (file.header.from_slicer and file.path in case.label_paths))
         return super().files(case) if one_volume else []
+
+
+@dataclass(frozen=True)
+class FillOutlines(Edit):
+    """The background within these segments' unfilled outlines joins them."""
+
+    action = "fill-outlines"
+    file: str
+    segments: tuple[SegmentKey, ...]
+
+    def apply(self, case: EditableCase) -> None:
+        label = case.labels[self.file]
+        layers = label.edit_segments()
+        labels = {path: (own.header.grid, own.layers) for path, own in case.labels.items()}
+        for slip in label.facts.slips:
+            if slip.kind in UNFILLED and slip.segment in self.segments:
+                layers[slip.segment[1]] = Runs.merged([layers[slip.segment[1]], left_out(slip, labels)])
+
+    def done(self, outcome: Outcome) -> str:
+        return f"Outlines of {listed(map(outcome.name_of, self.segments))} filled."
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from .dataset import Case, Dataset, Split
 from .grid import Grid, Index, Point
 from .header import Header
 from .labels import SegmentKey
+from .slip import Slip
 
 THUMBNAIL_SIDE = 12
 
@@ -131,6 +132,7 @@ class LabelFacts(FileFacts):
     segments: tuple[Segment, ...]  # as they will be once non-finite and fractional voxels are settled
     non_finite: Spot | None
     non_finite_touches: bool
+    slips: tuple[Slip, ...] = ()
     fractions: Fractions | None
     scan_like: bool
     outside: Spot | None = None  # foreground beyond the image

@@ -14,6 +14,8 @@ class Marked(Word):
     OVERLAPS = "overlaps"
     OUTSIDE = "outside"
     ISLANDS = "islands"
+    SKIPPED = "skipped"  # what the segments lack on the slices that they skip
+    UNFILLED = "unfilled"
 
 
 class Mark(Struct, frozen=True, forbid_unknown_fields=True):

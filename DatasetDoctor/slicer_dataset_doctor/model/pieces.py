@@ -1,12 +1,18 @@
 """The connected pieces of a structure, found on its runs."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .grid import Array, Index
-from .runs import Runs
+
+if TYPE_CHECKING:
+    from .runs import Runs
 
 _ALL_ROUND = np.array([step for step in product((-1, 0, 1), repeat=2) if any(step)])  # rows, as steps in j and k
 _NEXT_SLICE = np.array([(0, 1)])
@@ -78,7 +84,7 @@ def islands_at(runs: Runs, seeds: Sequence[Index]) -> Runs:
     """The pieces of one structure that hold these voxels."""
     if not len(runs):
         return runs
-    numbers = piece_numbers(runs)
+    numbers = runs.pieces
     positions = np.ravel_multi_index(tuple(np.array(seeds).T), runs.shape, order="F")
-    held = Runs(runs.shape, runs.starts, runs.lengths, numbers + 1).values_at(positions)
+    held = replace(runs, values=numbers + 1).values_at(positions)
     return runs.where(np.isin(numbers + 1, held))

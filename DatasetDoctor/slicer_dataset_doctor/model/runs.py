@@ -12,6 +12,7 @@ import numpy as np
 
 from .facts import Spot
 from .grid import Array, Index, as_index
+from .pieces import piece_numbers
 
 _CACHED_VOXELS = 1 << 20
 
@@ -53,6 +54,17 @@ class Runs:
             np.concatenate([piece.lengths for piece in pieces]),
             np.concatenate([piece.values for piece in pieces]),
         )
+
+    @classmethod
+    def merged(cls, pieces: Sequence[Runs]) -> Runs:
+        """Of pieces that share no voxel, in any order."""
+        runs = cls.joined(pieces)
+        runs = runs.where(np.argsort(runs.starts))
+        opens = runs.starts % runs.shape[0] == 0
+        opens[:1] = True
+        opens[1:] |= (runs.starts[1:] != runs.stops[:-1]) | (runs.values[1:] != runs.values[:-1])
+        firsts = np.flatnonzero(opens)
+        return cls(runs.shape, runs.starts[firsts], np.add.reduceat(runs.lengths, firsts), runs.values[firsts])
 
     @classmethod
     def none(cls, shape: Index) -> Runs:
@@ -111,6 +123,11 @@ class Runs:
         k = rows // self.shape[1]
         return self.starts - rows * self.shape[0], rows - k * self.shape[1], k
 
+    @cached_property
+    def pieces(self) -> Array:
+        """For one structure: which of its connected pieces each run is in."""
+        return piece_numbers(self)
+
     def box(self) -> tuple[Index, Index]:
         """The lowest and highest corner, inclusive."""
         i, j, k = self.first_voxels
@@ -118,6 +135,15 @@ class Runs:
 
     def spot(self) -> Spot | None:
         return Spot(self.count, voxel_at(int(self.starts[0]), self.shape)) if len(self) else None
+
+    def middle_spot(self) -> Spot | None:
+        """Likely to lie well inside, where the first voxel is on the rim."""
+        if not len(self):
+            return None
+        k = self.first_voxels[2]
+        own = np.flatnonzero(k == k[len(k) // 2])
+        run = own[len(own) // 2]
+        return Spot(self.count, voxel_at(int(self.starts[run] + self.lengths[run] // 2), self.shape))
 
     def dense(self, dtype: Any = None) -> Array:
         """A [k, j, i] array."""

@@ -9,6 +9,8 @@ from ..model.mark import Mark, Marked
 from ..model.pieces import islands_at
 from ..model.regrid import regrid
 from ..model.runs import Runs
+from ..model.sections import left_out
+from ..model.slip import SKIPPED, UNFILLED
 from ..model.volume import Source
 
 
@@ -20,6 +22,8 @@ def marked_voxels(source: Source, case: CaseFacts, file: FileFacts, mark: Mark) 
         image = case.images[0].grid
         inside = regrid(np.ones(image.shape[::-1], np.uint8), image, file.grid)
         return np.any([runs.dense(bool) for runs in _layers(source, file.path)], axis=0) & (inside == 0)
+    if mark.what in (Marked.SKIPPED, Marked.UNFILLED):
+        return _left_out(source, case, file, mark)
     claims = np.zeros(file.grid.shape[::-1], np.uint8)
     for label in case.labels:
         if not any(path == label.path for path, _, _ in mark.segments):
@@ -34,6 +38,18 @@ def marked_voxels(source: Source, case: CaseFacts, file: FileFacts, mark: Mark) 
                 claims += own if label.path == file.path else regrid(own, label.grid, file.grid)
                 np.minimum(claims, 2, out=claims)
     return claims > (mark.what is Marked.OVERLAPS)
+
+
+def _left_out(source: Source, case: CaseFacts, file: FileFacts, mark: Mark) -> Array:
+    kinds = SKIPPED if mark.what is Marked.SKIPPED else UNFILLED
+    labels = {label.path: (label.header.grid, _layers(source, label.path)) for label in case.labels}
+    mask = np.zeros(file.grid.shape[::-1], bool)
+    for label in case.labels:
+        for slip in label.slips:
+            if slip.kind in kinds and slip.segment in mark.segments:
+                own = left_out(slip, labels).dense(bool)
+                mask |= own if label.path == file.path else regrid(own.view(np.uint8), label.grid, file.grid) > 0
+    return mask
 
 
 def _layers(source: Source, path: str) -> tuple[Runs, ...]:

@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
-from ...analysis.class_map import classes_in
+from ...analysis.class_map import holders_of
 from ...analysis.split_groups import split_groups
 from ...model.dataset import Case, Split
 from ...model.expectations import Expectations
-from ...model.facts import CaseFacts, DatasetFacts
+from ...model.facts import DatasetFacts
 from ...model.finding import Finding, Severity, manual
 from ...model.message import LABELS, setting
 from ...model.options import Trainer
@@ -27,10 +27,7 @@ def class_absent(dataset: DatasetFacts, expected: Expectations) -> Iterator[Find
 
     Fix: correct the label table or add cases. `clean --folds N` draws folds that spread rare classes.
     """
-    found: dict[str, list[CaseFacts]] = {}
-    for case in dataset.labelled:
-        for name in classes_in(case, expected.classes):
-            found.setdefault(name, []).append(case)
+    found = holders_of(dataset, expected.classes)
     classes = expected.classes.trained
     if absent := [entry for entry in classes if entry.name not in found]:
         gap = any(entry.value > absent[0].value for entry in classes if entry.name in found)

@@ -13,7 +13,10 @@ from ..registry import rule
     "class-outlier",
     Severity.WARNING,
     needs.enough_labels,
-    yields_to=("spacing-outlier", "left-right-swapped", "label-not-integer", "label-name-conflict"),
+    yields_to=(
+        *("spacing-outlier", "left-right-swapped", "label-not-integer", "label-name-conflict"),
+        *("slices-skipped", "outline-unfilled", "label-box", "class-missing"),
+    ),
 )
 def class_outlier(dataset: DatasetFacts, expected: Expectations) -> Iterator[Finding]:
     """A structure is far off the usual size or place of its class.

@@ -18,7 +18,12 @@ _BREAK = 0.03  # of the structure; a piece this large is more often a break in a
 _SLIVER = 8  # voxels; a piece at the edge that is any larger probably goes on outside the image
 
 
-@rule("label-islands", Severity.WARNING, needs.enough_labels, yields_to=("label-not-integer",))
+@rule(
+    "label-islands",
+    Severity.WARNING,
+    needs.enough_labels,
+    yields_to=("label-not-integer", "slices-skipped", "outline-unfilled"),
+)
 def label_islands(dataset: DatasetFacts, expected: Expectations) -> Iterator[Finding]:
     """A structure has small pieces far from the rest of it.
 
