@@ -11,6 +11,7 @@ import nibabel as nib
 import nrrd
 import numpy as np
 import psutil
+import pydicom
 import SimpleITK as sitk
 from click.testing import CliRunner
 
@@ -104,6 +105,40 @@ def save_segmentation(path, segments, affine=AFFINE):
         text = text.replace(f"@name{n}@".encode(), segment[0].encode())
     path.write_bytes(text + b"\n\n" + voxels)
     return path
+
+
+def save_series(folder, array, series="1.2.3", **tags):
+    """One file for each slice, under names that are not in slice order."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for k in range(array.shape[2]):
+        file = pydicom.Dataset()
+        file.file_meta = pydicom.dataset.FileMetaDataset()
+        file.file_meta.TransferSyntaxUID = pydicom.uid.ExplicitVRLittleEndian
+        file.is_little_endian, file.is_implicit_VR = True, False
+        file.SOPClassUID, file.SOPInstanceUID, file.SeriesInstanceUID = (
+            pydicom.uid.CTImageStorage,
+            f"{series}.{k + 1}",
+            series,
+        )
+        file.Modality, file.PatientName, file.StudyDate, file.InstitutionName = (
+            "CT",
+            "Planted^Name",
+            "19991231",
+            "Planted",
+        )
+        file.ImagePositionPatient = [round(x, 4) for x in (LPS @ AFFINE @ (0, 0, k, 1))[:3]]
+        file.ImageOrientationPatient, file.PixelSpacing = [-1, 0, 0, 0, -1, 0], [1.1, 0.9]
+        file.Columns, file.Rows, file.SamplesPerPixel, file.PhotometricInterpretation = (
+            *array.shape[:2],
+            1,
+            "MONOCHROME2",
+        )
+        file.BitsAllocated, file.BitsStored, file.HighBit, file.PixelRepresentation = 16, 16, 15, 0
+        file.RescaleSlope, file.RescaleIntercept = 1, -1024
+        file.PixelData = (array[..., k].T + 1024).astype("<u2").tobytes()
+        file.update(tags)
+        file.save_as(folder / f"{series}-{k * 7 % array.shape[2]}.dcm", write_like_original=False)
+    return folder
 
 
 def pairs(root, count=3, label=None, ending=".nii.gz", image="images/case_{}", mask="labels/case_{}"):

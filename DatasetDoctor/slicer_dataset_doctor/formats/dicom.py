@@ -1,12 +1,14 @@
 """A DICOM series as one image. Only geometry and pixels are read: no other tag can reach an output."""
 
 import io
+import struct
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import xxhash
@@ -20,21 +22,36 @@ from ..model.volume import Slab, Volume
 from .stored_volume import check_axes
 from .streams import StoredFile, file_checksum, read_up_to
 
+_PREFIX = b"DICM"
+_MOST_LOCALIZERS = 3  # in a series, unless they say what they are
 _UNEVEN = 0.1  # of the distance between slices
 _TAGS = (
     *("SeriesInstanceUID", "Modality", "Rows", "Columns", "NumberOfFrames", "SamplesPerPixel", "SliceThickness"),
-    *("PixelSpacing", "ImagePositionPatient", "ImageOrientationPatient"),
+    *("PixelSpacing", "ImagePositionPatient", "ImageOrientationPatient", "ImageType"),
 )
 
 
 def recognises(start: bytes) -> bool:
-    return start[128:132] == b"DICM"
+    return start[128:132] == _PREFIX or _starts_with_elements(start.removeprefix(_PREFIX))
+
+
+def _starts_with_elements(start: bytes) -> bool:
+    """Older archives store no preamble. Such a file opens with short elements of groups 2 and 8, in rising order."""
+    tags, at = [], 0
+    while len(tags) < 3 and at + 12 <= len(start):
+        group, element, form, length, long_length = struct.unpack_from("<HH2sHI", start, at)
+        tags.append((group, element))
+        if form == b"OB":
+            at += 12 + long_length
+        else:
+            at += 8 + (length if form.isalpha() else int.from_bytes(start[at + 4 : at + 8], "little"))
+    return len(tags) == 3 and tags[0] < tags[1] < tags[2] and all(group in (2, 8) for group, _ in tags)
 
 
 def is_dicom(path: Path) -> bool:
     try:
         with closing(StoredFile(path)) as file:
-            return recognises(file.peek(132))
+            return recognises(file.peek(512))
     except (OSError, UnreadableError):
         return False
 
@@ -49,10 +66,13 @@ class Slice:
     axes: tuple[float, ...] = ()  # the steps along a row and down a column, in LPS
     position: tuple[float, ...] = ()
     thickness: float = 1.0
+    localizer: bool = False  # or another picture that goes with the slices, and is none of them
 
     @property
     def is_plain_image(self) -> bool:
-        return bool(self.position) and self.frames == 1 and self.modality not in ("SEG", "RTDOSE")
+        return (
+            bool(self.position) and not self.localizer and self.frames == 1 and self.modality not in ("SEG", "RTDOSE")
+        )
 
 
 @contextmanager
@@ -68,16 +88,31 @@ def _as_damage(path: Path) -> Iterator[None]:
         raise UnreadableError(f'Its slice "{path.name}" is damaged or truncated.') from error
 
 
-def read_slice(path: Path) -> Slice:
+def _read_tags(file: BinaryIO, **options: Any) -> Any:
     import pydicom
 
+    start = file.read(132)
+    file.seek(len(_PREFIX) if start.startswith(_PREFIX) and not start.endswith(_PREFIX) else 0)
+    tags = pydicom.dcmread(io.BytesIO(file.read()) if file.tell() else file, force=True, **options)
+    if not start.endswith(_PREFIX) and "TransferSyntaxUID" not in tags.file_meta:
+        implicit = not start.removeprefix(_PREFIX)[4:6].isalpha()
+        syntax = pydicom.uid.ImplicitVRLittleEndian if implicit else pydicom.uid.ExplicitVRLittleEndian
+        tags.file_meta.TransferSyntaxUID = syntax
+    return tags
+
+
+def read_slice(path: Path) -> Slice:
     try:
-        with _as_damage(path):
-            tags = pydicom.dcmread(path, stop_before_pixels=True, specific_tags=list(_TAGS))
+        with _as_damage(path), path.open("rb") as file:
+            tags = _read_tags(file, stop_before_pixels=True, specific_tags=list(_TAGS))
             series, modality = str(tags.get("SeriesInstanceUID", "")), str(tags.get("Modality", ""))
             frames = int(tags.get("NumberOfFrames") or 1)
+            if "LOCALIZER" in (tags.get("ImageType") or ()):
+                return Slice(path, series, modality, frames, localizer=True)
             if not all(tags.get(name) for name in ("ImagePositionPatient", "ImageOrientationPatient", "PixelSpacing")):
-                return Slice(path, series, modality, frames)
+                # The size is stored after the position, so a file that has one was not cut off before the other.
+                unplaced = "Columns" in tags and "ImagePositionPatient" not in tags
+                return Slice(path, series, modality, frames, (int(tags.Columns), int(tags.Rows)) if unplaced else ())
             axes = np.reshape(np.array(tags.ImageOrientationPatient, float), (2, 3))
             axes *= np.array(tags.PixelSpacing, float)[::-1, None]
             size = int(tags.Columns), int(tags.Rows), int(tags.get("SamplesPerPixel") or 1)
@@ -89,7 +124,25 @@ def read_slice(path: Path) -> Slice:
 
 
 def by_series(paths: Iterable[Path]) -> list[list[Slice]]:
-    return list(group_by(map(read_slice, paths), lambda own: own.series).values())
+    """A series' localizers come as a series of their own."""
+    found = group_by(map(read_slice, paths), lambda own: own.series).values()
+    slices = (own for series in found for own in _with_localizers_marked(series))
+    return list(group_by(slices, lambda own: (own.series, own.localizer)).values())
+
+
+def _with_localizers_marked(series: list[Slice]) -> list[Slice]:
+    """Scanners put a picture of where the slices lie among them. Not all say so, but it lies across them or nowhere."""
+    planes = {own.path: _plane(own) for own in series if own.size and not own.localizer}
+    usual, count = next(iter(Counter(planes.values()).most_common(1)), (None, 0))
+    if usual is None or len(planes) - count > min(_MOST_LOCALIZERS, count // 2):
+        return series
+    return [replace(own, localizer=True) if planes.get(own.path, usual) != usual else own for own in series]
+
+
+def _plane(own: Slice) -> int | None:
+    """The patient's axis that it faces."""
+    with np.errstate(all="ignore"):
+        return int(np.abs(np.cross(own.axes[:3], own.axes[3:])).argmax()) if own.axes else None
 
 
 def open_series(path: Path) -> Volume:
@@ -163,9 +216,7 @@ class _Series(Volume):
 
 
 def _pixels(data: bytes, path: Path) -> Array:
-    import pydicom
-
-    tags: Any = pydicom.dcmread(io.BytesIO(data))
+    tags = _read_tags(io.BytesIO(data))
     if tags.file_meta.TransferSyntaxUID.is_compressed:
         import SimpleITK
 
@@ -173,4 +224,14 @@ def _pixels(data: bytes, path: Path) -> Array:
             raise EOFError
         return SimpleITK.GetArrayFromImage(SimpleITK.ReadImage(str(path), imageIO="GDCMImageIO")).astype(np.float32)
     slope, intercept = float(tags.get("RescaleSlope") or 1), float(tags.get("RescaleIntercept") or 0)
-    return (tags.pixel_array * slope + intercept).astype(np.float32)
+    return (_stored_values(tags) * slope + intercept).astype(np.float32)
+
+
+def _stored_values(tags: Any) -> Array:
+    """As ITK reads them, and so Slicer: MONOCHROME1 inverted, and without what the unused bits hold."""
+    pixels: Array = tags.pixel_array
+    if pixels.dtype.kind == "f":
+        return pixels
+    unused = max(0, 8 * pixels.itemsize - int(tags.BitsStored))
+    # The shift back repeats the sign bit of a signed type.
+    return ((~pixels if tags.PhotometricInterpretation == "MONOCHROME1" else pixels) << unused) >> unused

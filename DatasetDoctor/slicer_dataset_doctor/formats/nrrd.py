@@ -15,19 +15,21 @@ from ..tables.decoding import decode
 from . import slicer_segments
 from .ascii_voxels import AsciiVoxels
 from .stored_volume import OpenFiles, Storage, check_axes
-from .streams import Inflated, StoredFile, Stream, skip
+from .streams import Inflated, StoredFile, Stream, Tail, skip
 
 ENDINGS = (".seg.nrrd", ".seg.nhdr", ".nrrd", ".nhdr")
 NAME = "NRRD"
 
 _LPS, _RAS = "left-posterior-superior", "right-anterior-superior"
 _SIGNS_TO_RAS = {
-    **dict.fromkeys((_LPS, "lps"), (-1, -1, 1)),
-    **dict.fromkeys((_RAS, "ras"), (1, 1, 1)),
-    **dict.fromkeys(("left-anterior-superior", "las"), (-1, 1, 1)),
+    **dict.fromkeys(("leftposteriorsuperior", "lps"), (-1, -1, 1)),
+    **dict.fromkeys(("rightanteriorsuperior", "ras"), (1, 1, 1)),
+    **dict.fromkeys(("leftanteriorsuperior", "las"), (-1, 1, 1)),
 }
 _MILLIMETRES_PER_UNIT = {"m": 1000.0, "cm": 10.0, "um": 1e-3, "µm": 1e-3, "micron": 1e-3, "microns": 1e-3}
 _COMPRESSIONS = {"gzip": "gzip", "gz": "gzip", "bzip2": "bzip2", "bz2": "bzip2"}
+_KEYWORD_FIELDS = ("type", "encoding", "endian", "kinds")
+_VECTOR_FIELDS = ("space directions", "space origin", "measurementframe")
 _TYPE_NAMES = {
     "int8": ("int8", "int8_t", "signed char"),
     "uint8": ("uint8", "uint8_t", "uchar", "unsigned char"),
@@ -49,7 +51,7 @@ def recognises(start: bytes) -> bool:
 
 
 def read(files: OpenFiles) -> tuple[Header, Storage]:
-    fields, custom = _read_fields(files.main)
+    fields, custom, respelt = _read_fields(files.main)
     axes = tuple(int(n) for n in fields["sizes"])
     check_axes(axes)
     if fields["dimension"] != len(axes):
@@ -68,7 +70,7 @@ def read(files: OpenFiles) -> tuple[Header, Storage]:
         len(axes) == 3
         and (fields["encoding"], fields.get("space")) == ("gzip", _LPS)
         and files.path.name.lower().endswith(".nrrd")
-        and not (faults or (dtype.kind in "iu" and dtype.itemsize == 8) or dtype.byteorder == ">")
+        and not (faults or respelt or (dtype.kind in "iu" and dtype.itemsize == 8) or dtype.byteorder == ">")
         and not fields.keys() & {"datafile", "lineskip", "byteskip"}
         and "spaceorigin" in fields
         and np.isfinite(affine).all()
@@ -110,18 +112,19 @@ def header_bytes(voxels: Array, geometry: str) -> bytes:
     return "\n".join((*lines, "", "")).encode()
 
 
-def _read_fields(file: StoredFile) -> tuple[Fields, dict[str, str]]:
-    """The format's own fields, named without spaces, and the key:=value pairs."""
+def _read_fields(file: StoredFile) -> tuple[Fields, dict[str, str], bool]:
+    """The format's own fields, named without spaces; the key:=value pairs; whether pynrrd needed help with a value."""
     import nrrd
 
     # pynrrd drops non-ASCII characters from bytes, so it is given text.
-    lines, custom = [], {}
+    lines, custom, respelt = [], {}, False
     while line := decode(file.read_header_line()).strip():
         key, separator, value = line.partition(":=")
         if separator and ": " not in key and not line.startswith("#"):
             custom[key] = value
         else:
             lines.append(_as_pynrrd_expects(line))
+            respelt |= lines[-1].partition(":")[2].split() != line.partition(":")[2].split()
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -132,15 +135,19 @@ def _read_fields(file: StoredFile) -> tuple[Fields, dict[str, str]]:
     for name in ("type", "dimension", "sizes", "encoding"):
         if name not in fields:
             raise UnreadableError(f'Its header is damaged or cut short: it has no "{name}" field.')
-    return fields, custom
+    return fields, custom, respelt
 
 
 def _as_pynrrd_expects(line: str) -> str:
-    """It leaves a field as text unless the name is spelt one way, and cannot read the NaN origin that it writes."""
+    """It knows one spelling of names, keywords and vectors, and cannot read the NaN origin that it writes."""
     name, colon, value = line.partition(":")
     if not colon:
         return line
     name = re.sub(r"^space(?=.)", "space ", name.replace(" ", "").lower())
+    if name in _KEYWORD_FIELDS:
+        value = " " + " ".join(value.lower().split())
+    if name in _VECTOR_FIELDS:
+        value = " " + " ".join(re.sub(r"\s", "", word) for word in re.findall(r"\([^)]*\)|[^\s(]+|\(", value.lower()))
     return f"{name}:{value}".replace("origin: none", "origin: (nan,nan,nan)")
 
 
@@ -157,7 +164,7 @@ def _voxel_type(fields: Fields) -> np.dtype[Any]:
 
 
 def _is_text(fields: Fields) -> bool:
-    return fields["encoding"].lower() in ("ascii", "text", "txt")
+    return fields["encoding"] in ("ascii", "text", "txt")
 
 
 def _directions(fields: Fields) -> list[Array | None]:
@@ -194,7 +201,7 @@ def _geometry(fields: Fields, first: int, *, from_slicer: bool) -> tuple[Array, 
     # Slicer's oldest segmentations name no space and mean RAS. ITK reads any other such file as LPS.
     space = fields.get("space", _RAS if from_slicer else "")
     unit = _MILLIMETRES_PER_UNIT.get(next(iter(fields.get("spaceunits", ())), ""), 1.0)
-    signs = _SIGNS_TO_RAS.get(space.lower().removesuffix("-time").removesuffix("t"), (-1, -1, 1))
+    signs = _SIGNS_TO_RAS.get(re.sub(r"[-_ ]|time$|t$", "", space.lower()), (-1, -1, 1))
     affine[:3] *= np.array(signs)[:, None] * unit
     faults = {HeaderFault.RARE_SPACE: space not in (_LPS, _RAS), HeaderFault.NOT_MILLIMETRES: unit != 1}
     return affine, tuple(fault for fault, present in faults.items() if present)
@@ -205,10 +212,12 @@ def _voxel_stream(fields: Fields, files: OpenFiles, dtype: np.dtype[Any], count:
     for _ in range(int(fields.get("lineskip", 0))):
         if not file.read_header_line():
             break
-    encoding, skipped = fields["encoding"].lower(), int(fields.get("byteskip", 0))
+    encoding, skipped = fields["encoding"], int(fields.get("byteskip", 0))
     if encoding == "raw":
         skip(file, file.remaining - count * dtype.itemsize if skipped == -1 else skipped)
         return file
+    if skipped == -1 and encoding in _COMPRESSIONS:
+        return Tail(Inflated(file, _COMPRESSIONS[encoding]), count * dtype.itemsize)
     if skipped < 0 or not (encoding in _COMPRESSIONS or _is_text(fields)):
         raise UnreadableError(f'Its encoding "{encoding}" with byte skip {skipped} is not supported.')
     stream: Stream = file if _is_text(fields) else Inflated(file, _COMPRESSIONS[encoding])

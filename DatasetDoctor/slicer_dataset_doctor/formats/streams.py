@@ -2,6 +2,7 @@
 
 import bz2
 import stat
+from collections import deque
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
@@ -104,6 +105,34 @@ class Inflated:
                 return inflated
             if not data and not self._decompressor.eof and self._decompressor.needs_input:
                 raise UnreadableError("It is truncated: the compressed data stops before its end.")
+
+
+class Tail:
+    """The last bytes of a stream of unknown length. They have to be held, from the first read on."""
+
+    def __init__(self, source: Stream, size: int) -> None:
+        self._source, self._size = source, size
+        self._pieces: deque[bytes] | None = None
+
+    def read(self, size: int, /) -> bytes:
+        if self._pieces is None:
+            self._pieces = self._last_pieces()
+        piece = self._pieces.popleft() if self._pieces else b""
+        if len(piece) > size:
+            self._pieces.appendleft(piece[size:])
+        return piece[:size]
+
+    def _last_pieces(self) -> deque[bytes]:
+        pieces: deque[bytes] = deque()
+        surplus = -self._size
+        while piece := self._source.read(_PIECE):
+            pieces.append(piece)
+            surplus += len(piece)
+            while surplus >= len(pieces[0]):
+                surplus -= len(pieces.popleft())
+        if surplus > 0:
+            pieces[0] = pieces[0][surplus:]
+        return pieces
 
 
 def read_up_to(stream: Stream, size: int) -> bytes:

@@ -71,7 +71,7 @@ class Sections:
 
     @cached_property
     def _neighbours(self) -> list[Runs]:
-        """Of all the case's labels. A layer that covers the structure, as a body's or a second rater's does, is none."""
+        """Of all the case's labels. A layer that covers the structure, as a body's or a rival's does, is none."""
         layers = [
             regrid_runs(runs, grid, self.grid) if grid != self.grid else runs
             for grid, own in self._labels.values()

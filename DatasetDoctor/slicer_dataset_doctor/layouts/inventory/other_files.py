@@ -44,12 +44,13 @@ _OTHER_DICOM = (
     "If they are scans, convert them in Slicer.",
     DataLoss.PERHAPS,
 )
+_LOCALIZERS = ("DICOM localizers or reference pictures", None, DataLoss.NONE)
 _MAY_BE_DICOM = re.compile(r"(\.(dcm|dicom|ima|[0-9]+)|^[^.]*)$", re.IGNORECASE)
 
 
 def sort_out(root: Path, paths: Sequence[str]) -> tuple[list[str], tuple[PassedOver, ...]]:
     """One path for each DICOM series, and the files that might hold data but cannot be read."""
-    unread: dict[tuple[str, str, DataLoss], list[str]] = defaultdict(list)
+    unread: dict[tuple[str, str | None, DataLoss], list[str]] = defaultdict(list)
     in_folder = defaultdict(list)
     scenes = {posixpath.dirname(path) for path in paths if path.lower().endswith(".mrml")}
     for path in paths:
@@ -69,6 +70,8 @@ def sort_out(root: Path, paths: Sequence[str]) -> tuple[list[str], tuple[PassedO
             files = [posixpath.join(folder, one.path.name) for one in slices]
             if any(one.is_plain_image for one in slices):
                 images.append(files[0])
+            elif slices[0].localizer:
+                unread[_LOCALIZERS] += files
             else:
                 unread[
                     _BY_MODALITY.get(slices[0].modality, _MULTI_FRAME if slices[0].frames > 1 else _OTHER_DICOM)
