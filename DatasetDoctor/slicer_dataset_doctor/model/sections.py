@@ -108,7 +108,7 @@ class Sections:
 
     def skipped(self, axis: int, slices: Iterable[int]) -> Runs:
         """The empty voxels of these slices that have the structure on both sides."""
-        masks = {}
+        masks: dict[int, Array] = {}
         for gap in stretches(slices):
             both = self.on(axis, gap.start - 1) & self.on(axis, gap.stop)
             masks |= {number: both & ~self.taken(axis, number) for number in gap}

@@ -65,5 +65,6 @@ def _rectangles(runs: Runs) -> Runs | None:
     if areas[plain].sum() < 0.8 * runs.count:
         drawn = np.pad(np.where(plain, 0, areas), 1)
         plain &= areas >= _STANDS_OUT * np.maximum(drawn[2:], drawn[:-2])
-        plain &= repeats[~plain[k[1:] - k[0]]].mean() < _BLOCKY
+        elsewhere = repeats[~plain[k[1:] - k[0]]]
+        plain &= elsewhere.sum() < _BLOCKY * len(elsewhere)
     return runs.where(plain[k - k[0]])

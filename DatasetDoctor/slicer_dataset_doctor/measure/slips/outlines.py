@@ -1,14 +1,17 @@
 """Outlines that were never filled, and the thin walls that look like them."""
 
+from statistics import median
+
 import numpy as np
 
 from ...model.grid import Array
-from ...model.sections import Sections, stretches
+from ...model.sections import Sections, areas_along, stretches
 from ...model.slip import Slip, SlipKind
 
 _WIDEST_LINE = 3  # voxels
 _THICKEST_WALL = 3.0  # voxels
 _THICKEST_SLIP = 2.5
+_THICKEST_PEN = 1.55  # a line without diagonal steps measures 1.4
 _SMALLEST_HOLE = 8
 _FEWEST_ROWS = 3
 _COVERED = 0.6  # of a hole, by the structure on a slice nearby
@@ -63,12 +66,9 @@ def _commonest(numbers: Array, least: float) -> list[int]:
 def _along(sections: Sections, axis: int) -> Slip | None:
     numbers = range(sections.box[0][axis], sections.box[1][axis] + 1)
     walls = {number: wall for number in numbers if (wall := _wall(sections, axis, number))}
-    drawn = [
-        (number, int(mask.sum()), int(_inner(mask).sum()))
-        for number in numbers
-        if (mask := sections.on(axis, number)).any()
-    ]
-    if sum(inner for _, _, inner in drawn) <= _MOST_INNER * sections.runs.count and len(walls) > 1:
+    drawn = np.flatnonzero(areas_along(sections.runs, axis)).tolist()
+    lidless = sum(int(_inner(sections.on(axis, number)).sum()) for number in drawn) <= _MOST_INNER * sections.runs.count
+    if lidless and len(walls) > 1 and median(walls.values()) <= _THICKEST_PEN:
         kind, slices = SlipKind.OUTLINES, list(numbers)
     elif slips := [
         number
@@ -83,8 +83,8 @@ def _along(sections: Sections, axis: int) -> Slip | None:
         return None
     holes = sections.holes(axis, slices)
     spot = holes.middle_spot()
-    unfilled = tuple(np.unique(holes.first_voxels[axis]).tolist())
-    return spot and Slip(kind, sections.key, axis, unfilled, spot.count, spot.voxel)
+    unfilled = tuple(np.flatnonzero(areas_along(holes, axis)).tolist())
+    return Slip(kind, sections.key, axis, unfilled, spot.count, spot.voxel) if spot else None
 
 
 def _wall(sections: Sections, axis: int, number: int) -> float | None:

@@ -15,6 +15,7 @@ from .. import needs
 from ..registry import rule
 
 _MANY = 12  # cases
+_MARGIN = 3  # voxels; what is centred nearer to the edge may just have missed the scan
 _SLIVER = np.log(0.25)  # of the usual volume
 
 
@@ -87,7 +88,8 @@ def _place_in_view(anatomy: Anatomy, row: int, column: int) -> Array | None:
         return None
     frame = anatomy.cases[row].files[0].grid
     voxel = _voxel(frame.affine, place)
-    return place if ((voxel >= 0) & (voxel < frame.shape)).all() else None
+    margin = np.minimum(_MARGIN, np.array(frame.shape) // 4)
+    return place if ((voxel >= margin) & (voxel < frame.shape - margin)).all() else None
 
 
 def _voxel(affine: Array, place: Array) -> Array:

@@ -13,7 +13,7 @@ from ...model.wording import counted, listed
 from .. import needs
 from ..registry import rule
 
-_NO_EDGE = 0.8  # times the spread inside; noise alone gives 1.1
+_NO_EDGE = 0.9  # times the spread inside; noise alone gives 1.1
 
 
 @rule("label-box", Severity.WARNING, needs.labels, yields_to=("background-absent", "slices-skipped"))
