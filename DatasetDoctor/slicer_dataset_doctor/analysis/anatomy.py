@@ -105,19 +105,19 @@ class Anatomy:
         return (offsets - _shift(offsets)) / spread
 
     @cached_property
-    def mirror_gains(self) -> Array:
-        """By case and axis: how much better the image matches the others once it is mirrored."""
+    def likeness(self) -> Array:
+        """By case: its image's correlation with the others as it is, and mirrored along R, A and S."""
         side = THUMBNAIL_SIDE
         rows = [row for row, case in enumerate(self.cases) if case.images and case.images[0].thumbnail]
-        gains = np.full((len(self.cases), 3), np.nan)
+        found = np.full((len(self.cases), 4), np.nan)
         if len(rows) > 1:
             images = thumbnails([self.cases[row] for row in rows]).reshape(-1, side, side, side)
             total = images.sum(axis=0)
             for row, image in zip(rows, images):
                 others = total - image
                 others /= np.linalg.norm(others) + 1e-9
-                gains[row] = [((np.flip(image, axis) - image) * others).sum() for axis in range(3)]
-        return gains
+                found[row] = [(np.flip(image, axes) * others).sum() for axes in ((), 0, 1, 2)]
+        return found
 
 
 def _comparable(classes: ClassMap, held: Sequence[Collection[str]]) -> list[str]:

@@ -8,7 +8,7 @@ from ..model.facts import DatasetFacts
 from ..model.options import Modality
 
 _MR_NAMES = re.compile(r"mr|t1|t2|flair|adc|dwi|pd", re.IGNORECASE)
-_AIR = (-3500, -800)  # Hounsfield units, the padding outside the field of view included
+AIR = (-3500, -800)  # Hounsfield units, the padding outside the field of view included
 
 
 def modality_named(name: str) -> Modality:
@@ -27,7 +27,7 @@ def with_modality(facts: DatasetFacts, expected: Expectations) -> Expectations:
     firsts = [case.images[0].channels[0] for case in facts.cases if case.images]
     if not firsts:
         return expected
-    with_air = sum(_AIR[0] <= channel.low <= _AIR[1] and channel.maximum < 70_000 for channel in firsts)
+    with_air = sum(AIR[0] <= channel.low <= AIR[1] and channel.maximum < 70_000 for channel in firsts)
     mostly_positive = sum(channel.low >= -0.1 * channel.high and channel.high > 1 for channel in firsts)
     unless_ct = Modality.MR if mostly_positive * 2 > len(firsts) else Modality.OTHER
     inferred = Modality.CT if with_air * 2 >= len(firsts) else unless_ct

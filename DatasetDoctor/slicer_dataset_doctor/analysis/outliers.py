@@ -12,7 +12,7 @@ from ..model.expectations import Expectations
 from ..model.facts import CaseFacts, DatasetFacts, LabelFacts, Segment
 from ..model.grid import Array
 from .anatomy import Anatomy
-from .robust import FEWEST_CASES, scores
+from .robust import FEWEST_CASES, middle, scores
 
 # All in standard deviations, or sums of their squares. benchmarks/detection.py measures what they find.
 _STANDS_OUT = 3.5
@@ -24,6 +24,7 @@ _OFF_SIZE = 5.0
 _OFF_PLACE = 6.0
 _MOST_SUSPECTS = 8
 _CLEAR_GAIN = 0.05  # in an image's correlation with the others
+_RESTORED = 0.75  # of the usual correlation
 
 
 class Cause(Enum):
@@ -56,8 +57,8 @@ def suspects(dataset: DatasetFacts, expected: Expectations, *causes: Cause) -> l
 
 
 def _deviations(values: Array, usual: tuple[Array, Array]) -> Array:
-    middle, scatter = usual
-    return (values - middle) / scatter
+    median, scatter = usual
+    return (values - median) / scatter
 
 
 def _cost(deviations: Array) -> float:
@@ -82,7 +83,8 @@ class _Comparison:
         self._sizes = _deviations(anatomy.sizes, anatomy.usual_size)
         self._appearances = _deviations(anatomy.appearances, anatomy.usual_appearance)
         self._often_cut = anatomy.cut.sum(axis=0) * 2 > np.isfinite(anatomy.sizes).sum(axis=0)
-        self._mirrors = np.nan_to_num(scores(anatomy.mirror_gains, 0.02))
+        self._gains = anatomy.likeness[:, 1:] - anatomy.likeness[:, :1]
+        self._mirrors = np.nan_to_num(scores(self._gains, 0.02))
         # A label on the wrong voxels covers other tissue, more mixed tissue, and follows no edge.
         brightness, spread, edge = np.moveaxis(np.clip(self._appearances, -_MOST, _MOST), -1, 0)
         wrong = (np.abs(brightness) + spread - edge) / np.sqrt(3)
@@ -130,16 +132,20 @@ class _Comparison:
                 yield self._suspect(Cause.EXCHANGED, row, (before - after) ** 0.5, a, b)
 
     def _mirrorings(self, row: int) -> Iterator[Suspect]:
-        """Of image and label together: the label then still fits its image. Either may give the evidence."""
+        """Of image and label together: the label then still fits its image.
+
+        Another pose moves structures too, so the mirrored scan itself has to be as like the others as they are.
+        """
         anatomy, before = self._anatomy, _cost(self._places[row])
+        usual = middle(anatomy.likeness[:, 0])
         for axis, signs in enumerate(1 - 2 * np.eye(3)):
             after = _cost(anatomy.place_scores(anatomy.places[row] * signs))
-            gain, image = anatomy.mirror_gains[row, axis], min(self._mirrors[row, axis], _MOST)
-            by_image = gain > _CLEAR_GAIN and image > _STANDS_OUT + 1 and after <= before + 2
-            by_label = _explains(before, after) and not gain < -_CLEAR_GAIN and self._misfits[row] < 2 * _MISFIT
-            if by_image or by_label:
-                evidence = before - after + (image**2 if gain > 0 else 0)
-                yield self._suspect(Cause.MIRRORED, row, evidence**0.5, axis=axis)
+            gain, image = self._gains[row, axis], np.clip(self._mirrors[row, axis], 0, _MOST)
+            if gain <= _CLEAR_GAIN or anatomy.likeness[row, axis + 1] < _RESTORED * usual:
+                continue  # NaN, for a label without a scan, passes
+            by_image = image > _STANDS_OUT + 1 and after <= before + 2
+            if by_image or (_explains(before, after) and self._misfits[row] < 2 * _MISFIT):
+                yield self._suspect(Cause.MIRRORED, row, (before - after + image**2) ** 0.5, axis=axis)
 
     def _outliers(self, row: int, present: list[int]) -> Iterator[Suspect]:
         anatomy = self._anatomy

@@ -37,7 +37,8 @@ def recognises(start: bytes) -> bool:
 
 def _starts_with_elements(start: bytes) -> bool:
     """Older archives store no preamble. Such a file opens with short elements of groups 2 and 8, in rising order."""
-    tags, at = [], 0
+    tags: list[tuple[int, int]] = []
+    at = 0
     while len(tags) < 3 and at + 12 <= len(start):
         group, element, form, length, long_length = struct.unpack_from("<HH2sHI", start, at)
         tags.append((group, element))

@@ -13,6 +13,7 @@ from .label_voxels import total
 from .sampling import SegmentVoxels, VoxelSampler
 
 _SAMPLE_SIZE = 50_000
+_QUANTILES = 50
 _MASK_VALUES = 128
 _BLOCK = 1 << 16  # voxels; their float32 copy stays in the processor's cache
 
@@ -56,7 +57,8 @@ class _Channel:
         low, median, high = (
             float(sample[round(share * (len(sample) - 1))]) if len(sample) else minimum for share in (0.005, 0.5, 0.995)
         )
-        return Intensities(minimum, maximum, low, median, high, broken)
+        middles = ((np.arange(_QUANTILES if len(sample) else 0) + 0.5) * len(sample) / _QUANTILES).astype(np.int64)
+        return Intensities(minimum, maximum, low, median, high, broken, tuple(sample[middles].tolist()))
 
 
 def read_image(

@@ -58,6 +58,11 @@ class Intensities:
     median: float
     high: float  # 99.5%
     non_finite: int
+    quantiles: tuple[float, ...] = ()  # the middles of equal shares of the voxels
+
+    def share(self, low: float, high: float) -> float:
+        """Of the voxels, those from `low` to `high`."""
+        return sum(low <= value <= high for value in self.quantiles) / max(1, len(self.quantiles))
 
     def fill_values(self, fill: float | None) -> tuple[float, float]:
         """What NaN and -inf become, and what +inf becomes."""

@@ -19,8 +19,9 @@ def anatomy_mirrored(dataset: DatasetFacts, expected: Expectations) -> Iterator[
     """A case's anatomy is mirrored against the others.
 
     Its arrays were flipped and its header was not, so reorienting to RAS changes nothing. It is reported
-    if the image and the places of its structures match the other cases much better once mirrored. A
-    dataset that holds both sides of a paired organ stays quiet about left and right.
+    if the mirrored scan matches the other cases clearly better, and about as well as they match one
+    another. Another pose, such as a raised arm, stays quiet. So does a dataset that holds both sides of a
+    paired organ.
 
     Example: a conversion wrote `array[:, ::-1, :]` under the old affine.
 

@@ -1,13 +1,16 @@
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
+from ...analysis.anatomy import structures_of
 from ...analysis.robust import FEWEST_CASES, middle, scores
 from ...model.edits import SetGrid
 from ...model.expectations import Expectations
-from ...model.facts import CaseFacts, DatasetFacts
+from ...model.facts import CaseFacts, DatasetFacts, LabelFacts, Segment
 from ...model.finding import Finding, Severity, manual
 from ...model.grid import Array, Grid
+from ...model.labels import ClassMap
 from ...model.wording import sized
 from .. import needs
 from ..registry import rule
@@ -15,6 +18,7 @@ from ..registry import rule
 _LEAST_SCATTER = 0.05  # of the logarithm
 _OFF = 4.0
 _POSSIBLE_EXTENT = (1.0, 5000.0)  # mm
+_SLICES = (0.3, 10.0)  # mm, as scanners make them
 
 
 @rule("spacing-outlier", Severity.WARNING, needs.enough_cases, yields_to=("grid-mismatch", "bad-affine"))
@@ -22,7 +26,9 @@ def spacing_outlier(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
     """A case's voxel size cannot be right.
 
     Thick slices and other resolutions are normal, and leave the anatomy its size. A spacing is reported
-    only if it is unusual and also makes the anatomy too large or too small by as much.
+    only if it is unusual and also makes the anatomy too large or too small by as much. Structures
+    that the scan cuts off say nothing about that. Without any others, slices of a plausible thickness
+    that make the scan unusually long or short are only a note.
 
     Examples: 1x1x1 mm from a conversion that lost the real spacing; metres taken for millimetres.
 
@@ -40,9 +46,15 @@ def spacing_outlier(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
     impossible = (fields.max(axis=1) < np.log(_POSSIBLE_EXTENT[0])) | (fields.max(axis=1) > np.log(_POSSIBLE_EXTENT[1]))
     if not (odd.any() or impossible.any()):
         return
-    drawn = np.log([_drawn_extent(case) for case, _ in cases])
-    blamed = [_distorted(extents, spacings - usual) for extents in (drawn, fields)]
-    wrong = (odd & np.where(np.isfinite(scores(drawn, 1)), *blamed)).any(axis=1) | impossible
+    drawn = _drawn_sizes([case for case, _ in cases], expected.classes)
+    measured = np.isfinite(scores(drawn, 1))
+    blamed = odd & np.where(measured, *(_distorted(extents, spacings - usual) for extents in (drawn, fields)))
+    plausible = np.array([_are_plausible_slices(*row) for row in zip(np.exp(spacings), odd)])
+    # A large patient or lesion is large along every axis, and a false thickness stretches only one.
+    shapes = drawn - np.nan_to_num(middle(np.where(odd, np.nan, drawn), axis=1))[:, None]
+    blamed &= ~(plausible[:, None] & measured) | (np.abs(shapes - spacings + usual) < 0.7 * np.abs(shapes))
+    doubtful = plausible & ~(blamed & measured).any(axis=1) & ~impossible
+    wrong = blamed.any(axis=1) | impossible
     for row in sorted(np.flatnonzero(wrong), key=lambda row: -np.abs(spacings[row] - usual).max()):
         case, grid = cases[row]
         proposal = _respaced(case, grid, np.exp(usual)[np.argsort(orders[row])]) if odd[row].any() else {}
@@ -52,21 +64,49 @@ def spacing_outlier(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
             f"Its voxels of {sized(np.exp(spacings[row]))} mm make the scan {sized(np.exp(fields[row]))} mm large"
             + (against if proposal else "")
             + (". That looks like a placeholder." if np.allclose(spacings[row], 0) else "."),
-            manual("Enter the true spacing; only the header changes.", edit),
-            "Resampling stretches the anatomy by that factor, or runs out of memory.",
+            manual(
+                "Nothing, if the scan really covers that much; else correct the header."
+                if doubtful[row]
+                else "Enter the true spacing; only the header changes.",
+                edit,
+            ),
+            None if doubtful[row] else "Resampling stretches the anatomy by that factor, or runs out of memory.",
+            severity=Severity.INFO if doubtful[row] else None,
             file=case.files[0].path,
             cases=(case.id,),
         )
 
 
-def _drawn_extent(case: CaseFacts) -> Array:
-    """How far the structures reach along R, A and S, in mm."""
-    boxes = [(label, segment.box) for label, segment in case.segments() if segment.box and label.placed]
-    if not boxes:
-        return np.full(3, np.nan)
-    # From the outer faces of the corner voxels, so that one slice has an extent too.
-    corners = [label.grid.ras(np.add(corner, half)) for label, box in boxes for corner, half in zip(box, (-0.5, 0.5))]
-    return np.maximum(np.ptp(corners, axis=0), 1e-9)
+def _are_plausible_slices(spacing: Array, odd: Array) -> bool:
+    """Only the slice thickness is unusual, and scanners make such slices."""
+    across, within = spacing[odd.argmax()], np.delete(spacing, odd.argmax())
+    square = within.max() < 1.05 * within.min()
+    thickness = _SLICES[0] <= across <= _SLICES[1] and across > 0.6 * within[0]
+    return bool(odd.sum() == 1 and square and thickness and not np.allclose(spacing, 1))
+
+
+def _drawn_sizes(cases: list[CaseFacts], classes: ClassMap) -> Array:
+    """By case, along R, A and S: the logarithm of how long its structures are against those of their classes."""
+    extents: dict[str, dict[int, Array]] = defaultdict(dict)
+    for row, case in enumerate(cases):
+        for name, (label, segment) in structures_of(case, classes).items():
+            extents[name][row] = _extent(case.files[0].grid, label, segment)
+    ratios: list[list[Array]] = [[np.full(3, np.nan)] for _ in cases]
+    for own in extents.values():
+        logarithms = np.log(list(own.values()))
+        usual = np.where(np.isfinite(logarithms).sum(axis=0) >= FEWEST_CASES, middle(logarithms), np.nan)
+        for row, ratio in zip(own, logarithms - usual):
+            ratios[row].append(ratio)
+    return np.array([middle(np.array(own)) for own in ratios])
+
+
+def _extent(image: Grid, label: LabelFacts, segment: Segment) -> Array:
+    """In mm along R, A and S. NaN where it reaches the scan's edge."""
+    box = np.array(segment.body or segment.box)
+    corners = (label.grid.to_voxels_of(image) @ np.vstack([box.T, (1, 1)]))[:3].T
+    cut = (corners.min(axis=0) < 0.5) | (corners.max(axis=0) > np.array(image.shape) - 1.5)
+    lengths = (box[1] - box[0] + 1) * label.grid.spacing
+    return np.where(cut[list(image.ras_order())], np.nan, lengths[list(label.grid.ras_order())])
 
 
 def _distorted(extents: Array, stretch: Array) -> Array:

@@ -4,6 +4,7 @@ from statistics import median
 
 import numpy as np
 
+from ...analysis.modality import AIR
 from ...analysis.robust import FEWEST_CASES, middle, scatter
 from ...model.expectations import Expectations
 from ...model.facts import (
@@ -20,6 +21,8 @@ from ..registry import rule
 _GAP = np.log(1.8)  # between the ranges of two groups
 _CT_GAP = np.log(4)  # metal and padding alone change a CT's range threefold
 _OFF = 4.0
+_SOFT_TISSUE = (-200, 300)  # Hounsfield units, from fat to enhanced vessels
+_WHOLE_CT = (-1000, 0, 1000)
 
 _Scan = tuple[CaseFacts, Intensities]
 
@@ -30,7 +33,8 @@ def intensity_outlier(dataset: DatasetFacts, expected: Expectations) -> Iterator
 
     One window or one normalisation cannot suit them all. For CT, a case outside Hounsfield units is
     useless beside the others. For MR it does no harm if each case is normalised by itself. All groups
-    make one finding, which names the cases outside the largest.
+    make one finding, which names the cases outside the largest. A CT that is cropped to soft tissue has
+    no air and no bone, and is in Hounsfield units all the same.
 
     Examples: three CTs were saved windowed to 0..255; one lacks its offset of -1024.
 
@@ -70,9 +74,22 @@ def _described(group: list[_Scan]) -> str:
     return f"{counted(len(group), 'case')} in about {span} ({listed((case.id for case, _ in group), most=3)})"
 
 
+def _is_soft_tissue(scan: Intensities) -> bool:
+    """In Hounsfield units, without air. A windowed CT piles up at both ends, and MR and 8-bit copies start at 0."""
+    windowed = scan.low == scan.minimum and scan.high == scan.maximum
+    with_fat_or_narrow = AIR[1] < scan.low < -30 or (
+        scan.low >= -30 and scan.high <= _SOFT_TISSUE[1] and scan.minimum != 0
+    )
+    return with_fat_or_narrow and not windowed and scan.high - scan.low > 20 and scan.share(*_SOFT_TISSUE) > 0.75
+
+
 def _groups(scans: list[_Scan], *, is_ct: bool) -> list[list[_Scan]]:
     """The largest first."""
     levels = np.array([(scan.low, scan.median, scan.high) for _, scan in scans])
+    with_air = (levels[:, 0] >= AIR[0]) & (levels[:, 0] <= AIR[1])
+    if is_ct or with_air.any():
+        uncropped = middle(levels[with_air]) if with_air.any() else _WHOLE_CT
+        levels[[_is_soft_tissue(scan) for _, scan in scans]] = uncropped
     ranges = np.log(levels[:, 2] - levels[:, 0])
     order = np.argsort(ranges)
     scales = np.split(order, np.flatnonzero(np.diff(ranges[order]) > (_CT_GAP if is_ct else _GAP)) + 1)
