@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from builders import AFFINE, SHAPE, assert_same_place, ball, cleaned_label, load, save, save_segmentation, scan
 from slicer_dataset_doctor import check
@@ -78,6 +79,15 @@ def test_label_islands(user, window, look, shown, out):
     assert user.text("where").startswith("Spot 1 of 3")
     fix_undo_and_export(user, out)
     assert "3 voxels" in user.dialogs[0]
+    assert np.array_equal(cleaned_label(out, "case_3"), LABEL)
+
+
+def test_outline_unfilled(user, window, look, shown, out):
+    label = LABEL.copy()
+    label[..., 6][ndimage.binary_erosion(LABEL[..., 6] == 1)] = 0
+    shown("outline-unfilled", label=label)
+    look.assert_painted(window, label != LABEL, AFFINE)
+    fix_undo_and_export(user, out)
     assert np.array_equal(cleaned_label(out, "case_3"), LABEL)
 
 

@@ -49,12 +49,11 @@ def _rectangles(runs: Runs) -> Runs | None:
     k = runs.first_voxels[2]
     edges = k.searchsorted(np.arange(k[0], k[-1] + 2))
     firsts, rows = edges[:-1], edges[1:] - edges[:-1]
-    plain = runs.lengths[firsts] == runs.lengths[firsts + rows // 2]
-    plain &= rows >= _SHORTEST_SIDE
+    widths = runs.lengths[firsts]
+    plain = (widths == runs.lengths[firsts + rows // 2]) & (np.minimum(widths, rows) >= _SHORTEST_SIDE)
     if not plain.any():
         return None
-    widths = runs.lengths[firsts]
-    plain &= (widths >= _SHORTEST_SIDE) & ((widths < width) | (rows < height))
+    plain &= (widths < width) | (rows < height)
     plain &= runs.starts[firsts + rows - 1] - runs.starts[firsts] == (rows - 1) * width
     if not plain.any():
         return None

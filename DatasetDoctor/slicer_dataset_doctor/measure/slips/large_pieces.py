@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ...model.facts import Segment
-from ...model.grid import as_index
+from ...model.grid import Array, as_index
 from ...model.runs import Runs
 from ...model.sections import Box
 
@@ -32,20 +32,16 @@ def large_pieces(segment: Segment, runs: Runs) -> list[Piece]:
     """The largest first."""
     if segment.pieces == 1:
         return [Piece(runs, None, segment.count, segment.box or runs.box())]
-    # Neighbouring runs are mostly of one piece, so the work is done on blocks of them.
-    blocks = np.flatnonzero(np.diff(runs.pieces, prepend=-1))
-    numbers, which = np.unique(runs.pieces[blocks], return_inverse=True)
-    i, j, k = runs.first_voxels
-    lows = np.array([np.minimum.reduceat(index, blocks) for index in (i, j, k)])
-    highs = np.array([np.maximum.reduceat(index, blocks) for index in (i + runs.lengths - 1, j, k)])
-    sizes = np.bincount(which, np.add.reduceat(runs.lengths, blocks, dtype=np.int64))
+    sizes = np.bincount(runs.pieces, runs.lengths)
+    large = np.flatnonzero(sizes >= _SMALLEST)
     return [
-        Piece(
-            runs,
-            int(numbers[n]),
-            int(sizes[n]),
-            (as_index(lows[:, which == n].min(1)), as_index(highs[:, which == n].max(1))),
-        )
-        for n in np.argsort(-sizes, kind="stable")[:_MOST]
-        if sizes[n] >= _SMALLEST
+        Piece(runs, number, int(sizes[number]), _box(runs, np.flatnonzero(runs.pieces == number)))
+        for number in large[np.argsort(-sizes[large], kind="stable")[:_MOST]].tolist()
     ]
+
+
+def _box(runs: Runs, chosen: Array) -> Box:
+    i, j, k = runs.first_voxels
+    i, j = i[chosen], j[chosen]
+    low, high = (i.min(), j.min(), k[chosen[0]]), ((i + runs.lengths[chosen]).max() - 1, j.max(), k[chosen[-1]])
+    return as_index(low), as_index(high)
