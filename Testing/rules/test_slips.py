@@ -66,6 +66,14 @@ def test_every_nth_slice_in_all_cases_is_one_finding(src, axis, step):
     assert ORGAN[finding.voxel] and not label[finding.voxel]
 
 
+def test_many_structures_on_every_other_sagittal_slice_are_no_scan(src, real_data):
+    label, affine = load(real_data / "totalsegmentator/example_seg.nii.gz")
+    label[::2] = 0
+    save(src / "a.nii.gz", load(real_data / "totalsegmentator/example_ct_sm.nii.gz")[0], affine)
+    report = check(save(src / "a_seg.nii.gz", label, affine).parent)
+    assert report.ok and "sagittal" in found(report, "slices-skipped")[0].message
+
+
 def test_the_plane_is_named_in_the_patient_whatever_the_axis_order(src):
     [finding] = slips(cases(src, ORGAN, ORGAN & (I % 3 == 0), affine=AFFINE[:, [2, 0, 1, 3]]))
     assert (finding.cases, "axial slices (axis i)" in finding.message) == (("c1",), True)

@@ -66,6 +66,8 @@ def _comparable(voxels: Array) -> Array:
 def _is_scan(runs: Runs, voxels: int) -> bool:
     if runs.count * 10 < voxels or int(runs.lengths[runs.lengths <= 2].sum()) * 2 < runs.count:
         return False
+    if 4 * np.count_nonzero(runs.starts[1:] == runs.stops[:-1]) < len(runs):
+        return False  # a scan's runs adjoin; these are a label's, drawn on every other slice across the rows
     ripples = np.abs(runs.values) < 0.1  # cubic resampling spreads them over a label's background
     return bool(ripples.mean() < 0.25) and len(np.unique(np.round(runs.values))) > _SCAN_VALUES
 

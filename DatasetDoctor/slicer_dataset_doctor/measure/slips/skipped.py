@@ -13,7 +13,7 @@ _SINGLE = 0.8  # of the drawn stretches are one slice thick
 _WIDEST_GAP = 8  # slices
 _WIDEST_GAP_MM = 15.0  # for more than two slices
 _SMALLEST_FACE = 12  # voxels
-_SHARED = 0.6  # of the smaller of two faces lies over the other
+_SHARED = (0.6, 0.45)  # of the smaller face lies over the other, across one slice and across more
 _BLUNT = 0.8  # of the area a few slices further in
 _ALIKE = 1.5  # the ratio of neighbouring vertebrae, or discs
 _THINNEST_DISC_MM, _THICK_SLICE_MM, _SHORTEST_VERTEBRA_MM = 2.0, 4.0, 15.0
@@ -80,7 +80,7 @@ def _continues(sections: Sections, axis: int, before: Piece, after: Piece) -> bo
     if smaller < _SMALLEST_FACE or not any(areas[0] >= _BLUNT * areas[: 2 * width + 2].max() for areas in inwards):
         return False
     shared = (sections.on(axis, last, before.runs) & sections.on(axis, first, after.runs)).sum()
-    return bool(shared >= _SHARED * smaller and shared >= 0.2 * larger)
+    return bool(shared >= _SHARED[width > 1] * smaller and shared >= 0.2 * larger)
 
 
 def _is_bridged(sections: Sections, axis: int, gap: range) -> bool:

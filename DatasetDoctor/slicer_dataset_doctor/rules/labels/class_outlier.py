@@ -15,7 +15,7 @@ from ..registry import rule
     needs.enough_labels,
     yields_to=(
         *("spacing-outlier", "left-right-swapped", "label-not-integer", "label-name-conflict"),
-        *("slices-skipped", "outline-unfilled", "label-box", "class-missing"),
+        *("slices-skipped", "outline-unfilled", "class-missing"),
     ),
 )
 def class_outlier(dataset: DatasetFacts, expected: Expectations) -> Iterator[Finding]:
