@@ -12,7 +12,7 @@ from ..model.message import setting
 from ..model.options import Modality
 
 _MR_NAMES = re.compile(r"mr|t1|t2|flair|adc|dwi|pd", re.IGNORECASE)
-_AIR = (-3500, -800)  # Hounsfield units, the padding outside the field of view included
+AIR = (-3500, -800)  # Hounsfield units, the padding outside the field of view included
 _TAGS = {"CT": "ct", "MR": "mr", "PT": "pet"}
 _FEWEST = 0.1  # of the scans; fewer are scans on an odd scale, which another rule reports
 _OFFSET = 1024  # of a CT that was saved as stored
@@ -56,7 +56,7 @@ def _inferred(scans: list[CaseFacts]) -> tuple[Modality, str]:
 
 
 def _has_air(channel: Intensities) -> bool:
-    return _AIR[0] <= channel.low <= _AIR[1] and channel.maximum < 70_000
+    return AIR[0] <= channel.low <= AIR[1] and channel.maximum < 70_000
 
 
 def _is_positive(channel: Intensities) -> bool:

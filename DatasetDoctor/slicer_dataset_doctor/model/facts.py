@@ -12,6 +12,7 @@ from .fit import Fit
 from .grid import Grid, Index, Point
 from .header import Header
 from .labels import SegmentKey
+from .slip import Slip
 
 THUMBNAIL_SIDE = 12
 
@@ -71,6 +72,11 @@ class Intensities:
     median: float
     high: float  # 99.5%
     non_finite: int
+    quantiles: tuple[float, ...] = ()  # the middles of equal shares of the voxels
+
+    def share(self, low: float, high: float) -> float:
+        """Of the voxels, those from `low` to `high`."""
+        return sum(low <= value <= high for value in self.quantiles) / max(1, len(self.quantiles))
 
     def fill_values(self, fill: float | None) -> tuple[float, float]:
         """What NaN and -inf become, and what +inf becomes."""
@@ -151,6 +157,7 @@ class LabelFacts(FileFacts):
     segments: tuple[Segment, ...]  # as they will be once non-finite and fractional voxels are settled
     non_finite: Spot | None
     non_finite_touches: bool
+    slips: tuple[Slip, ...] = ()
     fractions: Fractions | None
     scan_like: bool
     outside: Spot | None = None  # foreground beyond the image
