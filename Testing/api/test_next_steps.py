@@ -264,7 +264,7 @@ EVERYTHING = ("--patch", 16, "--batch-size", 1, "--window", "0,400", "--stride",
 @pytest.mark.parametrize(
     ("dataset", "options", "headline"),
     [
-        (lambda: pairs("data", 5), EVERYTHING, "No faults found"),
+        (lambda: pairs("data", 12), EVERYTHING, "No faults found"),
         (lambda: pairs("data", 5), (), "The checks that ran found no fault"),
         (lambda: pairs("data", 2), EVERYTHING, "The checks that ran found no fault"),
         (lambda: pairs("data", 5), (*EVERYTHING, "--ignore", "label-gaps"), "Only partly checked"),

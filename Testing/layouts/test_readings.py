@@ -89,7 +89,10 @@ def test_a_pair_that_no_name_proves_is_said_to_be_so(src, files, guessed):
     report = check(write(src, files))
     ids = [case.id for case in report.cases if case.pairing_guessed]
     assert (report.findings, len(ids)) == ((), guessed)
-    assert [own["cases"] for own in assumed(report, "pairing")] == [ids] * bool(ids)
+    assert [own["cases"] for own in assumed(report, "pairing") if own["cases"]] == [ids] * bool(ids)
+    assert not guessed or f"of {guessed} such pairs, the label follows its scan's edges" in " ".join(
+        str(report).split()
+    )
 
 
 def test_patterns_state_the_pairs(src):

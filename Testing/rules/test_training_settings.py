@@ -15,7 +15,7 @@ def test_the_patch_runs_along_ras_whatever_the_files_axis_order(src):
 def test_trainers_that_pad_are_not_stopped_by_a_small_case(src, trainer):
     report = check(pairs(src, 1), patch=64, batch_size=2, trainer=trainer)
     assert [(own.rule, own.severity) for own in report.findings] == [
-        ("trainer-layout", "error"),
+        ("trainer-layout", "warning"),
         ("smaller-than-patch", "info"),
     ]
 

@@ -53,7 +53,7 @@ def test_the_demo_has_its_verdict_and_slices_of_every_finding(demo):
 def test_the_verdict_follows_the_worst_finding(five):
     sound, doubtful = (parsed(rendered(five, findings, source=None)) for findings in ([], [warning("x", "case_1")]))
     assert sound.one("h1").text == "The checks that ran found no fault"
-    assert "3 did not" in sound.one(css="verdict").text
+    assert "4 did not" in sound.one(css="verdict").text
     assert doubtful.one("h1").text == "No errors, but some things look wrong"
 
 
