@@ -21,6 +21,7 @@ class User:
         self.dialogs = []  # the text of each that appeared
         self._answers, self._surprises = deque(), []
         self._agrees = False
+        self.clicks = 0  # on buttons and on folded sections
         self._watch = QtCore.QTimer(interval=10, timeout=self._answer_dialog)
         self._watch.start()
 
@@ -71,11 +72,21 @@ class User:
     def _reach(self, name):
         QTest.qWait(1)
         widget = self.find(name)
+        self._unfold(widget.parentWidget())
         assert widget.isEnabled() and widget.isVisible(), f"{name} cannot be used now."
         return widget
 
+    def _unfold(self, widget):
+        if widget is not None:
+            self._unfold(widget.parentWidget())
+            if widget.property("collapsed"):
+                QTest.mouseClick(widget, Qt.LeftButton, pos=QtCore.QPoint(8, 8))
+                QTest.qWait(1)
+                self.clicks += 1
+
     def click(self, name, *, wait=True):
         widget = self._reach(name)
+        self.clicks += 1
         QTest.mouseClick(widget, Qt.LeftButton, pos=QtCore.QPoint(8, widget.height() // 2))
         if wait:
             self.wait()

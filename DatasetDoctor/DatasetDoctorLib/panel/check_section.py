@@ -75,6 +75,7 @@ class CheckSection:
         if self._panel.settings.get("source") == "folder" and self._panel.folder is None:
             raise DatasetDoctorError(_("Choose a folder or a datalist first."))
         self._panel.other_findings, self._place = (), 0
+        self._panel.go_to("check")
         self._runner.start(_("Checking"), self._work.check(self._panel.folder))
 
     def _check_again(self) -> None:

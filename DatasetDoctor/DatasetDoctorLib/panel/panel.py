@@ -58,7 +58,7 @@ class Panel:
         layout.addWidget(self.widget)
         layout.addStretch(1)
         self.other_findings: tuple[Finding, ...] = ()
-        self._sections: list[Section] = []
+        self._sections: dict[str, Section] = {}
         self._listeners: list[Callable[[], None]] = []
         self._watch = SceneWatch(self)
 
@@ -76,14 +76,14 @@ class Panel:
 
     @property
     def busy(self) -> bool:
-        return any(section.runner.busy for section in self._sections)
+        return any(section.runner.busy for section in self._sections.values())
 
     @property
     def scene_busy(self) -> bool:
-        return any(section.runner.busy for section in self._sections if not section.independent)
+        return any(section.runner.busy for section in self._sections.values() if not section.independent)
 
     def cancel_scene_work(self) -> None:
-        for section in self._sections:
+        for section in self._sections.values():
             if not section.independent:
                 section.runner.cancel()
 
@@ -95,15 +95,21 @@ class Panel:
         section = Section(frame, body, body.layout(), Runner(name, self.changed), independent)
         widgets.add(qt.QVBoxLayout(frame), section.runner.widget, body)
         self.widget.layout().addWidget(frame)
-        self._sections.append(section)
+        frame.collapsed = bool(self._sections)
+        self._sections[name] = section
         return section
+
+    def go_to(self, name: str) -> None:
+        """Show the step at hand, and fold the others away."""
+        for own, section in self._sections.items():
+            section.frame.collapsed = own != name
 
     def on_change(self, listener: Callable[[], None]) -> None:
         """Called after anything that a section may show has changed: settings, results, the scene, work."""
         self._listeners.append(listener)
 
     def changed(self) -> None:
-        for section in self._sections:
+        for section in self._sections.values():
             section.body.enabled = not (section.runner.busy if section.independent else self.scene_busy)
         for listener in self._listeners:
             listener()
@@ -126,5 +132,5 @@ class Panel:
         self._watch.stop()
         self._listeners.clear()
         self.work.viewer.clear()
-        for section in self._sections:
+        for section in self._sections.values():
             section.runner.cancel()
