@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .api.explaining import explain_log
     from .api.handing_off import handoff
     from .api.jobs import check, clean, demo
+    from .api.reviewing import review
     from .api.train_checking import train_check
     from .model.finding import Finding
     from .reports.clean_result import CleanResult
@@ -29,6 +30,7 @@ __all__ = [
     "demo",
     "explain_log",
     "handoff",
+    "review",
     "train_check",
 ]
 
@@ -42,6 +44,7 @@ _HOMES = {
     "demo": "api.jobs",
     "explain_log": "api.explaining",
     "handoff": "api.handing_off",
+    "review": "api.reviewing",
     "train_check": "api.train_checking",
 }
 

@@ -14,6 +14,7 @@ from ..export.staging import StagingFolder, refuse_unfit_output
 from ..export.targets import refuse_inexpressible
 from ..formats.reading import Folder
 from ..layouts.discover import discover
+from ..model.diagnosis import Accepted, Diagnosis
 from ..model.errors import DatasetDoctorError
 from ..model.export_notes import CHANGE_LOG
 from ..model.message import setting
@@ -26,6 +27,7 @@ from ..repair.log import logged_plan
 from ..repair.plan_faults import source_checksums, verify_plan
 from ..repair.plan_file import save_plan
 from ..reports.clean_result import CleanResult
+from ..reports.report import Report
 from ..tables.stored import write_json
 from . import option_values
 from .like import noted_settings
@@ -38,10 +40,12 @@ if TYPE_CHECKING:
 
 def export(session: Session, out: Path, progress: Progress) -> CleanResult:
     refuse_unfit_paths(session, out)
-    options, checked, made = session.options, session.check(progress), session.made_fixes
+    options, checked, made = session.options, session.check(progress), session.changes
     diagnosis = session.diagnosis
     of_source = session.diagnose(session.before(made)) if made else diagnosis
-    plan = _verified_plan(session, source_checksums(diagnosis.facts, session.source) | session.checksums_before_fixes)
+    plan = _verified_plan(session, session.with_true_checksums(source_checksums(diagnosis.facts, session.source)))
+    notes = session.acceptances()
+    accepted = tuple((own, notes[own.id]) for own in diagnosis.findings if own.id in notes)
     log = logged_plan(plan, diagnosis, of_source, made)
     settings = noted_settings(options, plan, log, of_source, session.dataset.table)
     if session.key:  # they may hold names
@@ -59,17 +63,32 @@ def export(session: Session, out: Path, progress: Progress) -> CleanResult:
     with StagingFolder(out).opened() as stage:
         written = write_dataset(plan, diagnosis, session.source, stage, session.workers, progress)
         by_case = {job.outcome.facts.id: files for job, files in written}
-        write_json(stage.folder / CHANGE_LOG, change_log(log, of_source, by_case))
+        write_json(stage.folder / CHANGE_LOG, change_log(log, of_source, by_case, accepted))
         of_copy = _session_on(stage.folder, session, plan.to)
         of_copy.check(
             progress, {job.paths.images[0]: own for job, files in written if (own := still_known(job, files))}
         )
         checked = session.with_key_saved(checked, out)
         stage.publish()
-    of_copy.dataset, of_copy.folder = replace(of_copy.dataset, root=stage.out), Folder(stage.out)
+    of_copy.dataset, of_copy.unreviewed = replace(of_copy.dataset, root=stage.out), Folder(stage.out)
     moved = replace(of_copy.diagnosis, facts=replace(of_copy.diagnosis.facts, dataset=of_copy.dataset))
     # A trainer goes by the folder's name and by absolute paths, which are right only now.
-    return CleanResult(out, checked, of_copy.check() if of_copy.options.trainer else of_copy.report_on(moved), log)
+    report = of_copy.check() if of_copy.options.trainer else of_copy.report_on(moved)
+    return CleanResult(out, checked, _accepting(report, accepted, diagnosis), log)
+
+
+def _accepting(of_copy: Report, accepted: Accepted, source: Diagnosis) -> Report:
+    """What was accepted in the source is so in the copy, where its id may be another."""
+    notes = {(own.rule, own.kind, own.cases): note for own, note in accepted}
+    ids = {own.id for own, _ in accepted}
+    for standing in (own for own in source.findings if own.id not in ids):
+        notes.pop((standing.rule, standing.kind, standing.cases), None)
+    found = {own: notes.get((own.rule, own.kind, own.cases)) for own in of_copy.findings}
+    return replace(
+        of_copy,
+        findings=tuple(own for own, note in found.items() if note is None),
+        _accepted=tuple((own, note) for own, note in found.items() if note is not None),
+    )
 
 
 def refuse_unfit_paths(session: Session, out: Path) -> None:
@@ -99,7 +118,7 @@ def _verified_plan(session: Session, checksums: dict[str, str | None]) -> Plan:
     plan = session.plan()
     if not session.saved_plan:
         plan.source, plan.settings = checksums, settings
-    if session.class_table:
+    if session.class_table or (session.review and session.review.stored.classes):
         verify_plan(plan, facts, checksums, "The class table")
     refuse_inexpressible(plan, facts)
     return plan

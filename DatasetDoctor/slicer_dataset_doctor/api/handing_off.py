@@ -57,6 +57,10 @@ def handoff(given: HandoffArguments) -> HandoffReport:
     for session in {real, shown}:
         session.trainer_reads_folder = not given.server
         session.check(given.progress)
+    if real.reviewed_away:
+        raise DatasetDoctorError(
+            f"{path}: its review corrects or excludes cases, and MONAI Label would not know. Hand off a cleaned copy."
+        )
     if not real.report.ok:
         return HandoffReport(**vars(shown.with_key_saved(shown.report)), delivery=None)
     given.batch_size = real.options.batch_size

@@ -10,7 +10,7 @@ from typing import Any
 from ..model import limits
 from ..model.grid import Index, Point
 from ..model.labels import LabelTable
-from ..model.options import FileFormat, Modality, Model, OutputLayout, ReportFormat, Trainer
+from ..model.options import FailOn, FileFormat, Modality, Model, OutputLayout, ReportFormat, Trainer
 from ..model.progress import Progress
 from ..model.same_names import SameName
 from . import option_values as values
@@ -76,6 +76,11 @@ class RunOptions:
     format: Option[ReportFormat, ReportFormat] = values.choice(ReportFormat, "The form of the result.")
     select: Option[Names, tuple[str, ...]] = Option(values.rules, "RULES", "Report only these rules.")
     ignore: Option[Names, tuple[str, ...]] = Option(values.rules, "RULES", "Do not report these rules.")
+    fail_on: Option[FailOn, FailOn] = values.choice(FailOn, "The mildest finding that gives status 1. Default: error.")
+    review: Option[PathLike[str], Path] = Option(
+        values.path, "DIR", "The review's folder. Default: review-of-NAME, beside the dataset.", in_settings=False
+    )
+    no_review: Option[bool, bool] = Option(values.switch, None, "Take the files as they are.", in_settings=False)
     hide_names: Option[bool, bool] = Option(values.switch, None, "Replace ids, paths and free text, for sharing.")
     jobs: Option[int, int] = Option(values.integer(1, 1024), "N", "Cases to work on at once.")
     no_cache: Option[bool, bool] = Option(values.switch, None, "Read every file, and remember nothing.")
@@ -118,6 +123,20 @@ class CleaningOptions(ReadingOptions):
         values.path, "FILE", "Save the plan, to edit it and apply it later.", in_settings=False
     )
     plan: Option[PathLike[str], Path] = Option(values.path, "FILE", "Apply a saved plan.", in_settings=False)
+
+
+@dataclass(kw_only=True)
+class ReviewOptions(ReadingOptions):
+    good: Option[Names, tuple[str, ...]] = Option(values.patterns, "CASE", "It is fit to train on. May repeat.")
+    needs_work: Option[Names, tuple[str, ...]] = Option(values.patterns, "CASE", "Someone has to correct it.")
+    exclude: Option[Names, tuple[str, ...]] = Option(values.patterns, "CASE", "Leave it out of checks and copies.")
+    accept: Option[Names, tuple[str, ...]] = Option(values.names, "FINDING_ID", "It is all right as it is.")
+    reopen: Option[Names, tuple[str, ...]] = Option(
+        values.patterns, "CASE|FINDING_ID", "Take back a case's status, or an acceptance."
+    )
+    keep_edit: Option[Names, tuple[str, ...]] = Option(values.patterns, "CASE", "In a conflict, use the correction.")
+    drop_edit: Option[Names, tuple[str, ...]] = Option(values.patterns, "CASE", "In a conflict, use the other version.")
+    note: Option[str, str] = Option(values.text, "TEXT", "Kept with each case and finding that is named.")
 
 
 @dataclass(kw_only=True)

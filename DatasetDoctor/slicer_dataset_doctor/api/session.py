@@ -10,8 +10,8 @@ from pathlib import Path
 from ..analysis.class_map import class_sizes, map_classes
 from ..analysis.synonyms import refuse_unused
 from ..analysis.table_readings import with_table_names
-from ..formats.overlay import Overlay, portable, stored_volume
-from ..formats.reading import Folder, Renamed
+from ..formats.overlay import portable, stored_volume
+from ..formats.reading import Folder, Overlay, Renamed
 from ..layouts.loaded import from_loaded
 from ..layouts.trainers.views import view_of
 from ..measure.cache import FactsCache
@@ -26,12 +26,13 @@ from ..model.expectations import Expectations
 from ..model.facts import CaseFacts, DatasetFacts, FileFacts
 from ..model.finding import Finding, Grade, NotChecked
 from ..model.grid import Array
-from ..model.loaded import Handle, LoadedVolume, MadeFix, VolumeData
+from ..model.loaded import BY_HAND, Change, Handle, LoadedVolume, MadeFix, VolumeData
 from ..model.mark import Mark
 from ..model.message import setting
-from ..model.options import ReportFormat
+from ..model.options import FailOn, ReportFormat
 from ..model.plan import Plan
 from ..model.progress import Progress, Step, Work, silent
+from ..model.review import Note, Status
 from ..model.trainer_view import TrainerView
 from ..model.verdict import Verdict
 from ..model.volume import Source
@@ -51,6 +52,7 @@ from ..reports.clean_result import CleanResult
 from ..reports.marked_voxels import marked_voxels
 from ..reports.report import Report
 from ..reports.verdict import SWITCHED_OFF, verdict_on
+from ..reviews.open_review import OpenReview
 from ..rules.engine import diagnose
 from ..rules.registry import all_rules
 from .advice.after_check import steps_after_check
@@ -58,6 +60,7 @@ from .advice.after_clean import steps_after_clean
 from .advice.command_lines import CommandLines
 from .like import discover_like, with_new_classes
 from .options import CleaningOptions, ExpectationOptions, ReadingOptions
+from .reviewed import CorrectedCases, open_review, with_stand_ins
 from .settings import SettledOptions, home_of, settled_options, values_of
 from .source_paths import refuse_linked_page
 
@@ -67,23 +70,27 @@ __all__ = ["ClassTable", "Session", "stored_volume"]
 class Session:
     """Open it, `check`, choose and `fix`, then `export`.
 
-    To choose is to set `accepted` or `class_table`, or to `configure` other options. `plan` shows what follows.
+    To choose is to change the `review`, to set `accepted` or `class_table`, or to `configure` other options. `plan`
+    shows what follows.
     """
 
     diagnosis: Diagnosis  # these three come with the first check
     report: Report
-    cases: dict[str, CaseFacts]
+    cases: dict[str, CaseFacts]  # with the excluded ones
 
     def __init__(self, path: Path | None, dataset: Dataset, options: SettledOptions, key: NameKey | None) -> None:
         self.path, self.dataset, self.options, self.key = path, dataset, options, key
-        self.folder: Source | None = Folder(dataset.root) if path else None
+        self.unreviewed: Source | None = Folder(dataset.root) if path else None
+        self.review: OpenReview | None = None
+        self.in_viewer = False  # whose report keeps the accepted findings, to list them apart
         self.trainer_reads_folder = bool(path)  # false where the cases are handed to it one by one
         self.exact_grids = False
         self._unhidden = dataset
-        if key and self.folder:
+        if key and self.unreviewed:
             self.dataset = hide_paths(dataset, key)
-            self.folder = Renamed(self.folder, {alias: real for real, alias in key.files.items()})
-        self.accepted: Collection[str] = ()  # the ids of findings
+            self.unreviewed = Renamed(self.unreviewed, {alias: real for real, alias in key.files.items()})
+        self.accepted: Collection[str] = ()  # the ids of findings, besides those that the review accepts
+        self._corrected = CorrectedCases()
         self.class_table: ClassTable | None = None  # as a person has edited it
         self.saved_plan: Plan | None = None
         self._of_files: dict[str, CaseFacts] = {}
@@ -96,14 +103,15 @@ class Session:
         """Find the cases of a folder, a datalist or one file."""
         cleaning = isinstance(given, CleaningOptions)
         saved = load_plan(given.plan) if isinstance(given, CleaningOptions) and given.plan else None
-        options = settled_options(given, home_of(path), saved)
+        review = open_review(path, given)
+        options = settled_options(given, home_of(path), saved, review)
         if saved and options.hide_names and not saved.hidden:
             raise DatasetDoctorError(f"{options.plan}: it was saved without --hide-names. Save a new plan with it.")
         key = None
         if saved.hidden if saved else options.hide_names:
             key = earlier_key(options.like) if cleaning and options.like else new_key(saved)
         session = cls(path, discover_like(path, options).assuming(*options.assumptions), options, key)
-        session.saved_plan = saved
+        session.saved_plan, session.review = saved, review
         return session
 
     @classmethod
@@ -120,7 +128,7 @@ class Session:
 
     def configure(self, given: ReadingOptions) -> None:
         """Other options from now on. The cases stay as they were found."""
-        self.options = settled_options(given, self.path and home_of(self.path), None)
+        self.options = settled_options(given, self.path and home_of(self.path), None, self.review)
 
     def substitute(self, case: Case, handles: Mapping[str, Handle]) -> None:
         """From now on these stand in for some files of the case, and its others are read from the folder."""
@@ -130,12 +138,17 @@ class Session:
             self._of_loaded[case.id] = measure_case(CaseTask(self.source, case))
 
     @property
+    def folder(self) -> Source | None:
+        """The dataset's files, and the review's in place of those that it corrects."""
+        return self.unreviewed and self._corrected.over(self.unreviewed)
+
+    @property
     def source(self) -> Source:
         return self.folder if self.folder and not self._handles else Overlay(self.folder, self._handles)
 
     @property
     def workers(self) -> Workers:
-        loaded = bool(self._handles) and not self._detached
+        loaded = (self.in_viewer or bool(self._handles)) and not self._detached
         return Workers(self.options.jobs, self.options.scheduler, in_this_thread=loaded)
 
     def detached(self, folder: Path) -> Work[Session]:
@@ -150,23 +163,47 @@ class Session:
 
     def check(self, progress: Progress | None = None, known: dict[str, CaseFacts] | None = None) -> Report:
         """The files are measured once, and the rules run each time. For `known`, see `measure_dataset`."""
-        if self.folder and not self._of_files:
-            cached = known is None and not self.options.no_cache
-            cache = FactsCache(self.dataset.root, self.folder, "hidden" if self.key else "") if cached else None
-            facts = measure_dataset(self.dataset, self.folder, self.workers, progress or silent, cache, known)
-            self._of_files = facts.by_id
-        with_new_classes(self.options, self._facts({}))
-        before_fixes = tuple(fixes[0].original for fixes in self.made_fixes.values())
-        self.diagnosis = self.diagnose(replace(self._facts({}), before_fixes=before_fixes))
-        if not self._of_loaded:  # an edit may well have done away with the name
+        if self.unreviewed:
+            self._measure(self.unreviewed, progress or silent, known)
+        with_new_classes(self.options, facts := self._facts({}))
+        # What a person has redrawn or renamed says more than its source.
+        only_fixed = (id for id, made in self.changes.items() if all(own.rule != BY_HAND for own in made))
+        self.diagnosis = self.diagnose(replace(facts, before_fixes=tuple(map(self._original, only_fixed))))
+        if not (self._of_loaded or self.reviewed_away):  # they may have done away with the name
             refuse_unused(self.diagnosis.expected.classes, self.key.classes if self.key else {})
-        self.cases = self.diagnosis.facts.by_id
+        self.cases = {**self._of_files, **self._corrected.facts, **self._of_loaded, **self.diagnosis.facts.by_id}
         self.report = self.report_on(self.diagnosis)
         return self.report
 
+    def _measure(self, source: Source, progress: Progress, known: dict[str, CaseFacts] | None) -> None:
+        cached, name = known is None and not (self.options.no_cache or self.in_viewer), "hidden" if self.key else ""
+        if not self._of_files:
+            cache = FactsCache(self.dataset.root, source, name) if cached else None
+            self._of_files = measure_dataset(self.dataset, source, self.workers, progress, cache, known).by_id
+            if self.review:
+                self.review.attach(self._of_files.values(), self.dataset.root, self.key)
+        if self.review:
+            self._corrected.follow(
+                self.review, self.dataset, source, self.workers, progress, f"{name} review" if cached else None
+            )
+
+    @property
+    def excluded(self) -> list[str]:
+        reviewed = self.review.cases if self.review else {}
+        return [id for id, own in reviewed.items() if own.entry.status is Status.EXCLUDED]
+
+    @property
+    def reviewed_away(self) -> bool:
+        """Whether a trainer that reads the folder would get other data than was checked."""
+        return bool(self._corrected.files or self.excluded)
+
     def _facts(self, instead: Mapping[str, CaseFacts]) -> DatasetFacts:
-        known = {**self._of_files, **self._of_loaded, **instead}
-        return with_table_names(DatasetFacts(self.dataset, tuple(known[case.id] for case in self.dataset.cases)))
+        known, excluded = {**self._of_files, **self._corrected.facts, **self._of_loaded, **instead}, set(self.excluded)
+        cases = tuple(case for case in self.dataset.cases if case.id not in excluded)
+        dataset = replace(
+            self.dataset, cases=cases, review=self.review.decisions(self.options.reviewed) if self.review else None
+        )
+        return with_table_names(DatasetFacts(dataset, tuple(known[case.id] for case in cases)))
 
     def diagnose(self, facts: DatasetFacts) -> Diagnosis:
         expected = Expectations(**values_of(ExpectationOptions, self.options), priority=self.options.priority or ())
@@ -190,10 +227,22 @@ class Session:
         off_for_check = [id for id, rule in all_rules().items() if id in off and not rule.observed]
         skipped += [NotChecked(id, SWITCHED_OFF) for id in off_for_check]
         findings = tuple(finding for finding in diagnosis.findings if finding.rule not in off)
-        source = None if self.key else self.source
+        notes = {} if self.in_viewer else self.acceptances(findings)
         return Report(
-            findings, tuple(skipped), diagnosis, self.options.format or ReportFormat.TEXT, source, self.workers
+            tuple(own for own in findings if own.id not in notes),
+            tuple(skipped),
+            diagnosis,
+            self.options.format or ReportFormat.TEXT,
+            None if self.key else self.source,
+            self.workers,
+            _accepted=tuple((own, notes[own.id]) for own in findings if own.id in notes),
+            _fail_on=self.options.fail_on or FailOn.ERROR,
         )
+
+    def acceptances(self, findings: Sequence[Finding] | None = None) -> dict[str, Note]:
+        """By the id of each finding that the review accepts."""
+        findings = self.diagnosis.findings if findings is None else findings
+        return self.review.accepted(findings, self.cases) if self.review else {}
 
     def with_steps(self, report: Report, commands: CommandLines | None = None, *, tried: bool = False) -> Report:
         """With what to do next. No command could repeat a viewer's edits, so a viewer asks for none."""
@@ -224,33 +273,46 @@ class Session:
 
     def plan(self, *, like: bool = True) -> Plan:
         """What an export would do, but for drawing folds. `like` is whether to follow the earlier output."""
-        options, plan, made = self.options, self.saved_plan, self.made_fixes
+        options, plan, made = self.options, self.saved_plan, self.changes
         before = self.before(made)
         if plan is None:
-            plan = draft_plan(self.diagnosis, self._switched_off, self.accepted)
+            plan = draft_plan(self.diagnosis, self._switched_off, {*self.accepted, *self.acceptances()})
             if made:
                 as_before_fixes(plan, map_classes(before, self.diagnosis.expected))
         plan.to, plan.file_format = options.to or plan.to, options.file_format or plan.file_format
         plan.fill, plan.hidden = plan.fill if options.fill is None else options.fill, bool(self.key)
+        table = self.class_table or self._reviewed_table
+        if table and "like" in options.given:
+            _follow(table, plan)
+            table = None
         earlier = Earlier.read(options.like) if options.like and like else None
         if earlier and not (options.labels or self.saved_plan):
             earlier.refuse_other_names(plan, self.key.classes if self.key else {})
         if earlier:
             earlier.carry_over_to(plan, before.by_id)
-        if options.out_labels:
-            wanted = {self._shown(entry.name): entry.stored for entry in options.out_labels.classes}
-            renumber(plan, wanted, kept=len(earlier.classes) if earlier else 0)
-        finder = ClassFinder(plan, setting("priority"))
-        winners = [finder.named(self._shown(name)).key for name in options.priority or ()]
-        plan.priority = list(dict.fromkeys([*winners, *plan.priority, *(entry.key for entry in plan.classes)]))
-        if self.class_table:
-            table = ClassTable.of(plan, self.class_table)
-            plan.classes, plan.priority = table.mapping, table.priority
+        # A class table wins over the settings file, and a flag over both.
+        kept, after = len(earlier.classes) if earlier else 0, options.given if table else frozenset[str]()
+        self._order_classes(plan, {"out_labels", "priority"} - after, kept)
+        if table:
+            _follow(table, plan)
+            self._order_classes(plan, after, kept)
         if plan.version > 1 or options.priority:  # the first release's plans go on writing what they wrote
             grade_flattening(plan, self.cases)
         for fix in (fix for case in plan.cases for fix in case.fixes):
             fix.apply |= fix.grade is Grade.LOSSY and fix.rule in (options.allow_lossy or ())
         return plan
+
+    @property
+    def _reviewed_table(self) -> ClassTable | None:
+        table = self.review.stored.classes if self.review and not self.saved_plan else None
+        return with_stand_ins(table, self.key) if table and self.key else table
+
+    def _order_classes(self, plan: Plan, by: Collection[str], kept: int) -> None:
+        if "out_labels" in by and (wanted := self.options.out_labels):
+            renumber(plan, {self._shown(entry.name): entry.stored for entry in wanted.classes}, kept=kept)
+        finder, first = ClassFinder(plan, setting("priority")), self.options.priority if "priority" in by else None
+        winners = [finder.named(self._shown(name)).key for name in first or ()]
+        plan.priority = list(dict.fromkeys([*winners, *plan.priority, *(entry.key for entry in plan.classes)]))
 
     def _shown(self, name: str) -> str:
         return stand_in_of(name, self.key) if self.key else name
@@ -289,6 +351,15 @@ class Session:
         before = {path: self._handles[path].fixes for path in volumes if path in self._handles}
         return {path: replace(volume, fixes=(*before.get(path, ()), made)) for path, volume in volumes.items()}
 
+    def keep(self, case: CaseFacts, volumes: Mapping[str, VolumeData]) -> None:
+        """Save what `fix` gave in the review, instead of loading it. The next `check` sees it."""
+        assert self.review
+        self.review.keep(case.id, volumes, {path: self._corrected.number_of(path) for path in volumes})
+
+    def version_of(self, path: str) -> int:
+        """Which of a file's versions `folder` gives; 0 is the source's."""
+        return self._corrected.number_of(path)
+
     def _awaits_a_new_grid(self, case: CaseFacts) -> bool:
         edits = (own.edit for own in self.diagnosis.findings if case.id in own.cases)
         return any(isinstance(edit, Resample) and edit.grids for edit in edits)
@@ -298,16 +369,31 @@ class Session:
         return [made[serial] for serial in sorted(made) if made[serial].original.entry == case]
 
     @property
-    def made_fixes(self) -> dict[str, list[MadeFix]]:
-        return {id: made for id, case in self._of_loaded.items() if (made := self._made_on(case.entry))}
+    def changes(self) -> dict[str, list[Change]]:
+        """By case, what was done to it before the export: first in the review, then in loaded volumes."""
+        made = {id: own.changes for id, own in (self.review.cases if self.review else {}).items()}
+        for id, case in self._of_loaded.items():
+            made[id] = [*made.get(id, ()), *(fix.change for fix in self._made_on(case.entry))]
+        excluded = set(self.excluded)
+        return {id: own for id, own in made.items() if own and id not in excluded}
 
-    @property
-    def checksums_before_fixes(self) -> dict[str, str]:
+    def _original(self, id: str) -> CaseFacts:
+        if id in self._corrected.facts:
+            return self._of_files[id]
+        return self._made_on(self._of_loaded[id].entry)[0].original
+
+    def with_true_checksums(self, checksums: dict[str, str | None]) -> dict[str, str | None]:
+        """The source's own. A correction has a line to itself, so that a plan knows when it changes."""
         firsts = ((path, handle.fixes[0]) for path, handle in self._handles.items() if handle.fixes)
-        return {path: file.checksum for path, fix in firsts if (file := fix.outcome.facts.file(path))}
+        before = {path: file.checksum for path, fix in firsts if (file := fix.outcome.facts.file(path))}
+        for case in (self._of_files[id] for id in self._corrected.facts):
+            for path in (path for path in case.paths if path in self._corrected.files and path in checksums):
+                file = case.file(path)
+                checksums |= {f"{path} (corrected)": checksums[path], path: file.checksum if file else None}
+        return checksums | before
 
-    def before(self, made: Mapping[str, list[MadeFix]]) -> DatasetFacts:
-        return self._facts({id: fixes[0].original for id, fixes in made.items()})
+    def before(self, made: Collection[str]) -> DatasetFacts:
+        return self._facts({id: self._original(id) for id in made})
 
     def refuse_unfit_output(self, out: Path) -> None:
         from .exporting import refuse_unfit_paths  # here and below, so that a check need not load it
@@ -325,3 +411,8 @@ class Session:
         refuse_linked_page(self, path)
         self.with_steps(self.report).save_html(path, progress)
         return path
+
+
+def _follow(table: ClassTable, plan: Plan) -> None:
+    whole = ClassTable.of(plan, table)
+    plan.classes, plan.priority = whole.mapping, whole.priority

@@ -1,4 +1,4 @@
-"""Lays the given options over a saved plan's, these over datasetdoctor.toml, and it over an earlier output's."""
+"""Settles the options: first those given, then a saved plan's, the review's, the file's and an earlier output's."""
 
 import sys
 from dataclasses import replace
@@ -13,6 +13,7 @@ from ..model.labels import ClassMap, LabelTable
 from ..model.message import LABELS, setting
 from ..model.plan import Plan
 from ..repair.earlier import earlier_names, earlier_settings
+from ..reviews.open_review import OpenReview
 from ..tables.decoding import open_text
 from ..tables.text import whole_number
 from . import option_values
@@ -32,13 +33,21 @@ class SettledOptions(CleaningOptions):
     assumptions: tuple[Assumption, ...] = ()  # made in reading the settings file
     earlier: ExportSettings | None = None  # what shaped the output that --like names
     carried: tuple[str, ...] = ()  # the options that come from there
+    given: frozenset[str] = frozenset()  # those that win over the review
+    reviewed: tuple[str, ...] = ()  # and those that it sets
 
 
-def settled_options(given: ReadingOptions, folder: Path | None, saved: Plan | None) -> SettledOptions:
+def settled_options(
+    given: ReadingOptions, folder: Path | None, saved: Plan | None, review: OpenReview | None = None
+) -> SettledOptions:
     options, below = SettledOptions(), {}
     if folder and (folder / SETTINGS_FILE).exists():
         with open_text(folder / SETTINGS_FILE) as (text, options.assumptions):
             below = _from_settings_file(folder / SETTINGS_FILE, text)
+    options.given = frozenset(values_of(CleaningOptions, given))
+    if review and (reviewed := _from_review(review)):
+        options.reviewed = tuple(name for name in reviewed if name == "same" or name not in options.given)
+        below |= reviewed | {"same": (*below.get("same", ()), *reviewed.get("same", ()))}
     if saved and folder:
         name = str(vars(given)["plan"])
         readings = (given.labels, *given.labels.rivals) if given.labels else ()
@@ -119,6 +128,13 @@ def _from_settings_file(path: Path, text: str) -> dict[str, Any]:
     read = _read({name: _from_folder(path.parent, name, value) for name, value in given.items()}, str(path))
     if "labels" in read and read["labels"].source == LABELS:
         read["labels"] = replace(read["labels"], source=SETTINGS_FILE)
+    return read
+
+
+def _from_review(review: OpenReview) -> dict[str, Any]:
+    read = _read(review.stored.settings, str(review.folder.file))
+    if "labels" in read and read["labels"].source == LABELS:
+        read["labels"] = replace(read["labels"], source="the review")
     return read
 
 

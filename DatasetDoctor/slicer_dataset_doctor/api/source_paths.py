@@ -41,4 +41,4 @@ def refuse_linked_page(session: Session, page: Path) -> None:
 
 def _files(session: Session) -> list[Path]:
     paths = (path for case in session.dataset.cases for path in case.files)
-    return list(filter(None, map(session.folder.file, paths))) if session.folder else []
+    return list(filter(None, map(session.unreviewed.file, paths))) if session.unreviewed else []

@@ -22,7 +22,7 @@ from .options import PathArgument, TrainCheckOptions
 from .session import Session
 from .training_names import discreet
 
-_UNTRIABLE = "Bundles, and labels with one file for each structure, need clean first."
+_UNTRIABLE = "Bundles, corrections in a review, and labels with one file for each structure, need clean first."
 
 
 @dataclass

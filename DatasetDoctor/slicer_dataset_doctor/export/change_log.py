@@ -3,18 +3,20 @@
 from typing import Any
 
 from ..formats.streams import CHECKSUM
-from ..model.diagnosis import Diagnosis
+from ..model.diagnosis import Accepted, Diagnosis
 from ..model.edits import Fill
 from ..model.facts import CaseFacts
+from ..model.finding import Grade
 from ..model.plan import Plan, PlannedCase, PlannedFix
+from ..model.review import CaseDecision, Decisions, Status
 from ..model.version import VERSION
 from .case_writer import WrittenCase
 
 CHANGE_LOG_VERSION = 1
 
 
-def change_log(plan: Plan, source: Diagnosis, written: dict[str, WrittenCase]) -> dict[str, Any]:
-    facts = source.facts.by_id
+def change_log(plan: Plan, source: Diagnosis, written: dict[str, WrittenCase], accepted: Accepted) -> dict[str, Any]:
+    facts, review = source.facts.by_id, source.facts.dataset.review
     values, names = plan.values, {entry.key: entry.name for entry in plan.classes}
     return {
         "version": CHANGE_LOG_VERSION,
@@ -28,10 +30,21 @@ def change_log(plan: Plan, source: Diagnosis, written: dict[str, WrittenCase]) -
         "left_out": [
             {"id": case.id, "files": case.images + case.labels, "reasons": [_fix(fix) for fix in case.blocking]}
             for case in plan.left_out
-        ],
+        ]
+        + (_excluded(review) if review else []),
+        "review": review and review.to_dict(accepted),
         "checksum": CHECKSUM,
         "source": plan.source,
     }
+
+
+def _excluded(review: Decisions) -> list[dict[str, Any]]:
+    def entry(id: str, case: CaseDecision) -> dict[str, Any]:
+        why = " ".join(note.text for note in case.notes)
+        reason = PlannedFix(str(Status.EXCLUDED), why, Grade.MANUAL, "Excluded in the review.", apply=False)
+        return {"id": id, "files": list(case.files), "reasons": [_fix(reason)]}
+
+    return [entry(id, review.cases[id]) for id in review.with_status(Status.EXCLUDED)]
 
 
 def _fix(fix: PlannedFix) -> dict[str, Any]:

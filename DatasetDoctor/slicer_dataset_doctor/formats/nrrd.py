@@ -112,6 +112,17 @@ def header_bytes(voxels: Array, geometry: str) -> bytes:
     return "\n".join((*lines, "", "")).encode()
 
 
+def layered_header_bytes(voxels: Array, grid: Grid, custom: dict[str, str]) -> bytes:
+    """For [k, j, i, layer] voxels, which is how Slicer stores layers."""
+    header = header_bytes(voxels[..., 0], stored_geometry(grid)).decode()
+    if (layers := voxels.shape[3]) > 1:
+        for field, first in (("sizes", layers), ("space directions", "none"), ("kinds", "list")):
+            header = header.replace(f"\n{field}: ", f"\n{field}: {first} ")
+        header = header.replace("dimension: 3", "dimension: 4")
+    pairs = "".join(f"{key}:={text}\n" for key, text in custom.items())
+    return f"{header[:-1]}{pairs}\n".encode(errors="replace")
+
+
 def _read_fields(file: StoredFile) -> tuple[Fields, dict[str, str], bool]:
     """The format's own fields, named without spaces; the key:=value pairs; whether pynrrd needed help with a value."""
     import nrrd

@@ -1,6 +1,6 @@
-"""A dataset's files, with loaded volumes laid over some of them."""
+"""What stands in for a file of a dataset."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -8,28 +8,9 @@ import numpy as np
 from ..model.errors import UnreadableError
 from ..model.header import Header
 from ..model.loaded import Handle, MadeFix, Stored
-from ..model.volume import ArrayVolume, Source, Volume
+from ..model.volume import ArrayVolume, Volume
 from . import metaimage, nifti, nrrd
 from .reading import Folder
-
-
-@dataclass(frozen=True)
-class Overlay:
-    folder: Source | None
-    handles: dict[str, Handle] = field(default_factory=dict)
-
-    def open(self, path: str) -> Volume:
-        return self._find(path).open()
-
-    def file(self, path: str) -> Path | None:
-        return self._find(path).file()
-
-    def _find(self, path: str) -> Handle:
-        if path in self.handles:
-            return self.handles[path]
-        if self.folder is None:
-            raise FileNotFoundError(path)
-        return Stored(self.folder, path)
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,13 @@
 import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
 from ..model.errors import UnreadableError
 from ..model.header import Header
+from ..model.loaded import Handle, Stored
 from ..model.volume import Source, Volume
 from ..model.wording import listed
 from . import dicom, metaimage, mgh, nifti, nrrd
@@ -71,10 +72,34 @@ class Renamed:
         return self.real.file(self.paths[path])
 
 
+@dataclass(frozen=True)
+class Overlay:
+    """A dataset's files, with other volumes laid over some of them."""
+
+    folder: Source | None
+    handles: dict[str, Handle] = field(default_factory=dict)
+
+    def open(self, path: str) -> Volume:
+        return self._find(path).open()
+
+    def file(self, path: str) -> Path | None:
+        return self._find(path).file()
+
+    def _find(self, path: str) -> Handle:
+        if path in self.handles:
+            return self.handles[path]
+        if self.folder is None:
+            raise FileNotFoundError(path)
+        return Stored(self.folder, path)
+
+
 def narrowed(source: Source, paths: tuple[str, ...]) -> Source:
     """No more of a source than these paths need, since it travels to a worker with every case."""
     if isinstance(source, Renamed):
         return Renamed(source.real, {path: source.paths[path] for path in paths})
+    if isinstance(source, Overlay):
+        handles = {path: source.handles[path] for path in paths if path in source.handles}
+        return Overlay(source.folder and narrowed(source.folder, paths), handles)
     return source
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 
 from ..model import limits
 from ..model.errors import TooLargeError, UnreadableError
@@ -22,6 +23,25 @@ def extent_start(fields: dict[str, str]) -> Index:
         return as_index(fields.get("Segmentation_Extent", "0 0 0 0 0 0").split()[::2])
     except ValueError:
         raise UnreadableError("Its header is damaged: Segmentation_Extent is not six integers.") from None
+
+
+def segment_fields(segments: Sequence[DeclaredSegment], shape: Index) -> dict[str, str]:
+    fields = {
+        "Segmentation_MasterRepresentation": "Binary labelmap",
+        "Segmentation_ReferenceImageExtentOffset": "0 0 0",
+    }
+    for number, own in enumerate(segments):
+        texts = {
+            "ID": f"Segment_{number + 1}",
+            "Name": own.name.replace("\\", "\\\\"),
+            "Layer": str(own.layer),
+            "LabelValue": str(own.value),
+            "Extent": " ".join(f"0 {size - 1}" for size in shape),
+            "Color": own.color and " ".join(map(str, own.color)),
+            "Tags": own.terminology and f"TerminologyEntry:{' '.join(own.terminology.splitlines())}|",
+        }
+        fields |= {f"Segment{number}_{key}": text for key, text in texts.items() if text}
+    return fields
 
 
 def read_segments(fields: dict[str, str], layers: int) -> tuple[DeclaredSegment, ...]:

@@ -1,5 +1,6 @@
 """Writes the form that every reader agrees on: 3-D, unscaled, in millimetres, gzipped NIfTI-1 or NRRD."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,14 @@ _PIECE_VOXELS = 1 << 20
 def geometry_for(grid: Grid, file_format: FileFormat) -> str:
     """The geometry as the format stores it. Files with one stamp are placed alike by every reader."""
     return nifti.stored_geometry(grid) if file_format is FileFormat.NIFTI else nrrd.stored_geometry(grid)
+
+
+def layered_nrrd(channels: Sequence[Array], grid: Grid, fields: dict[str, str]) -> bytes:
+    """With Slicer's `fields` it is a segmentation."""
+    voxels = np.stack(channels, axis=-1) if len(channels) > 1 else channels[0][..., None]
+    voxels = np.ascontiguousarray(voxels, voxels.dtype.newbyteorder("<"))
+    packed = isal_zlib.compress(voxels.reshape(-1).view(np.uint8).data, 1, _GZIP_WINDOW)
+    return nrrd.layered_header_bytes(voxels, grid, fields) + packed
 
 
 def write_volume(path: Path, voxels: Array, stored_geometry: str, file_format: FileFormat) -> None:

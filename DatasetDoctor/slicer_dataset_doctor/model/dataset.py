@@ -14,6 +14,7 @@ from pathlib import Path
 from .assumption import Assumption
 from .labels import LabelTable
 from .options import Trainer
+from .review import Decisions
 
 
 class Split(Enum):
@@ -167,6 +168,7 @@ class Dataset:
     structures_given: bool = False
     kept_keys: tuple[tuple[str, object], ...] = ()  # of its dataset.json, which a copy has too
     hidden: bool = False  # its ids and paths are the stand-ins of --hide-names
+    review: Decisions | None = None  # the cases that it excludes are not among `cases`
 
     def assuming(self, *more: Assumption) -> Dataset:
         return replace(self, assumptions=(*self.assumptions, *more))

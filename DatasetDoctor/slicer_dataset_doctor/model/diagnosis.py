@@ -7,7 +7,10 @@ from .assumption import Assumption, merged
 from .expectations import Expectations
 from .facts import DatasetFacts
 from .finding import Finding, NotChecked, Severity
+from .review import Note
 from .wording import counted, listed
+
+Accepted = tuple[tuple[Finding, Note], ...]
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,11 @@ class Diagnosis:
     expected: Expectations  # with the classes and the modality worked out
     findings: tuple[Finding, ...]  # errors first
     not_checked: tuple[NotChecked, ...]
+    accepted: Accepted = ()  # in what is shown: set aside, and no longer among `findings`
+
+    def review_line(self, *, everything: bool = False) -> str | None:
+        review = self.facts.dataset.review
+        return review.line(len(self.accepted), everything=everything) if review else None
 
     @property
     def assumptions(self) -> tuple[Assumption, ...]:

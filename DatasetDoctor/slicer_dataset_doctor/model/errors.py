@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from .message import setting
 from .version import VERSION
 
 
@@ -55,3 +56,13 @@ def explained_system_errors() -> Iterator[None]:
         yield
     except OSError as error:
         raise DatasetDoctorError(f"{error.filename or 'The system'}: {error.strerror or error}.") from error
+
+
+class UnwritableReviewError(DatasetDoctorError):
+    """A viewer then asks for another folder."""
+
+    @classmethod
+    def of(cls, folder: object, cause: str) -> UnwritableReviewError:
+        return cls(
+            f"{folder}: the review cannot be saved there ({cause}). Name another with " + setting("review") + "."
+        )

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import dataclass, field, replace
-from itertools import count
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -11,10 +12,11 @@ import numpy as np
 
 from .editable import Outcome
 from .facts import CaseFacts
-from .finding import Finding
+from .finding import Finding, Grade
 from .grid import Array, Grid
 from .header import DeclaredSegment, Header
 from .labels import SegmentKey
+from .record import FrozenRecord
 from .volume import ArrayVolume, Source, Volume
 
 Successors = dict[SegmentKey, SegmentKey | None]  # what a fix made of the segments it touched; None is the background
@@ -26,6 +28,37 @@ class LoadedVolume(NamedTuple):
     image: int | None  # of a label: the place of its image among the loaded volumes
 
 
+BY_HAND = "edited-by-hand"  # in place of a rule
+
+
+class Change(FrozenRecord, frozen=True):
+    """What was done to a case before the export, by a fix or by hand. A review stores it for the change log."""
+
+    rule: str
+    file: str | None
+    grade: Grade
+    problem: str
+    done: str
+    voxels: int | None
+    successors: tuple[tuple[SegmentKey, SegmentKey | None], ...]
+    serial: int
+    kind: str | None = None  # these three tell its finding from others of the rule
+    about: tuple[str, ...] = ()
+    count: int | None = None
+    priority: tuple[str, ...] = ()  # these two as they were then
+    fill: float | None = None
+
+
+_last_serial = 0
+
+
+def next_serial() -> int:
+    """It orders changes, also those of different runs. Windows' clock ticks too slowly to do so alone."""
+    global _last_serial
+    _last_serial = max(_last_serial + 1, time.time_ns() // 1000)
+    return _last_serial
+
+
 @dataclass(frozen=True)
 class MadeFix:
     """A fix that was applied to a loaded volume. It stays with that volume, for the change log."""
@@ -34,7 +67,27 @@ class MadeFix:
     outcome: Outcome
     original: CaseFacts  # before the case's first fix
     successors: Successors
-    serial: int = field(default_factory=count().__next__)
+    serial: int = field(default_factory=next_serial)
+
+    @cached_property
+    def change(self) -> Change:
+        finding, outcome = self.finding, self.outcome
+        assert finding.fix
+        return Change(
+            finding.rule,
+            finding.file,
+            finding.fix.grade,
+            str(finding.message),
+            str(finding.edit.done(outcome) if finding.edit else finding.fix.summary),
+            finding.fix.voxels,
+            tuple(self.successors.items()),
+            self.serial,
+            finding.kind,
+            finding.about,
+            finding.count,
+            outcome.priority,
+            outcome.fill,
+        )
 
 
 @dataclass(frozen=True)

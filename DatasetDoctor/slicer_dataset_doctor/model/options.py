@@ -43,6 +43,11 @@ class ReportFormat(Word):
     CSV = "csv"
 
 
+class FailOn(Word):
+    ERROR = "error"
+    WARNING = "warning"
+
+
 class Model(Word):
     """MONAI Label's networks."""
 

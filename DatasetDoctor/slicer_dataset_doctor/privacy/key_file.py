@@ -9,6 +9,7 @@ from ..model.errors import DatasetDoctorError
 from ..model.message import setting
 from ..tables.stored import from_stored, write_json
 from ..tables.text import read_json
+from ..tables.user_folder import user_folder
 from .stand_ins import KEY_VERSION, NameKey
 
 
@@ -19,10 +20,7 @@ def key_beside(out: Path) -> Path:
 
 def key_for_check(root: Path) -> Path:
     """In the user's own folder, where it cannot be sent along with a report by mistake."""
-    from platformdirs import user_data_path
-
-    folder = Path(os.environ.get("DATASETDOCTOR_CACHE") or user_data_path("datasetdoctor", appauthor=False))
-    return folder / "keys" / f"{xxhash.xxh3_64_hexdigest(os.fsencode(root))}.json"
+    return user_folder() / "keys" / f"{xxhash.xxh3_64_hexdigest(os.fsencode(root))}.json"
 
 
 def earlier_key(out: Path) -> NameKey:

@@ -9,18 +9,18 @@ from ..model.editable import Outcome
 from ..model.edits import Relist, Remap
 from ..model.finding import Finding, Grade
 from ..model.labels import SegmentKey
-from ..model.loaded import MadeFix
+from ..model.loaded import Change
 from ..model.plan import Plan, PlannedCase, PlannedFix, PlannedSegment
 from .drafting import findings_by_case, planned_segments
 
 
-def logged_plan(plan: Plan, now: Diagnosis, source: Diagnosis, made: dict[str, list[MadeFix]]) -> Plan:
+def logged_plan(plan: Plan, now: Diagnosis, source: Diagnosis, made: dict[str, list[Change]]) -> Plan:
     """The plan as `clean` would have it for the source, with what each applied fix did."""
     outcome_for, current, of_source = plan.outcomes(), {own.id: own for own in now.findings}, findings_by_case(source)
     facts = source.facts.by_id
     cases = []
     for case in plan.cases:
-        earlier: dict[str, Outcome] = {}
+        earlier: dict[str, Change] = {}
         if case.id in made:
             fixes, earlier = _with_earlier(case, made[case.id], current, of_source[case.id])
             segments = planned_segments(facts[case.id], source.expected.classes)
@@ -43,29 +43,30 @@ def logged_plan(plan: Plan, now: Diagnosis, source: Diagnosis, made: dict[str, l
     return structs.replace(plan, cases=cases, dataset_fixes=relisted)
 
 
-def _class_in_copy(segment: PlannedSegment, made: list[MadeFix], now: PlannedCase) -> str | None:
+def _class_in_copy(segment: PlannedSegment, made: list[Change], now: PlannedCase) -> str | None:
     """Of a segment of the source, followed through the fixes. It may have been renamed since."""
     key: SegmentKey | None = segment.key
     for fix in made:
-        key = fix.successors.get(key, key) if key else None
+        key = dict(fix.successors).get(key, key) if key else None
     return now.classes.get(key, segment.to) if key else None
 
 
-def _at_the_time(outcome: Outcome, then: Outcome | None) -> Outcome:
-    return replace(outcome, priority=then.priority, fill=then.fill) if then else outcome
+def _at_the_time(outcome: Outcome, then: Change | None) -> Outcome:
+    return replace(outcome, priority=then.priority, fill=then.fill) if then and then.priority else outcome
 
 
 def _with_earlier(
-    case: PlannedCase, made: list[MadeFix], current: dict[str, Finding], originals: list[Finding]
-) -> tuple[list[PlannedFix], dict[str, Outcome]]:
+    case: PlannedCase, made: list[Change], current: dict[str, Finding], originals: list[Finding]
+) -> tuple[list[PlannedFix], dict[str, Change]]:
     left, fixes, outcomes = list(originals), [], {}
     for own in made:
-        if original := _take_counterpart(own.finding, left):
+        if original := _take_counterpart(own, left):
             fixes.append(structs.replace(PlannedFix.of(original), apply=True))
-            outcomes[original.id] = own.outcome
-        elif own.finding.edit:  # it showed only after another fix, or after an edit by hand
-            done = own.finding.edit.done(own.outcome)
-            fixes.append(structs.replace(PlannedFix.of(own.finding), apply=True, done=done, edit=None))
+            outcomes[original.id] = own
+        else:  # an edit by hand, or a fix for what showed only after another change
+            fixes.append(
+                PlannedFix(own.rule, own.problem, own.grade, own.done, True, True, own.file, own.voxels, done=own.done)
+            )
     for fix in case.fixes:
         original = _take_counterpart(current[fix.finding], left)
         fixes.append(structs.replace(PlannedFix.of(original), apply=fix.apply) if original else fix)
@@ -75,7 +76,7 @@ def _with_earlier(
     return sorted(fixes, key=lambda fix: order.get(fix.finding, len(order))), outcomes
 
 
-def _take_counterpart(finding: Finding, originals: list[Finding]) -> Finding | None:
+def _take_counterpart(finding: Finding | Change, originals: list[Finding]) -> Finding | None:
     """An earlier fix may have changed a fault's voxels, and with them its id."""
     alike = [own for own in originals if (own.rule, own.kind, own.file) == (finding.rule, finding.kind, finding.file)]
     alike = [own for own in alike if not own.about or set(_about(own)) & set(_about(finding))]
@@ -88,6 +89,6 @@ def _take_counterpart(finding: Finding, originals: list[Finding]) -> Finding | N
     return best
 
 
-def _about(finding: Finding) -> list[str]:
+def _about(finding: Finding | Change) -> list[str]:
     """Once it is loaded, a label map's value 12 is its Segment_12."""
     return [text.replace("Segment_", "value ") for text in finding.about]

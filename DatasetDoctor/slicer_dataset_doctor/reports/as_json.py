@@ -21,6 +21,7 @@ def report_object(diagnosis: Diagnosis) -> dict[str, Any]:
         "assumptions": [own.to_dict() for own in diagnosis.assumptions],
         "passed_over": [files.to_dict() for files in dataset.passed_over],
         "findings": [finding_object(finding) for finding in findings],
+        "review": dataset.review and dataset.review.to_dict(diagnosis.accepted),
         "not_checked": [{"rule": skipped.rule, "reason": str(skipped.reason)} for skipped in diagnosis.not_checked],
     }
 

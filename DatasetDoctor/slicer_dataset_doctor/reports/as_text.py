@@ -59,6 +59,10 @@ def overview(diagnosis: Diagnosis, *, everything: bool = False) -> Iterator[str]
         yield hanging(f"Classes: {names} (from {expected.classes.source})")
     if modality := expected.modality:
         yield f"Modality: {modality if modality is Modality.OTHER else modality.upper()} ({expected.modality_source})"
+    if review := diagnosis.review_line(everything=everything):
+        yield hanging(f"Review: {review}")
+    for finding, note in diagnosis.accepted if everything else ():
+        yield hanging(f"Accepted: {finding.rule} {listed(finding.cases, most=4)} [{finding.id}] {note.text}")
     for line in in_few_lines(diagnosis.assumptions, everything=everything):
         yield hanging(f"Assumed: {line}")
 

@@ -11,6 +11,7 @@ from ..model.finding import Finding, Grade, Severity
 from ..model.grouping import group_by
 from ..model.plan import Plan, PlannedFix
 from ..model.result import Result
+from ..model.review import Status
 from ..model.verdict import NextStep, Verdict
 from ..model.wording import counted, listed
 from . import as_json, as_text
@@ -42,12 +43,21 @@ class CleanResult(Result):
     @property
     def left_out(self) -> tuple[str, ...]:
         """The ids of the cases that are not in the copy."""
+        return (*self._lost, *self._excluded)
+
+    @property
+    def _lost(self) -> tuple[str, ...]:
         return tuple(case.id for case in self._plan.left_out)
 
     @property
+    def _excluded(self) -> list[str]:
+        review = self.source._diagnosis.facts.dataset.review
+        return review.with_status(Status.EXCLUDED) if review else []
+
+    @property
     def ok(self) -> bool:
-        """No case is left out, and no error is left in the copy."""
-        return not self.left_out and not any(finding.severity is Severity.ERROR for finding in self._remaining)
+        """No case is left out that the review does not exclude, and no error is left in the copy."""
+        return bool(self._plan.cases) and not self._lost and not self.source._fails(self._remaining)
 
     @property
     def _remaining(self) -> tuple[Finding, ...]:
@@ -56,7 +66,7 @@ class CleanResult(Result):
     @property
     def _without_a_fix(self) -> tuple[Finding, ...]:
         """The source's findings that no fix dealt with, and whose cases were not all left out."""
-        plan, gone = self._plan, set(self.left_out)
+        plan, gone = self._plan, set(self._lost)
         fixed = {fix.finding for case in plan.cases for fix in case.applied}
         standing = (own for own in self.source.findings if own.id not in fixed and own.grade is not Grade.SAFE)
         return tuple(own for own in standing if not (own.cases and gone.issuperset(own.cases)))
@@ -80,19 +90,19 @@ class CleanResult(Result):
     @property
     def _verdict(self) -> Verdict:
         """On the copy, and on what it lacks."""
-        lacks = f"{len(self.left_out):,} of the {len(self._plan.cases):,} cases: {listed(self.left_out, most=4)}"
+        lacks = f"{len(self._lost):,} of the {len(self._plan.cases):,} cases: {listed(self._lost, most=4)}"
         if self.report is None:
-            summary = f"The copy would lack {lacks}." if self.left_out else ""
+            summary = f"The copy would lack {lacks}." if self._lost else ""
             return Verdict(Severity.INFO, "This was a dry run: nothing was written", summary, self._steps)
         own = self.report._verdict
         worst, headline, summary = own.worst, own.headline, f"Check of the copy: {own.summary}"
         if unfixed := self._unfixed:
             summary += f" The source had {counted(len(unfixed), 'more finding')} for which no fix was made."
-            if self.report.ok and any(finding.severity is Severity.ERROR for finding in unfixed):
+            if not self.report.errors and any(finding.severity is Severity.ERROR for finding in unfixed):
                 worst, headline = Severity.ERROR, "Cleaning did not cure every error of the source"
             elif worst in (None, Severity.INFO):
                 worst, headline = Severity.WARNING, "No errors in the copy, but some things looked wrong in the source"
-        if self.left_out:
+        if self._lost:
             headline = f"The copy lacks {lacks}" + (
                 f". {headline}" if worst in (Severity.ERROR, Severity.WARNING) else ""
             )
@@ -103,12 +113,17 @@ class CleanResult(Result):
         """The report on the copy or, if none was written, on the source, with what was done."""
         return {
             **(self.report or self.source).to_dict(),
-            **{key: own for key, own in self.source.to_dict().items() if key in ("assumptions", "passed_over")},
+            **{
+                key: own
+                for key, own in self.source.to_dict().items()
+                if key in ("assumptions", "passed_over", "review")
+            },
             "written": self.written,
             "left_out": [
                 {"id": case.id, "rules": list(dict.fromkeys(fix.rule for fix in case.blocking))}
                 for case in self._plan.left_out
-            ],
+            ]
+            + [{"id": id, "rules": [str(Status.EXCLUDED)]} for id in self._excluded],
             "source_findings": [as_json.finding_object(finding) for finding in self.source.findings],
         }
 
@@ -121,7 +136,7 @@ class CleanResult(Result):
             blocks[0].insert(0, "Still in the copy:" if self.report else "Not changed by cleaning:")
         if unfixed := list(as_text.finding_groups(self._unfixed, everything=everything)):
             unfixed[0].insert(0, "Found in the source, and no fix was made:")
-        source = self.source._diagnosis
+        source = self.source._shown
         unused = passed_over_lines(source.facts.dataset, everything=everything) if self.report else ()
         done = (self._fixes(everything), self._left_out(everything), unused)
         closing = (*blocks, *unfixed, self._outcome(), as_text.next_steps(self._verdict))

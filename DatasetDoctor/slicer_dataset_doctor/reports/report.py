@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from ..model.dataset import Case
-from ..model.diagnosis import Diagnosis
+from ..model.diagnosis import Accepted, Diagnosis
 from ..model.errors import DatasetDoctorError
 from ..model.finding import Finding, NotChecked, Severity
-from ..model.options import ReportFormat
+from ..model.options import FailOn, ReportFormat
 from ..model.progress import Progress, silent
 from ..model.result import Result
 from ..model.verdict import NextStep, Verdict
@@ -32,6 +32,8 @@ class Report(Result):
     _workers: Workers = field(default=Workers(), compare=False)
     key_file: Path | None = field(default=None, compare=False)
     _steps: tuple[NextStep, ...] = field(default=(), compare=False)
+    _accepted: Accepted = field(default=(), compare=False)
+    _fail_on: FailOn = field(default=FailOn.ERROR, compare=False)
 
     @property
     def cases(self) -> tuple[Case, ...]:
@@ -48,13 +50,16 @@ class Report(Result):
 
     @property
     def ok(self) -> bool:
-        """No errors among the rules that ran. See `not_checked` for those that did not."""
-        return not self.errors
+        """No errors, or with `fail_on` no warnings either, among the rules that ran. See also `not_checked`."""
+        return not self._fails(self.findings)
+
+    def _fails(self, findings: tuple[Finding, ...]) -> bool:
+        return any(own.severity in (Severity.ERROR, Severity(self._fail_on.value)) for own in findings)
 
     @property
     def _shown(self) -> Diagnosis:
         """Without the findings that were switched off."""
-        return replace(self._diagnosis, findings=self.findings, not_checked=self.not_checked)
+        return replace(self._diagnosis, findings=self.findings, not_checked=self.not_checked, accepted=self._accepted)
 
     @property
     def _verdict(self) -> Verdict:

@@ -13,6 +13,7 @@ _NAMED = 3  # as few checks as this are named rather than counted
 
 def verdict_on(diagnosis: Diagnosis, steps: tuple[NextStep, ...] = (), accepted: int = 0) -> Verdict:
     """`accepted` counts the findings that a person has set aside, and that the diagnosis is without."""
+    accepted += len(diagnosis.accepted)
     summary = [tally(diagnosis.findings, len(diagnosis.facts.cases))]
     summary += [f"You accepted {accepted:,} more."] if accepted else []
     return Verdict(*_headline(diagnosis, accepted), " ".join([*summary, _coverage(diagnosis)]), steps)
@@ -20,6 +21,8 @@ def verdict_on(diagnosis: Diagnosis, steps: tuple[NextStep, ...] = (), accepted:
 
 def nothing_to_train_on(facts: DatasetFacts) -> str | None:
     """Why, if that is so."""
+    if not facts.cases and facts.dataset.review:
+        return "every case is excluded"
     scans, labels = any(case.images for case in facts.cases), any(case.labels for case in facts.cases)
     if not (scans or labels):
         return "no scan or label could be read"

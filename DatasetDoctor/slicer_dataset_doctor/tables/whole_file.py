@@ -8,18 +8,21 @@ from contextlib import suppress
 from pathlib import Path
 
 
-def write_whole(path: Path, data: bytes, *, private: bool = False) -> None:
-    """A `private` file is for its owner alone. An OSError names `path`, not the temporary file."""
+def write_whole(path: Path, data: bytes, *, private: bool = False, durable: bool = False) -> None:
+    """A `private` file is for its owner alone, and a `durable` one outlasts a power cut.
+
+    An OSError names `path`, not the temporary file.
+    """
     try:
         if path.exists() and not path.is_file():  # a pipe or a device, which must not be replaced
             path.write_bytes(data)
         else:
-            _replace(Path(os.path.realpath(path)), data, 0o600 if private else 0o666)
+            _replace(Path(os.path.realpath(path)), data, 0o600 if private else 0o666, durable=durable)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
 
 
-def _replace(target: Path, data: bytes, mode: int) -> None:
+def _replace(target: Path, data: bytes, mode: int, *, durable: bool) -> None:
     earlier = os.path.lexists(target)
     if earlier and not os.access(target, os.W_OK):  # a rename would pass over its protection
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))
@@ -30,7 +33,7 @@ def _replace(target: Path, data: bytes, mode: int) -> None:
                 with suppress(OSError):  # some file systems have no modes
                     shutil.copymode(target, partial)
             file.write(data)
-            if earlier:  # only then is there something to lose, and worth the wait
+            if earlier or durable:  # only then is there something to lose, and worth the wait
                 file.flush()
                 os.fsync(file.fileno())
         partial.replace(target)

@@ -34,6 +34,9 @@ def steps_after_check(
     if commands and commands.selects:
         yield NextStep("Run the other checks too.", "check", commands.check_in_full())
         return
+    if session.excluded and not facts.cases:
+        yield NextStep("Take back the exclusion of some cases.")
+        return
     if not any(case.paired for case in facts.cases):
         lead = "Training needs scans with their labels. Check them together, or say which files they are with "
         yield NextStep(lead + FILE_PATTERNS + ".")
@@ -92,7 +95,11 @@ def _no_copy(ahead: Forecast) -> Iterator[NextStep]:
 
 
 def _training(session: Session, commands: CommandLines | None, *, tried: bool) -> Iterator[NextStep]:
-    if session.path and normalised(folder := home_of(session.path)) == session.dataset.root:
+    if (
+        session.path
+        and not session.reviewed_away
+        and normalised(folder := home_of(session.path)) == session.dataset.root
+    ):
         with suppress(DatasetDoctorError):  # a datalist.json that is not ours
             if notes := notes_of(folder / DATALIST):
                 layout, ignored = OutputLayout(notes.layout), session.options.ignore or ()

@@ -27,7 +27,7 @@ def steps_after_clean(session: Session, result: CleanResult, commands: CommandLi
     if commands and not report and any(case.trained for case in plan.cases):
         yield NextStep("If this is what you want, write the copy.", "clean", commands.clean_in_earnest(result.out))
         return
-    if result.left_out:
+    if result._lost:
         yield from _keeping_more(session, result, commands)
     if report is None:
         return
@@ -35,9 +35,9 @@ def steps_after_clean(session: Session, result: CleanResult, commands: CommandLi
     if commands and session.options.select:
         copy = commands.path(result.out, "COPY", "the folder of the copy")
         yield NextStep("Run all checks on the copy.", "check", ("datasetdoctor", "check", copy))
-    elif report.ok and not nothing_to_train_on(report._diagnosis.facts):
+    elif not report.errors and not nothing_to_train_on(report._diagnosis.facts):
         lead = "Or give" if any(own.severity is Severity.ERROR for own in result._unfixed) else "Give"
-        lead = f"If you can do without {some(result.left_out)}, give" if result.left_out else lead
+        lead = f"If you can do without {some(result._lost)}, give" if result._lost else lead
         yield from to_trainer(result.out, plan.to, session.options.ignore or (), commands, lead, hidden=plan.hidden)
 
 
@@ -52,5 +52,5 @@ def _keeping_more(session: Session, result: CleanResult, commands: CommandLines 
             yield NextStep(text, "clean", command)
     if lost:
         yield NextStep(
-            f"To keep {some(id for id in result.left_out if id in lost)}, put right what is said above. {_AGAIN}"
+            f"To keep {some(id for id in result._lost if id in lost)}, put right what is said above. {_AGAIN}"
         )

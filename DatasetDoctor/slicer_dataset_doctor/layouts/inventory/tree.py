@@ -10,6 +10,7 @@ from ...formats.reading import ending_of
 from ...formats.stored_volume import normalised
 from ...model.dataset import PassedOver
 from ...model.errors import DatasetDoctorError
+from ...model.review import REVIEW_FILE, REVIEW_PREFIX
 from .other_files import sort_out
 
 _LITTER_FOLDERS = ("__MACOSX", "__pycache__", "$RECYCLE.BIN", "System Volume Information", "@eaDir")
@@ -56,7 +57,8 @@ class Tree:
         files = []
         for entry in entries:
             if os.path.isdir(entry):  # noqa: PTH112 - unlike DirEntry.is_dir, false for a loop of links
-                files += self._walk(Path(entry), f"{prefix}{entry.name}/", above | {real})
+                if not (entry.name.startswith(REVIEW_PREFIX) and Path(entry, REVIEW_FILE).is_file()):
+                    files += self._walk(Path(entry), f"{prefix}{entry.name}/", above | {real})
             else:
                 files.append(prefix + entry.name)
         return files

@@ -53,6 +53,7 @@ def render_page(
         policy=_policy(style, script),
         layout=facts.dataset.layout,
         expected=diagnosis.expected,
+        review=diagnosis.review_line(),
         assumptions=in_few_lines(diagnosis.assumptions),
         verdict=verdict_on(diagnosis, steps),
         rules=rule_table(diagnosis.findings),

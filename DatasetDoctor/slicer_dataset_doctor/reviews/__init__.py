@@ -1,0 +1,1 @@
+"""Private. Keeps what people decided and corrected, in a folder beside the dataset."""

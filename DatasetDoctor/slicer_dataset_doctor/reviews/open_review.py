@@ -1,0 +1,241 @@
+"""A dataset's review while work goes on. Every change is saved at once, onto whatever others have saved."""
+
+from __future__ import annotations
+
+import getpass
+import shutil
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from ..layouts.inventory.source_places import SourcePlaces
+from ..model.errors import DatasetDoctorError, UnwritableReviewError
+from ..model.facts import CaseFacts
+from ..model.finding import Finding
+from ..model.loaded import Change, VolumeData
+from ..model.review import Decisions, Note, Status
+from ..privacy.stand_ins import NameKey
+from ..repair.class_table import ClassTable
+from .applied import AppliedCase
+from .hand_edits import hand_edit
+from .locating import note_place
+from .matching import SourceCase, fault_of, match_cases, match_findings
+from .records import SOURCE, Acceptance, Correction, Review, ReviewedCase, Version
+from .store import CorrectedFile, ReviewFolder
+
+
+def signed_now(text: str = "") -> Note:
+    who = ""
+    with suppress(OSError, KeyError):  # an account without a name
+        who = getpass.getuser()
+    return Note(text.strip(), who, datetime.now().astimezone().isoformat(timespec="seconds"))
+
+
+class OpenReview:
+    """Ids and paths are the session's. Its folder is made with the first change."""
+
+    def __init__(self, folder: ReviewFolder, home: Path) -> None:
+        self.folder, self._home = folder, home
+        self.stored = folder.read()
+        self.cases: dict[str, AppliedCase] = {}
+        self._sources: dict[str, SourceCase] = {}
+        self._files: list[Path] = []
+        self._hidden = self._placed = False
+
+    def attach(self, cases: Iterable[CaseFacts], root: Path, key: NameKey | None) -> None:
+        """To the facts of the source's own files."""
+        ids, paths = (
+            {alias: real for real, alias in own.items()} for own in ((key.cases, key.files) if key else ({}, {}))
+        )
+        self._sources = {
+            case.id: SourceCase(case, ids.get(case.id, case.id), {paths.get(own, own): own for own in case.paths})
+            for case in cases
+        }
+        self._files = [root / path for case in self._sources.values() for path in list(case.paths)[:1]]
+        self._hidden = bool(key)
+        self._apply(self.stored)
+
+    def read_again(self) -> None:
+        self._apply(self.folder.read())
+
+    def _apply(self, review: Review) -> None:
+        entries = match_cases(review.cases, list(self._sources.values())) if review.cases else {}
+        self.stored = review
+        self.cases = {
+            id: AppliedCase(own, entries[id], self._hidden) for id, own in self._sources.items() if id in entries
+        }
+
+    def decisions(self, settings: Sequence[str] = ()) -> Decisions | None:
+        """`settings` are those of its own that no flag overrides."""
+        if not self.folder.exists:
+            return None
+        return Decisions(
+            "The review" if self._hidden else self.folder.path.name,
+            {id: own.decision for id, own in self.cases.items()},
+            tuple(conflict for own in self.cases.values() for conflict in own.conflicts),
+            tuple(settings),
+            self.stored.classes is not None,
+            len(self.stored.cases) - len(self.cases),
+        )
+
+    @property
+    def corrected(self) -> dict[str, CorrectedFile]:
+        in_use = (pair for own in self.cases.values() for pair in own.in_use.items())
+        return {
+            path: CorrectedFile(self.folder.path, own.versions[own.current - 1], own.current) for path, own in in_use
+        }
+
+    def correction_of(self, id: str, path: str) -> Correction | None:
+        return self.cases[id].correction_of(path) if id in self.cases else None
+
+    def accepted(self, findings: Sequence[Finding], cases: Mapping[str, CaseFacts]) -> dict[str, Note]:
+        matched = match_findings(self.stored.accepted, findings, cases)
+        return {id: Note() if self._hidden else note for id, (_, note) in matched.items()}
+
+    def move_to(self, path: Path) -> None:
+        """What could be read in the old folder comes along, unless the new one is a review already."""
+        new = ReviewFolder(path)
+        self._refuse_the_source(new)
+        try:
+            if self.folder.exists and not new.exists:
+                if (labels := self.folder.path / "labels").is_dir():
+                    shutil.copytree(labels, path / "labels", copy_function=shutil.copyfile, dirs_exist_ok=True)
+                    for folder in (path / "labels", *(path / "labels").iterdir()):
+                        folder.chmod(folder.stat().st_mode | 0o700)
+                path.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(self.folder.file, new.file)
+        except OSError as error:
+            raise UnwritableReviewError.of(path, error.strerror or str(error)) from error
+        self.folder, self._placed = new, False
+        with self._changing():
+            pass
+
+    def _refuse_the_source(self, folder: ReviewFolder) -> None:
+        if SourcePlaces(self._home, (), whole=True).hold(folder.path):
+            raise UnwritableReviewError.of(folder.path, "it lies inside the dataset, which is never written to")
+
+    @contextmanager
+    def _changing(self) -> Iterator[Review]:
+        if not self._placed:
+            self._refuse_the_source(self.folder)
+        before = self.stored, self.cases
+        try:
+            with self.folder.changing() as review:
+                self._apply(review)
+                yield review
+                if not self._placed:
+                    note_place(review, self.folder, self._home, self._files)
+        except BaseException:
+            self.stored, self.cases = before
+            raise
+        self._placed = True
+
+    def _case(self, id: str) -> AppliedCase:
+        """While changing. Its entry takes on today's names."""
+        source = self._sources[id]
+        if id not in self.cases:
+            self.stored.cases.append(entry := ReviewedCase(source.id, source.scan, []))
+            self.cases[id] = AppliedCase(source, entry, self._hidden)
+        entry = self.cases[id].entry
+        entry.id, entry.scan, entry.files = source.id, source.scan, list(source.paths)
+        entry.unique = Counter(own.scan for own in self._sources.values())[source.scan] == 1
+        return self.cases[id]
+
+    def decide(self, statuses: Mapping[str, Status | None], note: str = "") -> None:
+        """None leaves a case's status as it is."""
+        with self._changing():
+            for id, status in statuses.items():
+                case = self._case(id)
+                if status:
+                    case.entry.status, case.entry.decided = status, signed_now()
+                    case.entry.judged = case.source.all_content
+                if note.strip():
+                    case.entry.notes.append(signed_now(note))
+
+    def accept(
+        self, ids: Collection[str], note: str | None, findings: Sequence[Finding], cases: Mapping[str, CaseFacts]
+    ) -> None:
+        """Among today's `findings`. Without a note it takes the acceptance back."""
+        with self._changing() as review:
+            known = match_findings(review.accepted, findings, cases)
+            for finding in (own for own in findings if own.id in ids):
+                review.accepted.pop(known[finding.id][0] if finding.id in known else "", None)
+                if note is not None:
+                    real = tuple(self._sources[id].id for id in finding.cases if id in self._sources)
+                    fault = fault_of(finding, cases)
+                    alone = sum(fault_of(own, cases) == fault for own in findings if own.rule == finding.rule) == 1
+                    review.accepted[finding.id] = Acceptance(
+                        finding.rule, real, signed_now(note), fault if alone else None
+                    )
+
+    def configure(self, settings: Mapping[str, Any]) -> None:
+        """None takes a setting out."""
+        if any(self.stored.settings.get(name) != own for name, own in settings.items()):
+            with self._changing() as review:
+                review.settings = {
+                    name: own for name, own in {**review.settings, **settings}.items() if own is not None
+                }
+
+    def add_to_setting(self, name: str, items: Sequence[Any]) -> None:
+        with self._changing() as review:
+            earlier = review.settings.get(name, [])
+            review.settings[name] = [*(earlier if isinstance(earlier, list) else [earlier]), *items]
+
+    def keep_class_table(self, table: ClassTable | None) -> None:
+        if table != self.stored.classes:
+            with self._changing() as review:
+                review.classes = table
+
+    def keep(self, id: str, volumes: Mapping[str, VolumeData], based_on: Mapping[str, int]) -> None:
+        """Save files of one case as new versions, all or none. Each was made from the version in `based_on`."""
+        with self._changing():
+            case = self._case(id)
+            for path, volume in volumes.items():
+                self._add_version(case, path, volume, based_on[path], tuple(own.change for own in volume.fixes))
+
+    def keep_hand_edit(self, id: str, path: str, before: VolumeData, after: VolumeData, based_on: int) -> None:
+        if change := hand_edit(path, before, after, is_label=path in self._sources[id].facts.label_paths):
+            with self._changing():
+                self._add_version(self._case(id), path, after, based_on, (change,))
+
+    def _add_version(
+        self, case: AppliedCase, path: str, volume: VolumeData, based_on: int, changes: tuple[Change, ...]
+    ) -> None:
+        source = case.source
+        if not (correction := case.correction_of(path)):
+            case.entry.corrections.append(correction := Correction(path, source.content(path), source.drawn_on))
+        if based_on == SOURCE:
+            correction.source, correction.scan = source.content(path), source.drawn_on
+        file = self.folder.add_volume(source.id, path, volume, is_label=path in source.facts.label_paths)
+        earlier = correction.versions[based_on - 1].changes if 0 < based_on <= len(correction.versions) else ()
+        correction.versions.append(
+            Version(file, signed_now(), earlier + changes, volume.from_slicer, bool(volume.segments))
+        )
+        if correction.current != based_on:
+            correction.rival = correction.current
+        correction.current = len(correction.versions)
+
+    def restore(self, id: str, versions: Mapping[str, int]) -> None:
+        """A person chooses these, so they also settle any conflict."""
+        with self._changing():
+            case = self._case(id)
+            for real, own in case.corrections:
+                if real and (path := case.source.paths[real]) in versions:
+                    own.current, own.rival = versions[path], None
+                    own.source, own.scan = case.source.content(real), case.source.drawn_on
+
+    def settle(self, id: str, *, keep: bool) -> None:
+        """`keep` the case's corrections that are in conflict, or take the other version of each."""
+        with self._changing():
+            case = self._case(id)
+            files = {own.file for own in case.conflicts}
+            for real, own in case.corrections:
+                if (real and case.source.paths[real]) in files:
+                    if keep and real is None and own.current:
+                        raise DatasetDoctorError(f"{id}: first put back the label that was corrected, under any name.")
+                    own.current, own.rival = own.current if keep else own.rival or SOURCE, None
+                    if real:
+                        own.source, own.scan = case.source.content(real), case.source.drawn_on
