@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 from ..export.change_log import change_log
 from ..export.dataset_writer import still_known, write_dataset
-from ..export.staging import StagingFolder, refuse_unfit_output
+from ..export.staging import StagingFolder, is_copy, refuse_unfit_output
 from ..export.targets import refuse_inexpressible
+from ..export.written_cache import WrittenCache
 from ..formats.reading import Folder
 from ..layouts.discover import discover
+from ..measure.cache import FactsCache
 from ..model.errors import DatasetDoctorError
 from ..model.export_notes import CHANGE_LOG
 from ..model.message import setting
@@ -31,6 +33,7 @@ from . import option_values
 from .like import noted_settings
 from .settings import home_of, plan_settings
 from .source_paths import source_places
+from .updating import Updating
 
 if TYPE_CHECKING:
     from .session import Session
@@ -41,40 +44,63 @@ def export(session: Session, out: Path, progress: Progress) -> CleanResult:
     options, checked, made = session.options, session.check(progress), session.made_fixes
     diagnosis = session.diagnosis
     of_source = session.diagnose(session.before(made)) if made else diagnosis
-    plan = _verified_plan(session, source_checksums(diagnosis.facts, session.source) | session.checksums_before_fixes)
+    checksums = source_checksums(diagnosis.facts, session.source) | session.checksums_before_fixes
+    updating = Updating(session, out, checksums) if is_copy(out) else None
+    plan = _verified_plan(session, checksums)
     log = logged_plan(plan, diagnosis, of_source, made)
     settings = noted_settings(options, plan, log, of_source, session.dataset.table)
     if session.key:  # they may hold names
         session.key.settings = settings
     else:
         plan.shaped_by = settings
-    assign_folds(log, of_source.facts, options.folds, options.seed or 0)  # by the source, so that no fix moves a case
+    folds = updating.follow(log) if updating else options.folds
+    assign_folds(log, of_source.facts, folds, options.seed or 0)  # by the source, so that no fix moves a case
     for case, logged in zip(plan.cases, log.cases):
         case.split, case.fold = logged.split, logged.fold
     if options.save_plan:
         save_plan(plan, options.save_plan)
-    if options.dry_run or not any(case.trained for case in plan.cases):
+    if (options.dry_run and not updating) or not any(case.trained for case in log.cases):
         return CleanResult(out, checked, None, log, bool(options.dry_run))
 
     with StagingFolder(out).opened() as stage:
-        written = write_dataset(plan, diagnosis, session.source, stage, session.workers, progress)
+        if updating:
+            written = updating.write(plan, log, stage, progress)
+        else:
+            written = write_dataset(plan, diagnosis, session.source, stage, session.workers, progress)
+        update = updating.summary if updating else None
+        if options.dry_run:  # only writing shows what differs
+            return CleanResult(out, checked, None, log, True, update=update)
         by_case = {job.outcome.facts.id: files for job, files in written}
-        write_json(stage.folder / CHANGE_LOG, change_log(log, of_source, by_case))
-        of_copy = _session_on(stage.folder, session, plan.to)
-        of_copy.check(
-            progress, {job.paths.images[0]: own for job, files in written if (own := still_known(job, files))}
+        write_json(
+            stage.folder / CHANGE_LOG, change_log(log, of_source, by_case) | (updating.log_entries if updating else {})
         )
+        of_copy = _session_on(stage.folder, session, plan.to)
+        as_written = [pair for pair in written if not (update and pair[0].outcome.facts.id in update.kept)]
+        known = {job.paths.images[0]: own for job, files in as_written if (own := still_known(job, files))}
+        # Both caches are for the next update.
+        of_copy.check(
+            progress, known, None if options.no_cache else FactsCache(stage.out, Folder(stage.folder), "copy")
+        )
+        if not options.no_cache:
+            WrittenCache(stage.out).save(written)
         checked = session.with_key_saved(checked, out)
-        stage.publish()
+        if updating:
+            updating.publish(stage)
+        else:
+            stage.publish()
     of_copy.dataset, of_copy.folder = replace(of_copy.dataset, root=stage.out), Folder(stage.out)
     moved = replace(of_copy.diagnosis, facts=replace(of_copy.diagnosis.facts, dataset=of_copy.dataset))
     # A trainer goes by the folder's name and by absolute paths, which are right only now.
-    return CleanResult(out, checked, of_copy.check() if of_copy.options.trainer else of_copy.report_on(moved), log)
+    report = of_copy.check() if of_copy.options.trainer else of_copy.report_on(moved)
+    return CleanResult(out, checked, report, log, update=update)
 
 
 def refuse_unfit_paths(session: Session, out: Path) -> None:
     options, source = session.options, source_places(session)
-    refuse_unfit_output(out, source)
+    refuse_unfit_output(out, source, update=bool(options.update))
+    if (options.take_source or options.take_copy) and not options.update:
+        answer = setting("take_source" if options.take_source else "take_copy")
+        raise DatasetDoctorError(answer + " answers a question of " + setting("update") + ". Give that too.")
     if options.save_plan and options.plan:
         raise DatasetDoctorError("Give --save-plan or --plan, not both.")
     if (plan := options.save_plan) and (

@@ -47,11 +47,16 @@ def clean(given: CleanArguments) -> CleanResult:
     """Write a repaired copy of a dataset to the new folder `out`, and check the copy.
 
     The options are the command's flags, as in `clean("data", "out", allow_lossy=["segments-overlap"])`.
+    With `update=True`, `out` may be an earlier copy, which is brought up to date.
     The source is never written to, and the scans are not de-identified.
     Raises DatasetDoctorError if it cannot run.
     """
-    session = Session.open(as_path(given.path), given)
-    return session.export(as_path(given.out), given.progress, CommandLines(session, given))
+    from .following import options_following, worded_for_update  # here, so that a check need not load the export
+
+    out = as_path(given.out)
+    with worded_for_update(given):
+        session = Session.open(as_path(given.path), options_following(given, out))
+        return session.export(out, given.progress, CommandLines(session, given))
 
 
 def demo(out: PathArgument) -> Path:

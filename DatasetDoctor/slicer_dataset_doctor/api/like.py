@@ -24,7 +24,8 @@ from .options import CleaningOptions, LayoutOptions
 from .settings import SettledOptions, plan_settings, values_of
 
 _FILE_CHOICES = ("images", "masks", "channel", "structure", "prefer", "split_column")
-_OF_ONE_RUN = ("data_root", "like", "folds", "dry_run", "save_plan", "plan", "allow_lossy")
+_OF_ONE_RUN: tuple[str, ...] = ("data_root", "like", "folds", "dry_run", "save_plan", "plan", "allow_lossy")
+_OF_ONE_RUN += ("update", "take_source", "take_copy")
 _KEPT_WITH_THE_CLASSES = ("same", "out_labels")
 _NEVER_UNASKED = ("allow_lossy", "ignore")  # they would let faults of new cases through
 _GIVE_ANOTHER = "An option that you give wins."

@@ -113,6 +113,15 @@ class CleaningOptions(ReadingOptions):
     folds: Option[int, int] = Option(values.integer(2), "N", "Draw this many new folds.")
     seed: Option[int, int] = Option(values.integer(0, 2**63), "N", "The seed for new folds. Default: 0.")
     like: Option[PathLike[str], Path] = Option(values.path, "EARLIER_OUT", "Keep an earlier output's values and folds.")
+    update: Option[bool, bool] = Option(
+        values.switch, None, "Bring an earlier OUT up to date, and keep what was corrected there.", in_settings=False
+    )
+    take_source: Option[Names, tuple[str, ...]] = Option(
+        values.names, "CASES", "In an update, take these cases' labels from the source.", in_settings=False
+    )
+    take_copy: Option[Names, tuple[str, ...]] = Option(
+        values.names, "CASES", "In an update, keep these cases' labels as corrected in OUT.", in_settings=False
+    )
     dry_run: Option[bool, bool] = Option(values.switch, None, "Show the plan, and write no dataset.", in_settings=False)
     save_plan: Option[PathLike[str], Path] = Option(
         values.path, "FILE", "Save the plan, to edit it and apply it later.", in_settings=False

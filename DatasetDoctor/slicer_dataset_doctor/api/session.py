@@ -148,11 +148,16 @@ class Session:
         other.report = other.report_on(self.diagnosis)
         return other
 
-    def check(self, progress: Progress | None = None, known: dict[str, CaseFacts] | None = None) -> Report:
+    def check(
+        self,
+        progress: Progress | None = None,
+        known: dict[str, CaseFacts] | None = None,
+        cache: FactsCache | None = None,
+    ) -> Report:
         """The files are measured once, and the rules run each time. For `known`, see `measure_dataset`."""
         if self.folder and not self._of_files:
             cached = known is None and not self.options.no_cache
-            cache = FactsCache(self.dataset.root, self.folder, "hidden" if self.key else "") if cached else None
+            cache = FactsCache(self.dataset.root, self.folder, "hidden" if self.key else "") if cached else cache
             facts = measure_dataset(self.dataset, self.folder, self.workers, progress or silent, cache, known)
             self._of_files = facts.by_id
         with_new_classes(self.options, self._facts({}))
@@ -233,10 +238,10 @@ class Session:
         plan.to, plan.file_format = options.to or plan.to, options.file_format or plan.file_format
         plan.fill, plan.hidden = plan.fill if options.fill is None else options.fill, bool(self.key)
         earlier = Earlier.read(options.like) if options.like and like else None
-        if earlier and not (options.labels or self.saved_plan):
+        if earlier and not (options.labels or self.saved_plan or self.class_table):
             earlier.refuse_other_names(plan, self.key.classes if self.key else {})
         if earlier:
-            earlier.carry_over_to(plan, before.by_id)
+            earlier.carry_over_to(plan, before.by_id, self.class_table)
         if options.out_labels:
             wanted = {self._shown(entry.name): entry.stored for entry in options.out_labels.classes}
             renumber(plan, wanted, kept=len(earlier.classes) if earlier else 0)
@@ -317,9 +322,12 @@ class Session:
     def export(self, out: Path, progress: Progress | None = None, commands: CommandLines | None = None) -> CleanResult:
         """Write the repaired copy, and check it."""
         from .exporting import export
+        from .following import session_following, worded_for_update
 
-        result = export(self, out, progress or silent)
-        return replace(result, _steps=tuple(steps_after_clean(self, result, commands)))
+        with worded_for_update(self.options):
+            session = session_following(self, out)
+            result = export(session, out, progress or silent)
+        return replace(result, _steps=tuple(steps_after_clean(session, result, commands)))
 
     def save_page(self, path: Path, progress: Progress | None = None) -> Path:
         refuse_linked_page(self, path)

@@ -14,7 +14,8 @@ from .shared import finish, progress_bar, with_options
 def clean(path: str, out: str, everything: bool, **options: Any) -> None:
     """Write a repaired copy, then check the copy.
 
-    PATH is never written to, and OUT must be a new or empty folder. The scans are not de-identified.
+    PATH is never written to, and OUT must be a new or empty folder, or with --update an earlier copy.
+    The scans are not de-identified.
     """
     with progress_bar() as progress:
         result = jobs.clean(path, out, progress=progress, **options)

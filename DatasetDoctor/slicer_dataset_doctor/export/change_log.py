@@ -6,8 +6,9 @@ from ..formats.streams import CHECKSUM
 from ..model.diagnosis import Diagnosis
 from ..model.edits import Fill
 from ..model.facts import CaseFacts
-from ..model.plan import Plan, PlannedCase, PlannedFix
+from ..model.plan import Plan, PlannedCase, PlannedClass, PlannedFix
 from ..model.version import VERSION
+from ..repair.earlier import absent_key
 from .case_writer import WrittenCase
 
 CHANGE_LOG_VERSION = 1
@@ -19,7 +20,7 @@ def change_log(plan: Plan, source: Diagnosis, written: dict[str, WrittenCase]) -
     return {
         "version": CHANGE_LOG_VERSION,
         "datasetdoctor": VERSION,
-        "classes": [{"name": entry.name, "old": entry.source_value, "new": entry.value} for entry in plan.classes],
+        "classes": [_class(entry) for entry in plan.classes],
         "priority": [names[key] for key in plan.priority],
         "assumptions": [own.to_dict() for own in source.assumptions],
         "passed_over": [files.to_dict() for files in source.facts.dataset.passed_over],
@@ -32,6 +33,11 @@ def change_log(plan: Plan, source: Diagnosis, written: dict[str, WrittenCase]) -
         "checksum": CHECKSUM,
         "source": plan.source,
     }
+
+
+def _class(entry: PlannedClass) -> dict[str, Any]:
+    renamed = {"key": entry.key} if entry.key not in (entry.name, absent_key(entry.name)) else {}
+    return {"name": entry.name, "old": entry.source_value, "new": entry.value, **renamed}
 
 
 def _fix(fix: PlannedFix) -> dict[str, Any]:

@@ -8,11 +8,12 @@ from ..analysis.modality import modality_named
 from ..formats.reading import narrowed
 from ..model.dataset import usual_contrasts
 from ..model.diagnosis import Diagnosis
+from ..model.editable import Outcome
 from ..model.edits import Remap
 from ..model.facts import CaseFacts
 from ..model.finding import Fix, Grade
 from ..model.options import Modality, OutputLayout
-from ..model.plan import Plan
+from ..model.plan import Plan, PlannedCase
 from ..model.progress import Progress
 from ..model.volume import Source
 from ..model.words import contrast_in
@@ -21,7 +22,7 @@ from .auto3dseg_task import write_task
 from .case_writer import CaseJob, WrittenCase, write_case
 from .side_files import ExportedCase, write_side_files
 from .staging import StagingFolder
-from .targets import paths_for
+from .targets import CasePaths, paths_for
 
 _BYTES_PER_VOXEL = 16  # a float image is held twice while it is put together
 _CHANNEL_NAMES = {Modality.CT: "CT", Modality.MR: "MRI"}
@@ -33,19 +34,37 @@ def write_dataset(
     facts, outcome_for = diagnosis.facts.by_id, plan.outcomes()
     cases, jobs = [], []
     for case in plan.kept:
-        own, fixes = facts[case.id], tuple(Fix(fix.grade, "", fix.edit) for fix in case.applied)
+        own = facts[case.id]
         cases.append(ExportedCase(case, paths_for(case, own.channels, plan), own.entry.group))
-        jobs.append(CaseJob(outcome_for(own, case.classes), fixes, cases[-1].paths, plan.file_format))
-    stage.keep_only({path for case in cases for path in case.paths.all})
+        jobs.append(case_job(case, outcome_for(own, case.classes), cases[-1].paths, plan))
+    written = write_cases(jobs, source, stage, workers, progress)
+    write_lists(plan, cases, diagnosis, stage)
+    return list(zip(jobs, written))
+
+
+def case_job(case: PlannedCase, outcome: Outcome, paths: CasePaths, plan: Plan) -> CaseJob:
+    fixes = tuple(Fix(fix.grade, "", fix.edit) for fix in case.applied)
+    return CaseJob(outcome, fixes, paths if case.labels else replace(paths, label=None), plan.file_format)
+
+
+def write_cases(
+    jobs: list[CaseJob], source: Source, stage: StagingFolder, workers: Workers, progress: Progress
+) -> list[WrittenCase]:
+    """Afterwards the staging folder holds these, and nothing else."""
+    stage.keep_only({path for job in jobs for path in job.paths.all})
+    if not jobs:
+        return []
     tasks = [(narrowed(source, job.outcome.facts.paths), job) for job in jobs]
     largest = max(job.outcome.facts.files[0].grid.voxels * job.outcome.facts.channels for job in jobs)
     workers = replace(workers, bytes_each=workers.bytes_each + _BYTES_PER_VOXEL * largest)
-    written = workers.each(partial(_finish, stage), tasks, lambda task: task[1].outcome.facts.id, "Writing", progress)
+    return workers.each(partial(_finish, stage), tasks, lambda task: task[1].outcome.facts.id, "Writing", progress)
+
+
+def write_lists(plan: Plan, cases: list[ExportedCase], diagnosis: Diagnosis, stage: StagingFolder) -> None:
     channels = _channel_names(diagnosis, len(cases[0].paths.images))
     write_side_files(stage.folder, plan, cases, channels, dict(diagnosis.facts.dataset.kept_keys))
     if plan.to is OutputLayout.DECATHLON:
         write_task(stage.folder, Path(stage.out.name) if plan.hidden else stage.out, plan, diagnosis.expected.modality)
-    return list(zip(jobs, written))
 
 
 def still_known(job: CaseJob, written: WrittenCase) -> CaseFacts | None:

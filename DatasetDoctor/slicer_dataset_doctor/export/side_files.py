@@ -18,6 +18,7 @@ from ..model.labels import BACKGROUND
 from ..model.options import OutputLayout
 from ..model.plan import Plan, PlannedCase
 from ..tables.stored import write_json
+from .auto3dseg_task import TASK
 from .color_table import COLOR_TABLE, color_table
 from .targets import CasePaths
 
@@ -27,6 +28,12 @@ class ExportedCase:
     planned: PlannedCase
     paths: CasePaths
     group: str | None
+
+
+def side_file_names(layout: OutputLayout) -> tuple[str, ...]:
+    """All that a copy in this layout may have, but for the change log."""
+    own = {OutputLayout.DECATHLON: ("dataset.json", TASK), OutputLayout.NNUNET: ("dataset.json", "splits_final.json")}
+    return (DATALIST, COLOR_TABLE, *own.get(layout, ()))
 
 
 def write_side_files(

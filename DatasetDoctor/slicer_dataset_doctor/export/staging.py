@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import os
+import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,12 +19,20 @@ import xxhash
 from ..formats.streams import file_checksum
 from ..layouts.inventory.source_places import SourcePlaces
 from ..model.errors import DatasetDoctorError, UnreadableError
+from ..model.export_notes import CHANGE_LOG, DATALIST
+from ..model.message import setting
 from ..model.version import VERSION
 from ..tables.stored import write_json
+from ..tables.whole_file import write_whole
 from .case_writer import CaseJob, WrittenCase
 
 
-def refuse_unfit_output(out: Path, source: SourcePlaces | None) -> None:
+def is_copy(folder: Path) -> bool:
+    """Whether clean wrote it, as far as the names of its files tell."""
+    return (folder / CHANGE_LOG).is_file() and (folder / DATALIST).is_file()
+
+
+def refuse_unfit_output(out: Path, source: SourcePlaces | None, *, update: bool = False) -> None:
     if source and source.hold(out):
         raise DatasetDoctorError(
             f"{out}: it lies inside the source, or in a folder that the source links to. "
@@ -33,11 +42,23 @@ def refuse_unfit_output(out: Path, source: SourcePlaces | None) -> None:
         raise DatasetDoctorError(f"{out}: it is a link that leads round in a loop. Choose a new or empty folder.")
     if out.exists() and not out.is_dir():
         raise DatasetDoctorError(f"{out}: it is a file. Choose a new or empty folder.")
-    if out.is_dir() and any(out.iterdir()):
-        raise DatasetDoctorError(f"{out}: it is not empty. Choose a new or empty folder.")
-    if out.resolve() == Path.cwd() or os.path.ismount(out):
-        raise DatasetDoctorError(f"{out}: this folder cannot be replaced in one step. Name a new folder inside it.")
-    work = StagingFolder(out).root
+    stage = StagingFolder(out)
+    stage.recover()
+    if is_copy(out) and not update:
+        raise DatasetDoctorError(
+            f"{out}: it is not empty. Choose a new or empty folder, or bring this copy up to date with "
+            + setting("update")
+            + "."
+        )
+    if out.is_dir() and any(out.iterdir()) and not is_copy(out):
+        other = f", and no copy that clean wrote, which has {DATALIST} and {CHANGE_LOG}" if update else ""
+        raise DatasetDoctorError(f"{out}: it is not empty{other}. Choose a new or empty folder.")
+    if Path.cwd().is_relative_to(stage.out) or os.path.ismount(out):
+        cure = (
+            "Update it from outside." if is_copy(out) and not os.path.ismount(out) else "Name a new folder inside it."
+        )
+        raise DatasetDoctorError(f"{out}: this folder cannot be replaced in one step. {cure}")
+    work = stage.root
     if source and (source.reach_into(out) or source.hold(work) or source.reach_into(work)):
         raise DatasetDoctorError(
             f"{out}: a part of the source, or a link in it, leads there or to its work folder. Choose another folder."
@@ -50,6 +71,9 @@ class StagingFolder:
         self.root = self.out.with_name(f".{self.out.name}.partial")
         self.folder = self.root / "dataset"
         self._journal = self.root / "finished"
+        # Where an update keeps the earlier copy for a moment. Not in the work folder, which anyone may delete.
+        self.previous = self.out.with_name(f".{self.out.name}.previous")
+        self._ready = self.root / "ready"
 
     def finished(self, job: CaseJob) -> WrittenCase | None:
         """What an earlier run wrote for this very job, if it is all still there."""
@@ -79,6 +103,38 @@ class StagingFolder:
         if self.out.is_dir():
             self.out.rmdir()
         self.folder.rename(self.out)
+
+    def mark_as_ready(self) -> None:
+        """Before an update's two renames, so that `settle` can tell whether the second was made."""
+        write_whole(self._ready, file_checksum(self.folder / CHANGE_LOG).encode())
+
+    def recover(self) -> None:
+        """After an update that was killed."""
+        if os.path.lexists(self.previous):
+            with self.opened():
+                self.settle()
+
+    def settle(self) -> None:
+        """Delete the earlier copy if the next one has taken its place, and else put it back."""
+        if not os.path.lexists(self.previous):
+            return
+        ours = is_copy(self.previous) and not self.previous.is_symlink()
+        if ours and not (self.out.is_dir() and any(self.out.iterdir())):
+            if self.out.is_dir():
+                self.out.rmdir()
+            self.previous.rename(self.out)
+        elif ours and self._was_published():
+            self.previous.rename(self.root / f"replaced-{secrets.token_hex(4)}")
+        else:
+            raise DatasetDoctorError(
+                f"{self.previous}: it may be what {self.out.name} held before an update was interrupted. "
+                "Look at both, and move or delete the one that you do not need."
+            )
+
+    def _was_published(self) -> bool:
+        if not (self._ready.is_file() and is_copy(self.out)) or is_copy(self.folder):
+            return False
+        return self._ready.read_bytes() == file_checksum(self.out / CHANGE_LOG).encode()
 
     @contextmanager
     def opened(self) -> Iterator[StagingFolder]:

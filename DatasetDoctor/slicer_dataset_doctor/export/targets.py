@@ -21,15 +21,25 @@ class CasePaths:
         return (*self.images, self.label) if self.label else self.images
 
 
+def label_folders(layout: OutputLayout) -> tuple[str, str]:
+    """For training, and for testing."""
+    return ("labels/final/", "test/labels/") if layout is OutputLayout.MONAI_LABEL else ("labelsTr/", "labelsTs/")
+
+
+def file_stem(id: str) -> str:
+    """An id that ends in ".seg" would pass for a Slicer segmentation."""
+    return f"{id[:-4]}_{id[-3:]}" if id.lower().endswith(".seg") else id
+
+
 def paths_for(case: PlannedCase, channels: int, plan: Plan) -> CasePaths:
+    training, testing = label_folders(plan.to)
     if plan.to is OutputLayout.MONAI_LABEL:
         # The server lists only the top level, so test cases are out of its sight.
-        images, labels = ("test/images/", "test/labels/") if case.split is Split.TEST else ("", "labels/final/")
+        images, labels = ("test/images/", testing) if case.split is Split.TEST else ("", training)
     else:
-        images, labels = ("imagesTr/", "labelsTr/") if case.trained else ("imagesTs/", "labelsTs/")
+        images, labels = ("imagesTr/", training) if case.trained else ("imagesTs/", testing)
     suffixes = [f"_{n:04}" for n in range(channels)] if plan.to is OutputLayout.NNUNET or channels > 1 else [""]
-    # Or an id that ends in ".seg" would pass for a Slicer segmentation.
-    name = f"{case.id[:-4]}_{case.id[-3:]}" if case.id.lower().endswith(".seg") else case.id
+    name = file_stem(case.id)
     return CasePaths(
         tuple(f"{images}{name}{suffix}.{plan.file_format}" for suffix in suffixes),
         f"{labels}{name}.{plan.file_format}" if case.labels else None,

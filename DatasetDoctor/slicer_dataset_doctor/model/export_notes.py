@@ -11,6 +11,7 @@ from .record import Record
 
 DATALIST = "datalist.json"
 CHANGE_LOG = "changes.json"
+SET_ASIDE = "set-aside"  # the folder in which an update keeps what it may not delete
 NOTES_KEY = "datasetdoctor"
 EXPORT_VERSION = 1
 # Under a key of their own, since the first release refuses notes with a field that it does not know.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -18,12 +18,13 @@ from ..model.facts import CaseFacts
 from ..model.labels import folded_name, name_for_value
 from ..model.message import setting
 from ..model.options import FileFormat
-from ..model.plan import Plan, PlannedClass
+from ..model.plan import Plan, PlannedCase, PlannedClass
 from ..model.same_names import SameName, same_setting
 from ..model.wording import listed
 from ..privacy.key_file import earlier_key, key_beside
 from ..tables.stored import from_stored
 from ..tables.text import lookup, read_json
+from .class_table import ClassTable
 
 _MOST_NAMES = 256
 
@@ -37,6 +38,7 @@ class Earlier:
     scans: dict[str, str]  # the id that each source image had, by its checksum
     priority: tuple[str, ...] = ()
     values: Mapping[str, int] = field(default_factory=dict)  # of every class, the merged and dropped ones too
+    renamed: Mapping[str, int] = field(default_factory=dict)  # the same by key, where the class got another name
 
     @classmethod
     def read(cls, folder: Path) -> Earlier:
@@ -50,18 +52,37 @@ class Earlier:
         patients = {case.group or patient_in(case.id): folds[case.id] for case in labelled if case.id in folds}
         return cls(classes, folds, notes.hidden, patients, *_from_log(path.with_name(CHANGE_LOG)))
 
-    def carry_over_to(self, plan: Plan, facts: Mapping[str, CaseFacts]) -> None:
+    def carry_over_to(self, plan: Plan, facts: Mapping[str, CaseFacts], table: ClassTable | None = None) -> None:
         if self.hidden and not plan.hidden:  # every class would count as new
             cure = "Run datasetdoctor clean with --hide-names."  # the panel has no such control
             raise DatasetDoctorError(setting("like") + ": that output hides names, and this one would not. " + cure)
-        _keep_values(plan, self.classes, self.values)
+        _keep_values(plan, self.classes, self.values, self.renamed)
+        # A name that a person's table gives to a class no longer needs a place kept for it.
+        given = {absent_key(row.name) for row in table.mapping if row.key != absent_key(row.name)} if table else set()
+        plan.classes = [entry for entry in plan.classes if entry.key not in given]
         _keep_priority(plan, self.priority)
-        _keep_folds(plan, self, facts)
+        self.keep_folds(plan.cases, facts)
+
+    def keep_folds(self, cases: Iterable[PlannedCase], facts: Mapping[str, CaseFacts]) -> None:
+        """New cases are drawn into the earlier folds, whatever the source says of them."""
+        for case in cases:
+            if case.split in (Split.TRAINING, Split.VALIDATION):
+                # An id can change as cases are added: "p1" becomes "site_a_p1" once another site has a p1.
+                images = facts[case.id].images
+                id = self.scans.get(images[0].checksum, case.id) if images else case.id
+                # A new scan follows its patient, who need not be in this source any more.
+                known, key = self.folds, id
+                if id not in known:
+                    known, key = self.patients, facts[case.id].entry.group or patient_in(case.id)
+                case.fold = known.get(key)
+                case.split = Split.TEST if case.fold is None and key in known else Split.TRAINING
 
     def refuse_other_names(self, plan: Plan, stand_ins: Mapping[str, str]) -> None:
         """New cases that call the earlier classes otherwise would get them a second time, under new values."""
         real = {hidden: name for name, hidden in stand_ins.items()}
         now, before = ({folded_name(own.name) for own in classes} for classes in (plan.classes, self.classes))
+        before |= set(map(folded_name, self.renamed))
+        now |= {folded_name(c.name) for c in self.classes for e in plan.classes if self.renamed.get(e.key) == c.value}
         new = [c for c in plan.classes if folded_name(c.name) not in before and not _is_unnamed(c.name, c.source_value)]
         lost = [c for c in self.classes if folded_name(c.name) not in now and not _is_unnamed(c.name, c.source_value)]
         words = {own: words_of(real.get(own, own)) for own in (*(c.name for c in new), *(c.name for c in lost))}
@@ -101,15 +122,16 @@ def earlier_settings(folder: Path) -> ExportSettings | None:
     return ExportSettings(SETTINGS_VERSION, {"to": notes.layout or None, "file_format": file_format})
 
 
-def _from_log(log: Path) -> tuple[dict[str, str], tuple[str, ...], dict[str, int]]:
-    """The id of each case by the checksum of its first image in the source, the priority, and each class's value."""
+def _from_log(log: Path) -> tuple[dict[str, str], tuple[str, ...], dict[str, int], dict[str, int]]:
+    """The last four fields of `Earlier`."""
     try:
         document = read_json(log).value
         ids = {document["source"][case["files"][0]["sources"][0]]: str(case["id"]) for case in document["cases"]}
         values = {str(entry["name"]): int(entry["new"]) for entry in document["classes"]}
-        return ids, tuple(map(str, document["priority"])), values
+        renamed = {str(entry["key"]): int(entry["new"]) for entry in document["classes"] if "key" in entry}
+        return ids, tuple(map(str, document["priority"])), values, renamed
     except (DatasetDoctorError, LookupError, TypeError, ValueError):  # the notes alone then have to do
-        return {}, (), {}
+        return {}, (), {}, {}
 
 
 def _keep_priority(plan: Plan, earlier: tuple[str, ...]) -> None:
@@ -120,15 +142,24 @@ def _keep_priority(plan: Plan, earlier: tuple[str, ...]) -> None:
     plan.priority = [next(known) if names[key] in ranks else key for key in plan.priority]
 
 
-def _keep_values(plan: Plan, earlier: tuple[ClassNote, ...], values: Mapping[str, int]) -> None:
+def absent_key(name: str) -> str:
+    """Of a class that an earlier output has, and the source has not."""
+    return f"{name} (earlier)"
+
+
+def _keep_values(
+    plan: Plan, earlier: tuple[ClassNote, ...], values: Mapping[str, int], renamed: Mapping[str, int]
+) -> None:
     """Earlier classes keep their values, even those that no case holds now. New ones go last."""
     left = list(plan.classes)
     kept = []
     for note in earlier:
-        same = [entry for entry in left if entry.name == note.name]
+        # A class that was given another name is still that class. Of merged ones, the namesake leads.
+        same = [entry for entry in left if renamed.get(entry.key, note.value) == note.value and entry.name == note.name]
+        same = same or [entry for entry in left if renamed.get(entry.key) == note.value]
         same = same or [entry for entry in left if folded_name(entry.name) == folded_name(note.name)]
         same = same or [entry for entry in left if _same_value_and_one_unnamed(entry, note)]
-        entry = same[0] if same else PlannedClass(f"{note.name} (earlier)", note.name, 0, note.source_value)
+        entry = same[0] if same else PlannedClass(absent_key(note.name), note.name, 0, note.source_value)
         if same:
             left.remove(entry)
         entry.color = note.color or entry.color
@@ -140,6 +171,7 @@ def _keep_values(plan: Plan, earlier: tuple[ClassNote, ...], values: Mapping[str
         kept.append(entry)
     # What was merged into another class, or dropped, is so again.
     into = {note.value: entry for note, entry in zip(earlier, kept)}
+    values = {**values, **renamed}
     joined = [entry for entry in left if entry.name in values]
     left = [entry for entry in left if entry.name not in values]
     plan.classes = sorted(kept + [entry for entry in left if entry.value], key=lambda entry: entry.ignore)
@@ -157,18 +189,3 @@ def _is_unnamed(name: str, source_value: int | None) -> bool:
 def _same_value_and_one_unnamed(entry: PlannedClass, note: ClassNote) -> bool:
     unnamed = _is_unnamed(entry.name, entry.source_value) or _is_unnamed(note.name, note.source_value)
     return unnamed and entry.source_value == note.source_value
-
-
-def _keep_folds(plan: Plan, earlier: Earlier, facts: Mapping[str, CaseFacts]) -> None:
-    """New cases are drawn into the earlier folds, whatever the source says of them."""
-    for case in plan.cases:
-        if case.split in (Split.TRAINING, Split.VALIDATION):
-            # An id can change as cases are added: "p1" becomes "site_a_p1" once another site has a p1.
-            images = facts[case.id].images
-            id = earlier.scans.get(images[0].checksum, case.id) if images else case.id
-            # A new scan follows its patient, who need not be in this source any more.
-            known, key = earlier.folds, id
-            if id not in known:
-                known, key = earlier.patients, facts[case.id].entry.group or patient_in(case.id)
-            case.fold = known.get(key)
-            case.split = Split.TEST if case.fold is None and key in known else Split.TRAINING

@@ -11,12 +11,15 @@ from ..model.finding import Finding, Grade, Severity
 from ..model.grouping import group_by
 from ..model.plan import Plan, PlannedFix
 from ..model.result import Result
+from ..model.update import Update
 from ..model.verdict import NextStep, Verdict
 from ..model.wording import counted, listed
+from ..tables.stored import plain
 from . import as_json, as_text
 from .as_text import hanging, wrapped
 from .passed_over import passed_over_lines
 from .report import Report
+from .update_lines import conflict_lines, update_lines
 
 _SHOWN = 10
 
@@ -31,6 +34,7 @@ class CleanResult(Result):
     _plan: Plan = field(compare=False)
     _dry_run: bool = False
     _steps: tuple[NextStep, ...] = field(default=(), compare=False)
+    update: Update | None = None  # what became of an earlier copy
 
     def __post_init__(self) -> None:
         vars(self).update(key_file=self.source.key_file, _format=self.source._format)
@@ -46,8 +50,9 @@ class CleanResult(Result):
 
     @property
     def ok(self) -> bool:
-        """No case is left out, and no error is left in the copy."""
-        return not self.left_out and not any(finding.severity is Severity.ERROR for finding in self._remaining)
+        """No case is left out, no error is left in the copy, and an update has no question."""
+        errors = any(finding.severity is Severity.ERROR for finding in self._remaining)
+        return not (self.left_out or errors or (self.update and self.update.conflicts))
 
     @property
     def _remaining(self) -> tuple[Finding, ...]:
@@ -97,6 +102,9 @@ class CleanResult(Result):
                 f". {headline}" if worst in (Severity.ERROR, Severity.WARNING) else ""
             )
             worst = Severity.ERROR
+        if self.update and self.update.conflicts:
+            asked = f"{counted(len(self.update.conflicts), 'case')} changed both in the source and in the copy"
+            worst, headline = Severity.ERROR, asked + (f". {headline}" if worst is Severity.ERROR else "")
         return Verdict(worst, headline, summary, self._steps)
 
     def to_dict(self) -> dict[str, Any]:
@@ -110,6 +118,7 @@ class CleanResult(Result):
                 for case in self._plan.left_out
             ],
             "source_findings": [as_json.finding_object(finding) for finding in self.source.findings],
+            **({"update": plain(self.update)} if self.update else {}),
         }
 
     def to_csv(self) -> str:
@@ -124,7 +133,9 @@ class CleanResult(Result):
         source = self.source._diagnosis
         unused = passed_over_lines(source.facts.dataset, everything=everything) if self.report else ()
         done = (self._fixes(everything), self._left_out(everything), unused)
-        closing = (*blocks, *unfixed, self._outcome(), as_text.next_steps(self._verdict))
+        updated = update_lines(self.update, done=self.written, everything=everything)
+        asked = conflict_lines(self.update, everything=everything)
+        closing = (*blocks, *unfixed, updated, asked, self._outcome(), as_text.next_steps(self._verdict))
         return as_text.paragraphs(as_text.overview(source, everything=everything), *done, *closing)
 
     def _fixes(self, everything: bool) -> Iterator[str]:
@@ -168,8 +179,10 @@ class CleanResult(Result):
         others = {"test case": tests, "unlabelled image": len(kept) - folds.total() - tests}
         contents = [f"{counted(folds.total(), 'training case')} in {counted(len(folds), 'fold')}"]
         contents += [counted(count, noun) for noun, count in others.items() if count]
-        verb = "Wrote" if self.written else "Would write"
-        yield hanging(f"{verb} {listed(contents)} to {self.out.name} ({plan.to}, .{plan.file_format}).")
+        sentence = f"{'Wrote' if self.written else 'Would write'} {listed(contents)} to {self.out.name}"
+        if self.update:
+            sentence = f"{self.out.name} {'now has' if self.written else 'would have'} {listed(contents)}"
+        yield hanging(f"{sentence} ({plan.to}, .{plan.file_format}).")
         yield hanging(f"Label map: {listed((f'{c.name}={c.value}' for c in plan.output_classes), most=12)}")
         if self.report:
             yield "The scans are not de-identified: check that before you share them."

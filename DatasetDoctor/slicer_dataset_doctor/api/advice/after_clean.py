@@ -10,6 +10,7 @@ from ...model.errors import DatasetDoctorError
 from ...model.finding import Severity
 from ...model.verdict import NextStep
 from ...reports.clean_result import CleanResult
+from ...reports.update_lines import question
 from ...reports.verdict import nothing_to_train_on
 from .command_lines import CommandLines
 from .forecast import forecast
@@ -19,26 +20,31 @@ from .to_trainer import to_trainer
 if TYPE_CHECKING:
     from ..session import Session
 
-_AGAIN = "Then write a new copy."
-
 
 def steps_after_clean(session: Session, result: CleanResult, commands: CommandLines | None) -> Iterator[NextStep]:
     report, plan = result.report, result._plan
     if commands and not report and any(case.trained for case in plan.cases):
         yield NextStep("If this is what you want, write the copy.", "clean", commands.clean_in_earnest(result.out))
         return
+    asks = bool(result.update and result.update.conflicts)
+    if result.update and asks:
+        yield NextStep(question(result.update))
     if result.left_out:
         yield from _keeping_more(session, result, commands)
     if report is None:
         return
-    yield from by_hand((*report.findings, *result._unfixed), _AGAIN)
+    yield from by_hand((*report.findings, *result._unfixed), _again(session))
     if commands and session.options.select:
         copy = commands.path(result.out, "COPY", "the folder of the copy")
         yield NextStep("Run all checks on the copy.", "check", ("datasetdoctor", "check", copy))
-    elif report.ok and not nothing_to_train_on(report._diagnosis.facts):
+    elif report.ok and not asks and not nothing_to_train_on(report._diagnosis.facts):
         lead = "Or give" if any(own.severity is Severity.ERROR for own in result._unfixed) else "Give"
         lead = f"If you can do without {some(result.left_out)}, give" if result.left_out else lead
         yield from to_trainer(result.out, plan.to, session.options.ignore or (), commands, lead, hidden=plan.hidden)
+
+
+def _again(session: Session) -> str:
+    return "Then update the copy." if session.options.update else "Then write a new copy."
 
 
 def _keeping_more(session: Session, result: CleanResult, commands: CommandLines | None) -> Iterator[NextStep]:
@@ -48,9 +54,9 @@ def _keeping_more(session: Session, result: CleanResult, commands: CommandLines 
         if ahead.rescued and ahead.writes:
             lost -= ahead.rescued.keys()
             command = commands.clean(ahead.to, ahead.lossy_rules, result.out) if commands else ()
-            text = f"{look_at_lossy_fixes(ahead)} If you agree, write a new copy that keeps {some(ahead.rescued)}."
+            action = "update the copy so that it" if session.options.update else "write a new copy that"
+            text = f"{look_at_lossy_fixes(ahead)} If you agree, {action} keeps {some(ahead.rescued)}."
             yield NextStep(text, "clean", command)
     if lost:
-        yield NextStep(
-            f"To keep {some(id for id in result.left_out if id in lost)}, put right what is said above. {_AGAIN}"
-        )
+        cases = some(id for id in result.left_out if id in lost)
+        yield NextStep(f"To keep {cases}, put right what is said above. {_again(session)}")

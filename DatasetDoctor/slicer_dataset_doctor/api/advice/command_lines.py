@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from ..session import Session
 
 _NOT_REPEATED = {"format", "dry_run", "save_plan"}
+_OF_AN_UPDATE = {"update", "take_source", "take_copy"}
 _TELLS_A_PLACE = re.compile(r"(^|[=,])([/~]|\\\\|[A-Za-z]:[\\/])|(^|[=,\\/])\.\.($|[\\/])|:(//|\d)")
 _LONGEST_NAME = 50
 
@@ -49,19 +50,22 @@ class CommandLines:
         return ("datasetdoctor", "train-check", self._dataset, *self._options(ReadingOptions))
 
     def clean(self, to: OutputLayout | None, lossy: Collection[str], beside: Path | None = None) -> Command:
-        """Into a folder that is not there yet."""
+        """Into a folder that is not there yet or, in an update, into the same one."""
         rules = ",".join(dict.fromkeys([*(self._session.options.allow_lossy or ()), *lossy]))
         more = (*(("--to", str(to)) if to else ()), *(("--allow-lossy", rules) if rules else ()))
         options = self._options(CleaningOptions, but={"allow_lossy", "to"} if to else {"allow_lossy"})
-        return self._clean(self._new_folder(beside), *options, *more)
+        same = beside if self._session.options.update and not to else None
+        return self._clean(same or self._new_folder(beside), *options, *more)
 
     def clean_in_earnest(self, out: Path) -> Command:
         """After a dry run. A plan that it saved holds its options, and may have been edited since."""
         if plan := self._session.options.save_plan:
             # Under hidden names, the earlier output has the key that the plan's stand-ins came from.
             like = self._options(CleaningOptions, but=options_of(CleaningOptions).keys() - {"like"})
+            update = self._options(CleaningOptions, but=options_of(CleaningOptions).keys() - _OF_AN_UPDATE)
             saved = self.path(plan, "PLAN", "the saved plan")
-            return self._clean(out, "--plan", saved, *(like if self._session.key else ()), *self._options(RunOptions))
+            more = (*(like if self._session.key else ()), *update, *self._options(RunOptions))
+            return self._clean(out, "--plan", saved, *more)
         return self._clean(out, *self._options(CleaningOptions))
 
     def path(self, path: Path | None, placeholder: str, meaning: str) -> UsersWord:

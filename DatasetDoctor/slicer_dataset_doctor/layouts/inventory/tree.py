@@ -10,6 +10,7 @@ from ...formats.reading import ending_of
 from ...formats.stored_volume import normalised
 from ...model.dataset import PassedOver
 from ...model.errors import DatasetDoctorError
+from ...model.export_notes import CHANGE_LOG, SET_ASIDE
 from .other_files import sort_out
 
 _LITTER_FOLDERS = ("__MACOSX", "__pycache__", "$RECYCLE.BIN", "System Volume Information", "@eaDir")
@@ -53,6 +54,8 @@ class Tree:
                 entries = [entry for entry in scan if not is_litter(entry.name)]
         except OSError as error:
             raise DatasetDoctorError(f"{folder}: the folder cannot be read ({error.strerror}).") from error
+        if any(entry.name == CHANGE_LOG for entry in entries):  # a cleaned folder
+            entries = [entry for entry in entries if entry.name != SET_ASIDE]
         files = []
         for entry in entries:
             if os.path.isdir(entry):  # noqa: PTH112 - unlike DirEntry.is_dir, false for a loop of links
