@@ -15,7 +15,7 @@ from ..export.targets import refuse_inexpressible
 from ..export.written_cache import WrittenCache
 from ..formats.reading import Folder
 from ..layouts.discover import discover
-from ..measure.cache import FactsCache
+from ..measure.cache import FactsCache, cache_folder
 from ..model.errors import DatasetDoctorError
 from ..model.export_notes import CHANGE_LOG
 from ..model.message import setting
@@ -45,7 +45,7 @@ def export(session: Session, out: Path, progress: Progress) -> CleanResult:
     diagnosis = session.diagnosis
     of_source = session.diagnose(session.before(made)) if made else diagnosis
     checksums = source_checksums(diagnosis.facts, session.source) | session.checksums_before_fixes
-    updating = Updating(session, out, checksums) if is_copy(out) else None
+    updating = Updating(session, out, checksums) if options.update and is_copy(out) else None
     plan = _verified_plan(session, checksums)
     log = logged_plan(plan, diagnosis, of_source, made)
     settings = noted_settings(options, plan, log, of_source, session.dataset.table)
@@ -62,27 +62,24 @@ def export(session: Session, out: Path, progress: Progress) -> CleanResult:
     if (options.dry_run and not updating) or not any(case.trained for case in log.cases):
         return CleanResult(out, checked, None, log, bool(options.dry_run))
 
+    cache = WrittenCache(out) if _may_cache(session, out) else None  # for the next update, like the copy's facts
     with StagingFolder(out).opened() as stage:
         if updating:
-            written = updating.write(plan, log, stage, progress)
+            written = updating.write(plan, log, stage, cache, progress)
         else:
             written = write_dataset(plan, diagnosis, session.source, stage, session.workers, progress)
         update = updating.summary if updating else None
         if options.dry_run:  # only writing shows what differs
             return CleanResult(out, checked, None, log, True, update=update)
         by_case = {job.outcome.facts.id: files for job, files in written}
-        write_json(
-            stage.folder / CHANGE_LOG, change_log(log, of_source, by_case) | (updating.log_entries if updating else {})
-        )
+        of_update = updating.log_entries if updating else {}
+        write_json(stage.folder / CHANGE_LOG, change_log(log, of_source, by_case) | of_update)
         of_copy = _session_on(stage.folder, session, plan.to)
         as_written = [pair for pair in written if not (update and pair[0].outcome.facts.id in update.kept)]
         known = {job.paths.images[0]: own for job, files in as_written if (own := still_known(job, files))}
-        # Both caches are for the next update.
-        of_copy.check(
-            progress, known, None if options.no_cache else FactsCache(stage.out, Folder(stage.folder), "copy")
-        )
-        if not options.no_cache:
-            WrittenCache(stage.out).save(written)
+        of_copy.check(progress, known, FactsCache(stage.out, Folder(stage.folder), "copy") if cache else None)
+        if cache:
+            cache.save(written)
         checked = session.with_key_saved(checked, out)
         if updating:
             updating.publish(stage)
@@ -111,6 +108,13 @@ def refuse_unfit_paths(session: Session, out: Path) -> None:
         raise DatasetDoctorError(
             f"{key}: the key to the hidden names would land inside the source. Choose another OUT."
         )
+
+
+def _may_cache(session: Session, out: Path) -> bool:
+    cache, source = cache_folder(), source_places(session)
+    return not (
+        session.options.no_cache or cache.resolve().is_relative_to(out.resolve()) or (source and source.hold(cache))
+    )
 
 
 def _verified_plan(session: Session, checksums: dict[str, str | None]) -> Plan:

@@ -41,7 +41,7 @@ def session_following(session: Session, out: Path) -> Session:
         cure = "Give " if notes.hidden else "Leave out "
         state = "hides" if notes.hidden else "does not hide"
         raise DatasetDoctorError(f"{out}: it {state} names. " + cure + setting("hide_names") + " to update it.")
-    if session.options.earlier and session.options.like == out:
+    if session.options.like == out:
         return session
     if session.key and not earlier_key(out).files.items() <= session.key.files.items():
         raise DatasetDoctorError(f"{out}: it has other stand-ins for the names. Update it with datasetdoctor clean.")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +14,7 @@ from ..export.staging import StagingFolder
 from ..export.targets import paths_for
 from ..export.update.earlier_copy import CORRECTED, EarlierCopy
 from ..export.update.matching import match_cases, refuse_other_dataset
-from ..export.update.next_copy import NextCopy, refuse_linked_folders
+from ..export.update.next_copy import Answers, NextCopy
 from ..export.update.own_labels import OwnLabels
 from ..export.update.swap import swap
 from ..export.written_cache import WrittenCache
@@ -43,8 +42,9 @@ class Updating:
         facts = session.diagnosis.facts
         self._scans = {case.id: checksums.get(case.image_paths[0]) for case in facts.cases if case.image_paths}
         refuse_other_dataset(self._earlier, facts, session.source, set(self._scans.values()))
-        self._take_source, self._take_copy = self._answered("take_source"), self._answered("take_copy")
-        for id in sorted(self._take_source & self._take_copy):
+        self._like = Earlier.read(out)
+        self._answers = Answers(self._answered("take_source"), self._answered("take_copy"))
+        for id in sorted(set(self._answers.source).intersection(self._answers.copy)):
             raise DatasetDoctorError(
                 f"Case {id}: give " + setting("take_source") + " or " + setting("take_copy") + ", not both."
             )
@@ -72,63 +72,54 @@ class Updating:
                 )
         self._matched = match_cases(earlier, {case.id: self._scans[case.id] for case in log.kept})
         self._labels = OwnLabels(earlier, self._matched, [case.id for case in log.kept])
-        like, facts = Earlier.read(earlier.folder), self._session.cases
         for case in log.kept:
-            if not case.labels and case.id not in self._take_source and (own := self._labels.of(case.id)):
+            if not case.labels and case.id not in self._answers.source and (own := self._labels.of(case.id)):
                 case.labels = own[:1]
                 case.split = Split.TEST if case.split is Split.TEST else Split.TRAINING
-                like.keep_folds([case], facts)
+                self._like.keep_folds([case], self._session.cases)
         # The command that wrote the copy can be repeated without moving a case.
         folds = self._session.options.folds
-        return None if folds == len(set(like.folds.values()) - {None}) else folds
+        return None if folds == len(set(self._like.folds.values()) - {None}) else folds
 
     def write(
-        self, plan: Plan, log: Plan, stage: StagingFolder, progress: Progress
+        self, plan: Plan, log: Plan, stage: StagingFolder, cache: WrittenCache | None, progress: Progress
     ) -> list[tuple[CaseJob, WrittenCase]]:
         """What the source gives for each case, whether or not it had to be written."""
-        session, earlier, outcome_for = self._session, self._earlier, plan.outcomes()
-        paths = [paths_for(case, session.cases[case.id].channels, plan) for case in log.kept]
-        jobs = [
-            case_job(case, outcome_for(session.cases[case.id], case.classes), own, plan)
-            for case, own in zip(plan.kept, paths)
-        ]
-        refuse_linked_folders(earlier, [path for own in paths for path in own.all])
-        known = self._still_there(jobs, stage.out)
-        waiting = [job for job in jobs if job.outcome.facts.id not in known]
-        known.update(
-            zip(
-                (job.outcome.facts.id for job in waiting),
-                write_cases(waiting, session.source, stage, session.workers, progress),
-            )
+        session, facts, outcome_for = self._session, self._session.cases, plan.outcomes()
+        paths = {case.id: paths_for(case, facts[case.id].channels, plan) for case in log.kept}
+        self._volumes = [path for own in paths.values() for path in own.all]
+        self._earlier.refuse_linked_folders(self._volumes)
+        jobs = {
+            own.id: case_job(own, outcome_for(facts[own.id], own.classes), paths[own.id], plan) for own in plan.kept
+        }
+        written = self._still_there(jobs, cache)
+        waiting = {id: job for id, job in jobs.items() if id not in written}
+        written.update(
+            zip(waiting, write_cases(list(waiting.values()), session.source, stage, session.workers, progress))
         )
 
-        copy = NextCopy(earlier, self._labels, stage.folder, plan, self._take_source, self._take_copy)
-        cases = [
-            ExportedCase(
-                case,
-                copy.add(case, own, known[case.id], self._matched.get(case.id)),
-                session.cases[case.id].entry.group,
-            )
-            for case, own in zip(log.kept, paths)
-        ]
-        continued = {id(case) for case in self._matched.values()}
-        for case in earlier.cases:
-            if id(case) not in continued:
-                copy.remove(case)
+        copy = NextCopy(self._earlier, self._labels, stage.folder, plan, self._answers)
+        paths = {id: copy.add(id, own, written[id], self._matched.get(id)) for id, own in paths.items()}
+        continued = set(self._matched.values())
+        for gone in (case for case in self._earlier.cases if case not in continued):
+            copy.remove(gone)
+        cases = [ExportedCase(case, paths[case.id], facts[case.id].entry.group) for case in log.kept]
         write_lists(structs.replace(plan, cases=log.cases), cases, session.diagnosis, stage)
         copy.finish()
-        self.summary, self.log_entries = copy.update, {CORRECTED: copy.corrections} if copy.corrections else {}
-        return [(job, known[job.outcome.facts.id]) for job in jobs]
+        self.summary = structs.replace(copy.update, refolded=self._refolded(log))
+        self.log_entries = {CORRECTED: copy.corrections} if copy.corrections else {}
+        return [(job, written[id]) for id, job in jobs.items()]
 
-    def _still_there(self, jobs: Iterable[CaseJob], out: Path) -> dict[str, WrittenCase]:
+    def _still_there(self, jobs: dict[str, CaseJob], cache: WrittenCache | None) -> dict[str, WrittenCase]:
         """The cases that would be written just as they are, and that nobody has touched."""
-        untouched = [job for job in jobs if not self._labels.of(job.outcome.facts.id)]
-        remembered = [] if self._session.options.no_cache else WrittenCache(out).get(untouched)
-        return {
-            job.outcome.facts.id: written
-            for job, written in zip(untouched, remembered)
-            if written and all(map(self._earlier.holds, written.files))
-        }
+        untouched = {id: job for id, job in jobs.items() if not self._labels.of(id)}
+        remembered = zip(untouched, cache.get(untouched.values()) if cache else ())
+        return {id: case for id, case in remembered if case and all(map(self._earlier.holds, case.files))}
+
+    def _refolded(self, log: Plan) -> list[str]:
+        """Folds are numbered without gaps, so one that empties moves those after it."""
+        before = {id: self._like.folds.get(case.id) for id, case in self._matched.items()}
+        return [case.id for case in log.kept if case.trained and before.get(case.id) not in (None, case.fold)]
 
     def publish(self, stage: StagingFolder) -> None:
-        swap(stage, self._earlier)
+        swap(stage, self._earlier, self._volumes)

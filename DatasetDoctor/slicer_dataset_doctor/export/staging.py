@@ -58,6 +58,8 @@ def refuse_unfit_output(out: Path, source: SourcePlaces | None, *, update: bool 
             "Update it from outside." if is_copy(out) and not os.path.ismount(out) else "Name a new folder inside it."
         )
         raise DatasetDoctorError(f"{out}: this folder cannot be replaced in one step. {cure}")
+    if is_copy(out) and not os.access(out, os.W_OK):
+        raise DatasetDoctorError(f"{out}: it is write-protected. Lift that, or choose a new folder.")
     work = stage.root
     if source and (source.reach_into(out) or source.hold(work) or source.reach_into(work)):
         raise DatasetDoctorError(
@@ -67,12 +69,12 @@ def refuse_unfit_output(out: Path, source: SourcePlaces | None, *, update: bool 
 
 class StagingFolder:
     def __init__(self, out: Path) -> None:
-        self.out = out.resolve()
-        self.root = self.out.with_name(f".{self.out.name}.partial")
+        self.out = Path(os.path.realpath(out))  # unlike Path.resolve, it bears a loop of links
+        self.root = self.out.parent / f".{self.out.name}.partial"
         self.folder = self.root / "dataset"
         self._journal = self.root / "finished"
         # Where an update keeps the earlier copy for a moment. Not in the work folder, which anyone may delete.
-        self.previous = self.out.with_name(f".{self.out.name}.previous")
+        self.previous = self.out.parent / f".{self.out.name}.previous"
         self._ready = self.root / "ready"
 
     def finished(self, job: CaseJob) -> WrittenCase | None:

@@ -20,7 +20,7 @@ class WrittenCache:
 
     def __init__(self, out: Path) -> None:
         # Among the facts, with which it expires.
-        self._file = cache_folder() / "facts" / f"{xxhash.xxh3_128_hexdigest(os.fsencode(out))}.written"
+        self._file = cache_folder() / "facts" / f"{xxhash.xxh3_128_hexdigest(os.fsencode(out.resolve()))}.written"
 
     def get(self, jobs: Iterable[CaseJob]) -> list[WrittenCase | None]:
         known: dict[str, WrittenCase] = {}

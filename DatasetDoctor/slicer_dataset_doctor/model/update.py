@@ -23,7 +23,7 @@ class SetAside(Record):
 
 
 class Update(Record):
-    """The first six hold the ids of cases."""
+    """The first seven hold the ids of cases."""
 
     added: list[str] = field(default_factory=list)
     rewritten: list[str] = field(default_factory=list)
@@ -31,6 +31,7 @@ class Update(Record):
     removed: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)  # their labels were corrected or submitted in the copy
     renumbered: list[str] = field(default_factory=list)  # such labels, given the classes' new values
+    refolded: list[str] = field(default_factory=list)  # their fold has another number
     conflicts: list[Conflict] = field(default_factory=list)
     set_aside: list[SetAside] = field(default_factory=list)
     other_files: int = 0  # that someone else put there, and that stay

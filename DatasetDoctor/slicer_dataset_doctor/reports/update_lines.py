@@ -20,6 +20,7 @@ def update_lines(update: Update | None, *, done: bool, everything: bool) -> Iter
         ("removed", update.removed, ", no longer in the source or left out now"),
         ("kept", update.kept, " whose label was corrected or submitted in the copy"),
         ("renumbered", update.renumbered, " whose kept label has the classes' new values"),
+        ("refolded", update.refolded, " whose fold has another number, which earlier weights do not know"),
     )
     for verb, ids, detail in rows:
         if ids:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,14 +38,18 @@ class Origin(Record):
 
     @classmethod
     def of(cls, written: WrittenCase, source: dict[str, str | None], layout: OutputLayout) -> Origin:
-        images, label = images_and_label(written.files, layout)
+        images, label = _images_and_label(written.files, layout)
         return cls(
             source.get(images[0].sources[0]),
             [source.get(path) for path in label.sources] if label else [],
             [image.checksum for image in images],
             label.checksum if label else None,
-            written.voxels,
+            {value: count for value, count in written.voxels.items() if value},
         )
+
+    def has_label_of(self, other: Origin) -> bool:
+        """New values change the written file, and saving it again changes the source's. The label stays the same."""
+        return self.voxels == other.voxels and (self.label == other.label or self.source_labels == other.source_labels)
 
 
 class Correction(Record):
@@ -79,7 +84,7 @@ class _Log(msgspec.Struct):
     corrected: list[Correction] = []
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class EarlierCase:
     id: str
     images: list[str]
@@ -104,10 +109,10 @@ class EarlierCopy:
     def read(cls, folder: Path) -> EarlierCopy:
         listing = listing_of(folder)  # first, so that whatever changes from here on is noticed
         notes = notes_of(folder / DATALIST)
-        log = from_stored(read_json(folder / CHANGE_LOG).value, _Log, CHANGE_LOG_VERSION, folder / CHANGE_LOG)
         if not (notes and notes.cases and notes.layout in list(OutputLayout)):
             raise DatasetDoctorError(f"{folder / DATALIST}: it lacks the notes that clean wrote. " + _START_AFRESH)
         layout = OutputLayout(notes.layout)
+        log = from_stored(read_json(folder / CHANGE_LOG).value, _Log, CHANGE_LOG_VERSION, folder / CHANGE_LOG)
         if not log.cases or not all(_has_an_image(case, layout) for case in log.cases):
             raise DatasetDoctorError(f"{folder / CHANGE_LOG}: it does not list the copy's files. " + _START_AFRESH)
         cases, written = _cases_in(log, layout, listing)
@@ -119,14 +124,20 @@ class EarlierCopy:
         """Whether that very file is there already."""
         return file.path in self.intact and self.written[file.path] == file.checksum
 
+    def refuse_linked_folders(self, paths: Iterable[str]) -> None:
+        """What lies beyond a link is no part of the swap, so neither our files nor these may."""
+        for folder in sorted({parent for path in (*paths, *self.written) for parent in Path(path).parents[:-1]}):
+            if (self.folder / folder).is_symlink():
+                raise DatasetDoctorError(f"{self.folder / folder}: it is a link. Put the folder itself there.")
 
-def images_and_label(files: list[WrittenFile], layout: OutputLayout) -> tuple[list[WrittenFile], WrittenFile | None]:
+
+def _images_and_label(files: list[WrittenFile], layout: OutputLayout) -> tuple[list[WrittenFile], WrittenFile | None]:
     labelled = bool(files) and files[-1].path.startswith(label_folders(layout))
     return (files[:-1], files[-1]) if labelled else (files, None)
 
 
 def _has_an_image(case: _LoggedCase, layout: OutputLayout) -> bool:
-    images, _ = images_and_label(case.files, layout)
+    images, _ = _images_and_label(case.files, layout)
     return bool(images and images[0].sources)
 
 
@@ -134,7 +145,7 @@ def _cases_in(log: _Log, layout: OutputLayout, listing: Listing) -> tuple[list[E
     corrections = {own.id: own for own in log.corrected if own.images is None}
     cases, written = [], {file.path: file.checksum for case in log.cases for file in case.files}
     for case in log.cases:
-        images, label = images_and_label(case.files, layout)
+        images, label = _images_and_label(case.files, layout)
         origin = Origin.of(WrittenCase(case.files, case.voxels_written), log.source, layout)
         correction = corrections.get(case.id)
         if correction and correction.source_label and label:

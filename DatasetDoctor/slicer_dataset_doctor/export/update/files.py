@@ -15,7 +15,7 @@ def listing_of(folder: Path, prefix: str = "") -> Listing:
     with os.scandir(folder) as scan:
         entries = sorted(scan, key=lambda entry: entry.name)
     for entry in entries:
-        status = entry.stat(follow_symlinks=False)
+        status = os.lstat(entry)  # on Windows, the entry's own times can be stale
         if stat.S_ISDIR(status.st_mode):
             listing[prefix + entry.name] = ()
             listing.update(listing_of(Path(entry), f"{prefix}{entry.name}/"))

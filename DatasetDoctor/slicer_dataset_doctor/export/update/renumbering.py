@@ -19,6 +19,8 @@ from ...model.plan import Plan, PlannedClass
 from ...model.wording import listed
 from .earlier_copy import LoggedClass
 
+_VALUES = 2**16
+
 
 class Renumbering:
     """From the values of the earlier copy to those of the plan."""
@@ -32,7 +34,7 @@ class Renumbering:
                 values = self._successors.setdefault(own.new, [])
                 values += [] if entry.value in values else [entry.value]
         # A new class counts too, since its value may have been drawn as something else.
-        self.changes = any(self._successors.get(value) != [value] for value in {*self._successors, *self._names})
+        self._changes = any(self._successors.get(value) != [value] for value in {*self._successors, *self._names})
         self.moves = any(values != [value] for value, values in self._successors.items())
 
     def counts(self, voxels: dict[int, int]) -> dict[int, int]:
@@ -49,7 +51,7 @@ class Renumbering:
 
         With `sure`, a value whose meaning is in doubt is taken as it comes.
         """
-        if not (self.changes or convert):
+        if not (self._changes or convert):
             return False
         cure = " Nothing was changed. Correct or remove that file"
         cure += ", or give " + setting("take_source", case) + "." if case else "."
@@ -61,7 +63,9 @@ class Renumbering:
             raise DatasetDoctorError(f"{file}: this label has to be rewritten. {error}" + cure) from error
         tables, moved = [], False
         for number, voxels in enumerate(layers):
-            stored = [int(value) for value in np.unique(voxels)]
+            present = np.zeros(_VALUES, bool)
+            present[voxels] = True
+            stored: list[int] = np.flatnonzero(present).tolist()
             # A segment goes by its name, as everywhere.
             earlier = [self._by_name.get(folded_name(names.get((number, value), "")), value) for value in stored]
             if not sure and (doubt := next(filter(None, map(self._doubt, earlier)), None)):
@@ -73,7 +77,9 @@ class Renumbering:
             return False
         merged = np.zeros(layers[0].shape, np.uint8 if max(max(new) for _, new in tables) < 256 else np.uint16)
         for voxels, (stored, new) in zip(layers, tables):
-            layer = np.array(new, merged.dtype)[np.searchsorted(stored, voxels)]
+            table = np.zeros(_VALUES, merged.dtype)
+            table[stored] = new
+            layer = table[voxels]
             if ((merged != layer) & (merged != 0) & (layer != 0)).any():
                 raise DatasetDoctorError(f"{file}: this label has to be rewritten, but its segments overlap." + cure)
             np.maximum(merged, layer, out=merged)
@@ -111,7 +117,7 @@ def _read(file: Path) -> tuple[list[Array], Grid, dict[tuple[int, int | None], s
         if header.holds_volumes or not header.grid.usable:
             raise UnreadableError("It is not one label map on a usable grid.")
         data = VolumeData.of(header, volume.load(), header.grid)
-    for voxels in data.channels:
-        if not (voxels.min() >= 0 and voxels.max() < 2**16 and (voxels == voxels.astype(np.uint16)).all()):
-            raise UnreadableError("Not all of its values are whole numbers from 0 to 65,535.")
-    return data.channels, data.grid, {(own.layer, own.value): own.name for own in data.segments}
+    layers = [voxels.astype(np.uint16) for voxels in data.channels if voxels.min() >= 0 and voxels.max() < _VALUES]
+    if len(layers) < len(data.channels) or not all(map(np.array_equal, layers, data.channels)):
+        raise UnreadableError("Not all of its values are whole numbers from 0 to 65,535.")
+    return layers, data.grid, {(own.layer, own.value): own.name for own in data.segments}

@@ -1,6 +1,7 @@
 """Puts the next copy in the place of the earlier one, by two renames. `StagingFolder.recover` mends a kill between."""
 
-import shutil
+import stat
+from collections.abc import Collection
 from contextlib import suppress
 
 from ...model.errors import DatasetDoctorError
@@ -12,26 +13,36 @@ from .files import carry, listing_of
 from .own_labels import is_label
 
 
-def swap(stage: StagingFolder, earlier: EarlierCopy) -> None:
+def swap(stage: StagingFolder, earlier: EarlierCopy, volumes: Collection[str]) -> None:
+    """`volumes` are the paths of the next copy's cases."""
     for folder in ("", *(path for path, state in earlier.listing.items() if not state)):
         with suppress(OSError):  # the folder has gone, or the file system has no modes
-            shutil.copymode(stage.out / folder, stage.folder / folder)
+            (stage.folder / folder).chmod(stat.S_IMODE((stage.out / folder).stat().st_mode) | stat.S_IRWXU)
     stage.mark_as_ready()
     try:
-        stage.out.rename(stage.previous)
-        _catch_up(stage, earlier)  # only now can nobody write to it any more
+        _move_away(stage)  # from here on, nobody writes to it
+        _catch_up(stage, earlier, {*volumes, *earlier.written, CHANGE_LOG, *side_file_names(earlier.layout)})
         stage.folder.rename(stage.out)
     finally:
         stage.settle()
 
 
-def _catch_up(stage: StagingFolder, earlier: EarlierCopy) -> None:
+def _move_away(stage: StagingFolder) -> None:
+    try:
+        stage.out.rename(stage.previous)
+    except PermissionError as error:  # as on Windows, while any file in it is open
+        raise DatasetDoctorError(
+            f"{stage.out}: it cannot be replaced ({error.strerror}), and stays as it was. "
+            "Stop whatever is using it, such as MONAI Label, and run the update again."
+        ) from error
+
+
+def _catch_up(stage: StagingFolder, earlier: EarlierCopy, ours: set[str]) -> None:
     """With what a running server has written meanwhile."""
-    now, lists = listing_of(stage.previous), (CHANGE_LOG, *side_file_names(earlier.layout))
+    now = listing_of(stage.previous)
     for path in [path for path in {**earlier.listing, **now} if earlier.listing.get(path) != now.get(path)]:
         to = stage.folder / path
-        ours = path in earlier.written or path in lists or path.startswith(f"{SET_ASIDE}/")
-        if ours or is_label(path, earlier.layout) or (to.is_file() and path not in earlier.listing):
+        if path in ours or is_label(path, earlier.layout) or path.startswith(f"{SET_ASIDE}/"):
             raise DatasetDoctorError(
                 f"{stage.out / path}: it changed during the update, so the copy stays as it was. Run the update again."
             )
