@@ -61,7 +61,7 @@ def test_an_excluded_case_is_in_no_check_and_no_copy(src, out):
 def test_with_every_case_excluded_there_is_nothing_to_train_on(src, out):
     review(pairs(src), exclude=["case_0", "case_1", "case_2"])
     assert "Nothing to train on: every case is excluded" in str(check(src, report=out.with_suffix(".html")))
-    assert (run("clean", src, out).exit_code, out.exists()) == (1, False)
+    assert (run("clean", src, out).exit_code, out.exists()) == (2, False)
 
 
 def test_a_list_shares_the_review_of_its_folder_and_a_review_is_no_case(src):
@@ -178,7 +178,7 @@ def test_a_source_that_changes_under_an_edit_is_a_question(src, out, answer):
 def test_a_corrected_label_that_is_gone_is_a_question(src):
     redraw(opened(pairs(src)), smaller())
     (src / LABEL).unlink()
-    assert only(check(src), "correction-conflict").kind == "gone"
+    assert [(own.rule, own.kind) for own in check(src).errors] == [("correction-conflict", "gone")]
     with pytest.raises(DatasetDoctorError, match="put back"):
         review(src, keep_edit="case_1")
     assert review(src, drop_edit="case_1").report.ok

@@ -161,10 +161,15 @@ class Session:
         other.report = other.report_on(self.diagnosis)
         return other
 
-    def check(self, progress: Progress | None = None, known: dict[str, CaseFacts] | None = None) -> Report:
+    def check(
+        self,
+        progress: Progress | None = None,
+        known: dict[str, CaseFacts] | None = None,
+        cache: FactsCache | None = None,
+    ) -> Report:
         """The files are measured once, and the rules run each time. For `known`, see `measure_dataset`."""
         if self.unreviewed:
-            self._measure(self.unreviewed, progress or silent, known)
+            self._measure(self.unreviewed, progress or silent, known, cache)
         with_new_classes(self.options, facts := self._facts({}))
         # What a person has redrawn or renamed says more than its source.
         only_fixed = (id for id, made in self.changes.items() if all(own.rule != BY_HAND for own in made))
@@ -175,10 +180,12 @@ class Session:
         self.report = self.report_on(self.diagnosis)
         return self.report
 
-    def _measure(self, source: Source, progress: Progress, known: dict[str, CaseFacts] | None) -> None:
+    def _measure(
+        self, source: Source, progress: Progress, known: dict[str, CaseFacts] | None, cache: FactsCache | None
+    ) -> None:
         cached, name = known is None and not (self.options.no_cache or self.in_viewer), "hidden" if self.key else ""
         if not self._of_files:
-            cache = FactsCache(self.dataset.root, source, name) if cached else None
+            cache = FactsCache(self.dataset.root, source, name) if cached else cache
             self._of_files = measure_dataset(self.dataset, source, self.workers, progress, cache, known).by_id
             if self.review:
                 self.review.attach(self._of_files.values(), self.dataset.root, self.key)
@@ -286,10 +293,10 @@ class Session:
             _follow(table, plan)
             table = None
         earlier = Earlier.read(options.like) if options.like and like else None
-        if earlier and not (options.labels or self.saved_plan):
+        if earlier and not (options.labels or self.saved_plan or table):
             earlier.refuse_other_names(plan, self.key.classes if self.key else {})
         if earlier:
-            earlier.carry_over_to(plan, before.by_id)
+            earlier.carry_over_to(plan, before.by_id, table)
         # A class table wins over the settings file, and a flag over both.
         kept, after = len(earlier.classes) if earlier else 0, options.given if table else frozenset[str]()
         self._order_classes(plan, {"out_labels", "priority"} - after, kept)
@@ -403,9 +410,12 @@ class Session:
     def export(self, out: Path, progress: Progress | None = None, commands: CommandLines | None = None) -> CleanResult:
         """Write the repaired copy, and check it."""
         from .exporting import export
+        from .following import session_following, worded_for_update
 
-        result = export(self, out, progress or silent)
-        return replace(result, _steps=tuple(steps_after_clean(self, result, commands)))
+        with worded_for_update(self.options):
+            session = session_following(self, out)
+            result = export(session, out, progress or silent)
+        return replace(result, _steps=tuple(steps_after_clean(session, result, commands)))
 
     def save_page(self, path: Path, progress: Progress | None = None) -> Path:
         refuse_linked_page(self, path)

@@ -7,9 +7,10 @@ from ..model.diagnosis import Accepted, Diagnosis
 from ..model.edits import Fill
 from ..model.facts import CaseFacts
 from ..model.finding import Grade
-from ..model.plan import Plan, PlannedCase, PlannedFix
+from ..model.plan import Plan, PlannedCase, PlannedClass, PlannedFix
 from ..model.review import CaseDecision, Decisions, Status
 from ..model.version import VERSION
+from ..repair.earlier import absent_key
 from .case_writer import WrittenCase
 
 CHANGE_LOG_VERSION = 1
@@ -21,7 +22,7 @@ def change_log(plan: Plan, source: Diagnosis, written: dict[str, WrittenCase], a
     return {
         "version": CHANGE_LOG_VERSION,
         "datasetdoctor": VERSION,
-        "classes": [{"name": entry.name, "old": entry.source_value, "new": entry.value} for entry in plan.classes],
+        "classes": [_class(entry) for entry in plan.classes],
         "priority": [names[key] for key in plan.priority],
         "assumptions": [own.to_dict() for own in source.assumptions],
         "passed_over": [files.to_dict() for files in source.facts.dataset.passed_over],
@@ -45,6 +46,11 @@ def _excluded(review: Decisions) -> list[dict[str, Any]]:
         return {"id": id, "files": list(case.files), "reasons": [_fix(reason)]}
 
     return [entry(id, review.cases[id]) for id in review.with_status(Status.EXCLUDED)]
+
+
+def _class(entry: PlannedClass) -> dict[str, Any]:
+    renamed = {"key": entry.key} if entry.key not in (entry.name, absent_key(entry.name)) else {}
+    return {"name": entry.name, "old": entry.source_value, "new": entry.value, **renamed}
 
 
 def _fix(fix: PlannedFix) -> dict[str, Any]:
