@@ -164,7 +164,7 @@ class User:
             place = table.visualItemRect(table.item(shown.index(name), 2)).center()
             QTest.mouseClick(table.viewport(), Qt.LeftButton, Qt.ControlModifier if number else Qt.NoModifier, place)
 
-    def edit_class(self, name, heading, text):
+    def edit_class(self, name, heading, text, *, until=None):
         table = self._reach("classes")
         headings = [table.horizontalHeaderItem(n).text().replace("\n", " ") for n in range(table.columnCount())]
         table.setCurrentCell([row[0] for row in self.classes()].index(name), headings.index(heading))
@@ -173,7 +173,7 @@ class User:
         editor.setText(str(text))
         QTest.keyClick(editor, Qt.Key_Return)
         QTest.qWait(5)
-        self.wait()
+        self.wait(until)
 
     def children(self):
         """The panel's processes that are still running."""

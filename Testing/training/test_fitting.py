@@ -1,14 +1,16 @@
 """The settings and lists that MONAI Label is given."""
 
 import numpy as np
+import pytest
 
 from builders import entries, organs, pairs, save, save_json, scan
-from slicer_dataset_doctor import check
+from slicer_dataset_doctor import DatasetDoctorError, check, train_check
 from slicer_dataset_doctor.formats.reading import Folder
 from slicer_dataset_doctor.model.options import Model
 from slicer_dataset_doctor.training.fitting import Fit, fit, trained_cases
 from slicer_dataset_doctor.training.monai_label.app_folder import published_weights, write_app
 from slicer_dataset_doctor.training.monai_label.split import Lists, split_cases
+from slicer_dataset_doctor.training.trial.planning import handoff_pipeline
 
 
 def fitted(folder, model="segmentation", **options):
@@ -53,3 +55,19 @@ def test_weights_for_other_labels_are_set_aside(out):
     write({"spleen": 1})
     assert not weights.exists()
     assert [path.read_bytes() for path in out.glob("model-until-*/*.pt")] == [b"liver"]
+
+
+@pytest.mark.parametrize("model", list(Model))
+def test_the_check_of_a_model_has_the_settings_of_its_hand_off(src, model):
+    diagnosis = check(pairs(src), modality="ct")._diagnosis
+    pipeline = handoff_pipeline(diagnosis, Folder(src), 0, model)
+    tried = (own and tuple(own) for own in (pipeline.patch, pipeline.spacing, pipeline.window))
+    assert Fit(*tried) == fitted(src, model, modality="ct")
+    assert pipeline.batch_size == 1
+
+
+def test_the_check_of_a_model_refuses_what_its_hand_off_would(src):
+    with pytest.raises(DatasetDoctorError, match="does not fit the segmentation network"):
+        train_check(pairs(src), model="segmentation", patch=12)
+    with pytest.raises(DatasetDoctorError, match="does not go with nnunet"):
+        train_check(src, model="deepedit", trainer="nnunet")

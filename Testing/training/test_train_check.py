@@ -56,6 +56,12 @@ def test_monai_label_pads_a_small_case(src):
     assert report.trial.batch_shape == [2, 1, 32, 32, 24]
 
 
+def test_deepedit_is_tried_on_whole_scans_as_the_hand_off_resizes_them(src):
+    report = train_check(pairs(src), model="deepedit", device="cpu")
+    assert report.trial.batch_shape == [1, 1, 32, 32, 32]
+    assert report.conclusion == "Training works: every case loads, and the model starts to learn."
+
+
 def test_two_channels_train_with_workers_that_start_as_on_windows(src, tmp_path):
     listed = [{**entry, "image": [entry["image"], f"t2/{n}.nrrd"]} for n, entry in enumerate(entries(2))]
     for n in range(2):

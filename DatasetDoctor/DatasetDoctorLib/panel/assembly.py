@@ -8,15 +8,22 @@ from .check_section import CheckSection
 from .choose_section import ChooseSection
 from .classes_section import ClassesSection
 from .export_section import ExportSection
+from .exporter import Exporter
 from .panel import Panel
 from .training_section import TrainingSection
+
+
+def _export_and_training(panel: Panel) -> None:
+    exporter = Exporter(panel)
+    ExportSection(panel, exporter)
+    TrainingSection(panel, exporter)
+
 
 _SECTIONS: tuple[Callable[[Panel], object], ...] = (
     ChooseSection,
     CheckSection,
     ClassesSection,
-    ExportSection,
-    TrainingSection,
+    _export_and_training,
 )
 
 

@@ -24,22 +24,25 @@ def _control(setting: Setting) -> str:
         "batch_size": _('"Batch size" in step 1'),
         "window": _('"Intensity window" in step 1'),
         "images": _('"Use as" in step 1 (for a folder, "images" and "masks" in its datasetdoctor.toml)'),
-        "priority": _('"Overlap rank" in the class table (or "priority" in datasetdoctor.toml)'),
-        "to": _("the layout"),
+        "priority": _('"Overlap rank" in the class table'),
+        "to": _('"Layout" in step 4'),
         "allow_lossy": _('"Also fix"'),
-        "file_format": _("the format"),
+        "file_format": _('"Format" in step 4'),
         "python": _('"Python" in step 5'),
-        "device": _("Device"),
+        "device": _('"Device" in step 5'),
+        "model": _('"Model" in step 5'),
         "workers": _('"Workers" in step 5'),
         "max_cases": _('"Cases" in step 5'),
-        "server": _('"Server" in step 6'),
+        "server": _('"Server" in step 5'),
         "overwrite": _('"Replace its labels"'),
     }
     buttons = {
         "ignore": _('"Accept"'),
         "set-up-training": _('"Set up training"'),
+        "train-check": _('"Check training"'),
+        "app": _("the copy's folder in step 4, beside which it lies"),
         "explain": _('"Explain a training error"'),
-        "clean": _("First export it for MONAI Label."),
+        "clean": _("First export it for MONAI Label, in step 4."),
     }
     if setting.name in controls:
         return f"{controls[setting.name]} {setting.value}".strip()

@@ -61,3 +61,15 @@ def outcome(result: CleanResult) -> tuple[str, str, str]:
         lines.append(_("To see the rest, look in step 2, or choose the copy in step 1 and check it."))
     details = "\n".join(filter(None, (*lines, wording.not_checked(report), wording.next_steps(verdict))))
     return plain(verdict.headline), _("Exported. {verdict}").format(verdict=verdict.summary), details
+
+
+def needs_a_look(result: CleanResult) -> bool:
+    """The cases that are left out were agreed to beforehand."""
+    return bool(result.report and not result.report.ok)
+
+
+def in_short(result: CleanResult) -> str:
+    """For the training step, to which an export moves on."""
+    text = _("The copy {name} has {cases}. {verdict}. Later edits reach it before any training.")
+    cases = counted(len(result._plan.kept), "case")
+    return text.format(name=result.out.name, cases=cases, verdict=plain(result._verdict.headline))

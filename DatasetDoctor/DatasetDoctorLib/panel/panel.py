@@ -99,10 +99,16 @@ class Panel:
         self._sections[name] = section
         return section
 
+    def add_part(self, name: str, section: Section, *, independent: bool = False) -> Section:
+        """Work of its own within a section. The caller places its body, and its runner's widget."""
+        body = widgets.column()
+        self._sections[name] = Section(section.frame, body, body.layout(), Runner(name, self.changed), independent)
+        return self._sections[name]
+
     def go_to(self, name: str) -> None:
         """Show the step at hand, and fold the others away."""
-        for own, section in self._sections.items():
-            section.frame.collapsed = own != name
+        for section in self._sections.values():
+            section.frame.collapsed = section.frame is not self._sections[name].frame
 
     def on_change(self, listener: Callable[[], None]) -> None:
         """Called after anything that a section may show has changed: settings, results, the scene, work."""

@@ -22,10 +22,14 @@ class Runner:
         self._stage = widgets.label(f"{name}Stage")
         self._bar = widgets.named(qt.QProgressBar(), f"{name}Progress")
         self._bar.format = "%v / %m"
-        cancel = widgets.button(f"{name}Cancel", _("Cancel"), _("Stop this work."), self.cancel)
-        self.widget = widgets.row(self._stage, self._bar, cancel)
+        self._cancel = widgets.button(f"{name}Cancel", _("Cancel"), _("Stop this work."), self.cancel)
+        self.widget = widgets.row(self._stage, self._bar, self._cancel)
         self.widget.visible = False
         self._timer = widgets.timer(self.widget, self._advance)
+
+    def rename_cancel(self, text: str, tooltip: str) -> None:
+        """For work that is meant to go on until the user ends it."""
+        self._cancel.text, self._cancel.toolTip = text, widgets.as_tooltip(tooltip)
 
     @property
     def busy(self) -> bool:

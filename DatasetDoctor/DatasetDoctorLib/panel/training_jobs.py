@@ -1,52 +1,73 @@
-"""The training sections' work. It runs in a child of Slicer, so it imports neither Qt nor Slicer."""
+"""The training section's work. It runs in a child of Slicer, so it imports neither Qt nor Slicer."""
+
+from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from slicer_dataset_doctor.model.finding import Finding
+import slicer_dataset_doctor as doctor
+from slicer_dataset_doctor.model.finding import Finding, Severity
 from slicer_dataset_doctor.model.progress import Progress
+from slicer_dataset_doctor.model.wording import counted, listed, sized
 
 
 class Answer(NamedTuple):
     headline: str
-    text: str
-    findings: tuple[Finding, ...] = ()  # those that only a trainer can show
+    advice: tuple[str, ...] = ()
+    details: str = ""  # as the command line has it
+    findings: tuple[Finding, ...] = ()  # those that explain the headline
 
 
 def check_training(path: Path, options: dict[str, Any], progress: Progress) -> Answer:
-    from slicer_dataset_doctor import train_check
-
-    report = train_check(path, progress=progress, **options)
+    report = doctor.train_check(path, progress=progress, **options)
     trial = report.trial
-    tried = f"{len(trial.cases_tried):,} of {trial.cases:,} tried on the {trial.device_name}."
-    return Answer(f"{report._verdict.summary} {tried}", report.to_text(), _seen(report.findings))
+    advice = [f"{len(trial.cases_tried):,} of {counted(trial.cases, 'case')} tried on the {trial.device_name}."]
+    if trial.patch and "model" in options:
+        size = f"{sized(trial.patch)} voxels" + (f" of {sized(trial.spacing)} mm" if trial.spacing else "")
+        advice.append(f'"Start training" uses the same settings: {size}, {trial.batch_size} at a time.')
+    if trial.device_remark:
+        advice.append('The graphics card could not be used, so training will be slow. "Details" says why.')
+    if trial.largest_batch is not None:
+        advice.append(f"The largest batch that fits is {trial.largest_batch}.")
+    return Answer(report.conclusion, tuple(advice), report.to_text(), _telling(report.findings))
 
 
 def hand_off(path: Path, options: dict[str, Any], on_serving: Callable[[Answer], None], progress: Progress) -> Answer:
-    """While its server runs it cannot return, so it gives its answer to `on_serving`."""
-    from slicer_dataset_doctor import handoff
+    """While its server runs it cannot return, so it gives its answers to `on_serving`."""
 
-    with handoff(path, progress=progress, **options) as report:
+    def ready(url: str) -> None:
+        if options["train"]:
+            on_serving(Answer(f"MONAI Label is training, at {url}.", ("This can take hours. Keep Slicer open.",)))
+
+    with doctor.handoff(path, progress=progress, on_ready=ready, **options) as report:
+        details, findings = report.to_text(), _telling(report.findings)
         if not report.ok:
             report.stop()
-            headline = "The hand-off met errors." if report.url else "Nothing was handed off: the dataset has errors."
-            return Answer(headline, report.to_text(), _seen(report.findings))
-        answer = Answer(f"Enter {report.url} in the MONAI Label module.", report.to_text(), _seen(report.findings))
+            headline = "MONAI Label met errors." if report.url else "Nothing was started: the dataset has errors."
+            return Answer(headline, (), details, findings)
+        headline = "Training has finished, and the model is ready." if options["train"] else "MONAI Label is ready."
+        advice = (f"To use it, open the MONAI Label module and enter {report.url} as the server.",)
         if not report.serving:
-            return answer
-        on_serving(answer)
+            return Answer(headline, advice, details, findings)
+        on_serving(Answer(headline, advice, details, findings))
         progress(f"Serving at {report.url}", 1, 1)
         report.wait()
-    return Answer("MONAI Label has stopped by itself. See server.log in its app folder.", answer.text)
+    return Answer("MONAI Label has stopped by itself.", ('"Details" names the folder that has its log.',), details)
 
 
 def explain(log: str, path: Path | None, options: dict[str, Any], progress: Progress) -> Answer:
-    from slicer_dataset_doctor import explain_log
+    explanation = doctor.explain_log(log, path, progress=progress, **options)
+    advice = [f"{number}. {cause.text}" for number, cause in enumerate(explanation.causes, start=1)]
+    advice = ["Likely causes, in order:", *advice] if advice else []
+    if explanation.findings:
+        advice.append(f"At fault: {listed(explanation.cases, most=12) or 'the dataset as a whole'}.")
+    elif advice and path:
+        advice.append("None of these was found in the dataset.")
+    headline = explanation.meaning or "This error is not known."
+    return Answer(headline, tuple(advice), explanation.to_text(), explanation.findings)
 
-    explanation = explain_log(log, path, progress=progress, **options)
-    return Answer(explanation.meaning or "This error is not known.", explanation.to_text(), explanation.findings)
 
-
-def _seen(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
-    return tuple(finding for finding in findings if finding.observed)
+def _telling(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
+    """What only a trainer can show, and the errors."""
+    return tuple(finding for finding in findings if finding.observed or finding.severity is Severity.ERROR)

@@ -45,7 +45,7 @@ def cure(finding: Finding, *, here: bool) -> str:
 
 
 def next_steps(verdict: Verdict) -> str:
-    places = {"clean": _("(step 4)"), "train-check": _("(step 5)"), "handoff": _("(step 6)")}
+    places = {"clean": _("(step 4)"), "train-check": _("(step 5)"), "handoff": _("(step 5)")}
     steps = (f"{plain(step.text)} {places.get(step.job, '')}".strip() for step in verdict.steps)
     return "\n".join([_("What to do next:"), *(f"- {step}" for step in steps)]) if verdict.steps else ""
 

@@ -1,7 +1,8 @@
 """The `handoff` job: check a cleaned folder, give it to MONAI Label, and train on request."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,7 @@ _EPOCHS = 50  # MONAI Label's own default
 @dataclass
 class HandoffArguments(HandoffOptions):
     path: PathArgument
+    on_ready: Callable[[str], object] | None = field(default=None, kw_only=True)
 
 
 @takes(HandoffArguments)
@@ -46,6 +48,7 @@ def handoff(given: HandoffArguments) -> HandoffReport:
 
     The options are the command's flags, as in `handoff("out", model="deepedit", train=True, epochs=5)`.
     A dataset with errors is not handed off. Use the result in a `with`, or call its `stop`, to end the server.
+    `on_ready` gets the server's address once the cases are there, before any training.
     An exception from `progress` cancels the job. Raises DatasetDoctorError if it cannot run.
     """
     path, given.trainer = as_path(given.path), Trainer.MONAI_LABEL
@@ -60,7 +63,8 @@ def handoff(given: HandoffArguments) -> HandoffReport:
     if not real.report.ok:
         return HandoffReport(**vars(shown.with_key_saved(shown.report)), delivery=None)
     given.batch_size = real.options.batch_size
-    lists, server = _lists(real.diagnosis), None
+    fitting.refuse_unfit_for_monai_label(real.diagnosis)
+    lists, server = split_cases(fitting.trained_cases(real.diagnosis)), None
     with ExitStack() as on_failure:
         if given.server:
             delivery, seen = _upload(given, real.diagnosis, real.source, lists)
@@ -74,21 +78,20 @@ def handoff(given: HandoffArguments) -> HandoffReport:
 
 
 def _serve(
-    given: HandoffOptions, diagnosis: Diagnosis, source: Source, lists: Lists, on_failure: ExitStack
+    given: HandoffArguments, diagnosis: Diagnosis, source: Source, lists: Lists, on_failure: ExitStack
 ) -> tuple[Child, Delivery, list[Observation]]:
     model, studies = given.model or Model.SEGMENTATION, diagnosis.facts.dataset.root.absolute()
     # MONAI Label pastes this path into its log settings, where a double quote breaks the JSON.
     app = (given.app or studies.with_name(studies.name.replace('"', "_") + "-monailabel") / model).absolute()
     if '"' in str(app):
         raise DatasetDoctorError(
-            f"{app}: MONAI Label cannot start in a path with a double quote. Name another with --app."
+            f"{app}: MONAI Label cannot start in a path with a double quote. Name another with " + setting("app") + "."
         )
     if SourcePlaces(studies, (), whole=True).hold(app):
-        raise DatasetDoctorError(f"--app: {app} lies inside the dataset. Choose a folder outside it.")
+        raise DatasetDoctorError(setting("app") + f": {app} lies inside the dataset. Choose a folder outside it.")
     python = choose_interpreter(given.python, "monailabel")
     port = free_port(given.port)
-    fit = fitting.fit(diagnosis, source, model)
-    fitting.refuse_unfit_patch(fit.patch, model)
+    fit = fitting.fit_for_handoff(diagnosis, source, model)
     app_folder.write_app(app, model, _labels(diagnosis), fit, lists, source)
     server, client = start_server(python, app, studies, port, given.progress or silent)
     on_failure.callback(server.stop)
@@ -102,7 +105,7 @@ def _serve(
 
 
 def _upload(
-    given: HandoffOptions, diagnosis: Diagnosis, source: Source, lists: Lists
+    given: HandoffArguments, diagnosis: Diagnosis, source: Source, lists: Lists
 ) -> tuple[Delivery, list[Observation]]:
     client = Client(given.server or "")
     model = upload.agreeing_model(client, given.model, _labels(diagnosis))
@@ -125,8 +128,10 @@ def _upload(
 
 
 def _trained(
-    given: HandoffOptions, client: Client, model: str, lists: dict[str, Any]
+    given: HandoffArguments, client: Client, model: str, lists: dict[str, Any]
 ) -> tuple[Training | None, list[Observation]]:
+    if given.on_ready:
+        given.on_ready(client.url)
     if not given.train:
         return None, []
     request = {**lists, "train_batch_size": given.batch_size or 1}
@@ -139,18 +144,6 @@ def _delivery(client: Client, model: str, lists: Lists, **more: Any) -> Delivery
 
 def _labels(diagnosis: Diagnosis) -> dict[str, int]:
     return {entry.name: entry.stored for entry in diagnosis.expected.classes.classes}
-
-
-def _lists(diagnosis: Diagnosis) -> Lists:
-    root, classes = diagnosis.facts.dataset.root, diagnosis.expected.classes
-    cases = fitting.trained_cases(diagnosis)
-    if not cases or not classes.classes:
-        raise DatasetDoctorError(f"{root}: no case has a structure to train on.")
-    if any(case.channels > 1 for case in cases):
-        raise DatasetDoctorError(f"{root}: its cases have several channels, and MONAI Label takes one.")
-    if classes.regions or any(entry.ignore for entry in classes.classes):
-        raise DatasetDoctorError(f"{root}: it has regions or an ignore label, which only nnU-Net understands.")
-    return split_cases(cases)
 
 
 def _refuse_contradictions(given: HandoffOptions) -> None:

@@ -133,6 +133,7 @@ class TrainCheckOptions(TrainingOptions):
     workers: Option[int, int] = Option(values.integer(0, 256), "N", "The data loader's processes. Default: 0.")
     max_cases: Option[int, int] = Option(values.integer(1), "N", "Try only this many cases, the riskiest first.")
     find_batch_size: Option[bool, bool] = Option(values.switch, None, "Find the largest batch that fits the GPU.")
+    model: Option[Model, Model] = values.choice(Model, "Use the settings that handoff would give this model.")
 
 
 @dataclass(kw_only=True)

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from ..model.errors import DatasetDoctorError
 from ..model.finding import NotChecked, Severity
 from ..model.message import setting
+from ..model.options import Trainer
 from ..model.progress import silent
 from ..reports.train_report import TrainReport, Trial
 from ..training.causes import with_observations
 from ..training.child.job import Job
-from ..training.fitting import trained_cases
+from ..training.fitting import refuse_unfit_for_monai_label, trained_cases
 from ..training.interpreter import choose_interpreter
 from ..training.trial import planning
 from ..training.trial.outcome import Outcome
@@ -38,8 +39,14 @@ def train_check(given: TrainCheckArguments) -> TrainReport:
     torch is imported only by a child process. An exception from `progress` cancels the job and ends that child.
     Raises DatasetDoctorError if it cannot run.
     """
+    if given.model:
+        if given.trainer not in (None, Trainer.MONAI_LABEL):
+            raise DatasetDoctorError(
+                setting("model") + f" is one of MONAI Label's, and does not go with {given.trainer}."
+            )
+        given.trainer = Trainer.MONAI_LABEL
     session = Session.open(as_path(given.path), given)
-    python = choose_interpreter(given.python, "monai")
+    python = choose_interpreter(given.python, "monailabel" if given.model else "monai")
     session.trainer_reads_folder = False
     session.check(given.progress)
     diagnosis, source = session.diagnosis, session.source
@@ -47,7 +54,12 @@ def train_check(given: TrainCheckArguments) -> TrainReport:
     if not cases and not any(finding.severity is Severity.ERROR for finding in diagnosis.findings):
         cause = _UNTRIABLE if trained else "No image has a label."
         raise DatasetDoctorError(f"{session.path}: no case can be tried. {cause}")
-    pipeline = planning.pipeline_for(diagnosis, source, given.workers or 0)
+    if given.model:
+        if session.report.ok:  # as in the hand-off, errors come first
+            refuse_unfit_for_monai_label(diagnosis)
+        pipeline = planning.handoff_pipeline(diagnosis, source, given.workers or 0, given.model)
+    else:
+        pipeline = planning.pipeline_for(diagnosis, source, given.workers or 0)
     candidates, search = list(planning.candidates(cases, diagnosis.facts.dataset, source)), bool(given.find_batch_size)
     job = Job(pipeline, [candidate.item for candidate in candidates], given.device or "auto", search, {})
     outcome = Outcome(run_trial(python, job, given.progress or silent), candidates, source)

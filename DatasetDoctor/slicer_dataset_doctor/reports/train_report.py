@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ..model.wording import counted, sized
+from ..model.wording import counted, listed, sized
 from .as_text import hanging, report_text
 from .report import Report
 
@@ -12,6 +12,7 @@ _PIPELINES = {
     "plain": "plain MONAI",
     "regions": "ClinicaDL's region boxes",
     "monailabel": "MONAI Label's segmentation",
+    "deepedit": "MONAI Label's deepedit without its clicks",
     "auto3dseg": "like Auto3DSeg's",
     "nnunet": "like nnU-Net's",
 }
@@ -53,6 +54,25 @@ class TrainReport(Report):
     """All that `check` finds, and what real MONAI did with the cases."""
 
     trial: Trial
+
+    @property
+    def conclusion(self) -> str:
+        """Whether the dataset trains, in a sentence."""
+        trial, failures = self.trial, [finding for finding in self.errors if finding.observed]
+        if failures and all(finding.of_setting for finding in failures):
+            return "Training would fail on this computer with these settings."
+        if failures:
+            cases = dict.fromkeys(id for finding in failures for id in finding.cases)
+            return f"Training would fail on {listed(cases, most=4)}." if cases else "Training would fail."
+        if not trial.steps:
+            return "Training could not start."
+        if self.errors:
+            return f"Training runs, but {counted(len(self.errors), 'error')} in the data would spoil it."
+        if any(finding.rule == "train-loss-flat" for finding in self.findings):
+            return "Training runs, but the model learned nothing in a short trial."
+        if len(trial.cases_tried) < trial.cases:
+            return "Training works on the cases that were tried."
+        return "Training works: every case loads, and the model starts to learn."
 
     def to_dict(self) -> dict[str, Any]:
         return {**super().to_dict(), "training": asdict(self.trial)}

@@ -45,9 +45,22 @@ def fit(diagnosis: Diagnosis, source: Source, model: Model = Model.SEGMENTATION)
     return Fit(patch, spacing, window)
 
 
-def refuse_unfit_patch(patch: Index, model: Model) -> None:
+def fit_for_handoff(diagnosis: Diagnosis, source: Source, model: Model) -> Fit:
+    """The hand-off and its training check both get their settings here."""
+    fitted = fit(diagnosis, source, model)
     if model is Model.SEGMENTATION:
-        _divisible(patch, (8, 8, 8), 16, model)
+        _divisible(fitted.patch, (8, 8, 8), 16, model)
+    return fitted
+
+
+def refuse_unfit_for_monai_label(diagnosis: Diagnosis) -> None:
+    root, classes, cases = diagnosis.facts.dataset.root, diagnosis.expected.classes, trained_cases(diagnosis)
+    if not cases or not classes.classes:
+        raise DatasetDoctorError(f"{root}: no case has a structure to train on.")
+    if any(case.channels > 1 for case in cases):
+        raise DatasetDoctorError(f"{root}: its cases have several channels, and MONAI Label takes one.")
+    if classes.regions or any(entry.ignore for entry in classes.classes):
+        raise DatasetDoctorError(f"{root}: it has regions or an ignore label, which only nnU-Net understands.")
 
 
 def _divisible(patch: Index, strides: Index, least: int, model: Model) -> Index:

@@ -17,7 +17,7 @@ class Item:
 
 @dataclass(frozen=True)
 class Pipeline:
-    kind: str  # plain, regions, monailabel, auto3dseg or nnunet
+    kind: str  # plain, regions, monailabel, deepedit, auto3dseg or nnunet
     values: list[int]  # the label value of each output, the background first
     patch: list[int] | None
     spacing: list[float] | None

@@ -26,8 +26,12 @@ def sampling(pipeline: Pipeline) -> Any:
     patch, kind = pipeline.patch, pipeline.kind
     if pipeline.window:
         steps = [t.ScaleIntensityRanged("image", pipeline.window[0], pipeline.window[1], 0.0, 1.0, clip=True)]
+    elif kind == "deepedit":
+        steps = [t.ScaleIntensityRangePercentilesd("image", 0.5, 99.5, 0.0, 1.0, clip=True)]
     else:
         steps = [t.NormalizeIntensityd("image", nonzero=kind in ("monailabel", "auto3dseg"), channel_wise=True)]
+    if kind == "deepedit":
+        return t.Compose([*steps, t.Resized(_BOTH, patch, mode=("area", "nearest"))])
     if kind == "monailabel":
         steps += [
             t.CropForegroundd(_BOTH, "image", margin=10, allow_smaller=True),

@@ -423,7 +423,7 @@ SIGNATURES = (
         r"You requested fold \d+ for training but splits",
         "nnU-Net",
         "There is no such fold, so it draws a split at random, which may part a patient's scans.",
-        _cause("Train only the folds that splits_final.json has, or write more with clean --folds."),
+        _cause("Train only the folds that splits_final.json has, or clean the dataset again with more folds."),
         rank=Rank.SYMPTOM,
     ),
     _known(

@@ -62,7 +62,9 @@ def _make_room(app: Path, settings: dict[str, Any]) -> None:
     earlier = read_json(app / _SETTINGS).value if (app / _SETTINGS).is_file() else None
     if lookup(earlier, "version") != APP_VERSION or lookup(earlier, "model") not in list(Model):
         if any(app.iterdir()):
-            raise DatasetDoctorError(f"{app}: it holds something else. Name a new or empty folder with --app.")
+            raise DatasetDoctorError(
+                f"{app}: it holds something else. Name a new or empty folder with " + setting("app") + "."
+            )
     elif earlier != settings and any((app / "model").glob("*.pt")):
         aside = (app / "model").rename(app / time.strftime("model-until-%Y%m%d-%H%M%S"))
         shutil.copyfile(app / _SETTINGS, aside / _SETTINGS)

@@ -9,9 +9,10 @@ from ...model.dataset import Case, Dataset
 from ...model.diagnosis import Diagnosis
 from ...model.facts import CaseFacts
 from ...model.finding import Severity
+from ...model.options import Model
 from ...model.volume import Source
 from ..child.job import Item, Pipeline
-from ..fitting import fit, trained_cases
+from ..fitting import fit, fit_for_handoff, trained_cases
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,20 @@ def pipeline_for(diagnosis: Diagnosis, source: Source, workers: int) -> Pipeline
         list(spacing) if spacing else None,
         list(window) if window else None,
         expected.batch_size or usual_batch,
+        workers,
+    )
+
+
+def handoff_pipeline(diagnosis: Diagnosis, source: Source, workers: int, model: Model) -> Pipeline:
+    fitted = fit_for_handoff(diagnosis, source, model)
+    kind = "deepedit" if model is Model.DEEPEDIT else "monailabel"
+    return Pipeline(
+        kind,
+        _values(diagnosis, kind),
+        list(fitted.patch),
+        list(fitted.spacing) if fitted.spacing else None,
+        list(fitted.window) if fitted.window else None,
+        diagnosis.expected.batch_size or 1,
         workers,
     )
 
