@@ -21,6 +21,7 @@ class EarlierCopy(msgspec.Struct, frozen=True):
     dataset: str  # empty for a scene
     lossy_rules: tuple[str, ...] = ()
     agreed_losses: tuple[str, ...] = ()  # digests, since the words name cases
+    with_class_table: bool = False
 
 
 def earlier_copies() -> list[EarlierCopy]:

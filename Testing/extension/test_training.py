@@ -84,6 +84,7 @@ def test_cancel_ends_the_trainer_too(user, src):
     user.click("trainCheck", wait=False)
     user.wait(lambda: trainers() or not user.panel.busy)
     started = trainers()
+    assert started, user.text("trainingHeadline")
     user.click("trainingCancel")
     user.wait(lambda: not any(map(command_of, started)))
     assert user.text("trainingHeadline") == ""

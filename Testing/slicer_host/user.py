@@ -74,6 +74,7 @@ class User:
         widget = self.find(name)
         self._unfold(widget.parentWidget())
         assert widget.isEnabled() and widget.isVisible(), f"{name} cannot be used now."
+        self.wait(lambda: not widget.size().isEmpty())  # it gets its size some events after its frame unfolds
         return widget
 
     def _unfold(self, widget):

@@ -39,6 +39,9 @@ def _control(setting: Setting) -> str:
     buttons = {
         "ignore": _('"Accept"'),
         "set-up-training": _('"Set up training"'),
+        "update": _('"Update the copy"'),
+        "take_source": _('"Use this dataset\'s label"'),
+        "take_copy": _('"Keep the copy\'s label"'),
         "train-check": _('"Check training"'),
         "app": _("the copy's folder in step 4, beside which it lies"),
         "explain": _('"Explain a training error"'),

@@ -1,5 +1,6 @@
 """Step 4: write the repaired copy or update it, and show how the copy fares in a check."""
 
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,11 +9,12 @@ import qt
 from slicer.i18n import tr as _
 
 from slicer_dataset_doctor import Report
-from slicer_dataset_doctor.api.copy_places import layout_of_copy
+from slicer_dataset_doctor.api.copy_places import form_of_copy, layout_of_copy
 from slicer_dataset_doctor.model.options import OutputLayout
 
 from .. import desktop
 from . import export_wording, widgets, wording
+from .export_conflicts import ConflictChoice
 from .exporter import Exporter
 from .folded import folded, form
 from .panel import Panel
@@ -46,6 +48,7 @@ class ExportSection:
             widgets.label("exportVerdict"),
             widgets.label("exportDetails"),
         )
+        self._conflicts = ConflictChoice(self._start)
         settings = form((_("Layout"), self._choices["to"]), (_("Format"), self._choices["file_format"]))
         widgets.add(
             section.layout,
@@ -54,6 +57,7 @@ class ExportSection:
             self._lossy_holder,
             widgets.row(self._export, self._open),
             *self._outcome,
+            self._conflicts.widget,
             widgets.label("", _("The scans are not de-identified. Check that before you share them.")),
             folded("exportSettings", _("Expert settings"), settings),
         )
@@ -65,12 +69,15 @@ class ExportSection:
         self._export.text = _("Update the copy") if copy else _("Export")
         self._open.visible = copy is not None
         widgets.show_setting(self._out, self._place.text)
+        of_copy = dict(zip(self._choices, (copy and form_of_copy(copy)) or ()))
         for name, box in self._choices.items():
-            stated = getattr(workspace.session.options, name) if workspace else None  # by the dataset's own settings
+            # By the copy, or else by the dataset's own settings.
+            stated = of_copy.get(name) or (getattr(workspace.session.options, name) if workspace else None)
             box.currentIndex = max(0, box.findData(self._settings.get(name) or str(stated)))
         result = self._exporter.result
         for label, text in zip(self._outcome, export_wording.outcome(result) if result else ("", "", "")):
             widgets.say(label, text)
+        self._conflicts.show(export_wording.conflicts(result) if result else [])
         report = workspace.report if workspace else None
         if report is not self._report or report is None:
             self._report = report
@@ -104,9 +111,9 @@ class ExportSection:
         if self._out.text != self._place.text:
             self._place.choose(self._out.text)
 
-    def _start(self) -> None:
+    def _start(self, answers: Mapping[str, Sequence[str]] | None = None) -> None:
         self._take_out()
-        self._exporter.export(self._runner, self._move_on, read_again=self._place.copy is not None)
+        self._exporter.export(self._runner, self._move_on, read_again=self._place.copy is not None, answers=answers)
 
     def _move_on(self, copy: Path) -> None:
         """Unless there is something to read here, or the copy is for a trainer that the panel does not start."""

@@ -9,7 +9,8 @@ from slicer_dataset_doctor.api.session import ClassTable
 from slicer_dataset_doctor.model.finding import Finding, Grade
 from slicer_dataset_doctor.model.grouping import group_by
 from slicer_dataset_doctor.model.plan import Plan
-from slicer_dataset_doctor.model.wording import counted
+from slicer_dataset_doctor.model.update import Update
+from slicer_dataset_doctor.model.wording import counted, printable
 
 from . import wording
 from .controls import plain
@@ -59,8 +60,25 @@ def outcome(result: CleanResult) -> tuple[str, str, str]:
     lines = [*left_out(result._plan), *(f"{wording.cases(own)}: {plain(own.message)}" for own in shown)]
     if len(findings) > len(shown):
         lines.append(_("To see the rest, look in step 2, or choose the copy in step 1 and check it."))
-    details = "\n".join(filter(None, (*lines, wording.not_checked(report), wording.next_steps(verdict))))
-    return plain(verdict.headline), _("Exported. {verdict}").format(verdict=verdict.summary), details
+    summary = _("Updated. {verdict}") if result.update else _("Exported. {verdict}")
+    if ids := conflicts(result):
+        headline = _("Which label is right? {cases} changed both here and in the copy.")
+        waiting = _("Both are kept. Training waits for your answer.")
+        return headline.format(cases=wording.some(ids)), waiting, "\n".join([*_updated(result.update), *lines])
+    details = (*_updated(result.update), *lines, wording.not_checked(report), wording.next_steps(verdict))
+    return plain(verdict.headline), summary.format(verdict=verdict.summary), "\n".join(filter(None, details))
+
+
+def in_short(result: CleanResult) -> str:
+    """For the training step, to which an export moves on."""
+    text = _("The copy {name} has {cases}. {verdict}.")
+    cases, verdict = counted(len(result._plan.kept), "case"), plain(result._verdict.headline).rstrip(".")
+    lead = text.format(name=printable(result.out.name), cases=cases, verdict=verdict)
+    return "\n".join([lead, *_updated(result.update), _("Later edits reach it before any training.")])
+
+
+def conflicts(result: CleanResult) -> list[str]:
+    return [conflict.case for conflict in result.update.conflicts] if result.update else []
 
 
 def needs_a_look(result: CleanResult) -> bool:
@@ -68,8 +86,17 @@ def needs_a_look(result: CleanResult) -> bool:
     return bool(result.report and not result.report.ok)
 
 
-def in_short(result: CleanResult) -> str:
-    """For the training step, to which an export moves on."""
-    text = _("The copy {name} has {cases}. {verdict}. Later edits reach it before any training.")
-    cases = counted(len(result._plan.kept), "case")
-    return text.format(name=result.out.name, cases=cases, verdict=plain(result._verdict.headline))
+def _updated(update: Update | None) -> list[str]:
+    if update is None:
+        return []
+    asked = {conflict.case for conflict in update.conflicts}
+    texts = (
+        (_("Added: {cases}."), update.added),
+        (_("Written again: {cases}."), update.rewritten),
+        (_("Taken out: {cases}."), update.removed),
+        (_("Kept as corrected in the copy: {cases}."), [id for id in update.kept if id not in asked]),
+        (_("Given the new class values: {cases}."), update.renumbered),
+        (_("Set aside within the copy, not deleted: {cases}."), [file.to for file in update.set_aside]),
+    )
+    lines = [text.format(cases=wording.some(ids)) for text, ids in texts if ids]
+    return lines if lines or update.conflicts else [_("No scan or label had changed.")]

@@ -1,7 +1,7 @@
 """Writes the copy or brings it up to date, for the Export button and before all training."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +10,7 @@ from slicer.i18n import tr as _
 
 from slicer_dataset_doctor import CleanResult
 from slicer_dataset_doctor.api.copy_places import layout_of_copy
+from slicer_dataset_doctor.api.following import session_following, worded_for_update
 from slicer_dataset_doctor.api.session import ClassTable
 from slicer_dataset_doctor.model.edits import Flatten
 from slicer_dataset_doctor.model.errors import DatasetDoctorError
@@ -24,6 +25,8 @@ from . import export_wording
 from .export_place import ExportPlace
 from .panel import Panel
 from .runner import Runner
+
+_Answers = Mapping[str, Sequence[str]]  # "take_source" or "take_copy", with their cases
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,10 +67,13 @@ class Exporter:
             earlier = copy_of(folder) if folder else None
             self._dataset, self.lossy_rules = self.place.dataset, set(earlier.lossy_rules if earlier else ())
 
-    def export(self, runner: Runner, done: Callable[[Path], object], *, read_again: bool) -> None:
+    def export(
+        self, runner: Runner, done: Callable[[Path], object], *, read_again: bool, answers: _Answers | None = None
+    ) -> None:
         """`done` gets the copy, once that is as new as the edits. Files are `read_again` in case they changed."""
         self._work.viewer.clear()
-        runner.start(_("Checking"), self.checking(read_again=read_again), lambda _none: self._write(runner, done))
+        checking = self.checking(read_again=read_again)
+        runner.start(_("Checking"), checking, lambda _none: self._write(runner, done, answers or {}))
 
     def checking(self, *, read_again: bool) -> Work[None]:
         if self._work.workspace:
@@ -79,7 +85,7 @@ class Exporter:
     def _allowed(self) -> list[str]:
         return sorted(self.lossy_rules.intersection(self.lossy_offers()))
 
-    def _write(self, runner: Runner, done: Callable[[Path], object]) -> None:
+    def _write(self, runner: Runner, done: Callable[[Path], object], answers: _Answers) -> None:
         out = self.place.settled()
         if out is None:
             return
@@ -87,34 +93,46 @@ class Exporter:
         if readers and all(own.contents == self._contents() for own in readers):
             done(out)
             return
-        update = layout_of_copy(out) is not None
-        plan = self._plan(out, update=update)
-        self._work.checked.session.refuse_unfit_output(out)
-        _refuse_unfit_plan(plan)
-        losses = export_wording.losses(plan, self._work.checked.session.class_voxels(case.id for case in plan.kept))
-        record = EarlierCopy(str(out), self.place.dataset, tuple(self._allowed), tuple(map(_digest, losses)))
+        session, update = self._work.checked.session, layout_of_copy(out) is not None
         earlier = copy_at(out) if update else None
-        agreed = set(earlier.agreed_losses if earlier else ()).issuperset(record.agreed_losses)
-        if not agreed and not desktop.confirm("\n\n".join([*losses, _("Export anyway?")])):
+        self._prepare(earlier, answers)
+        session.refuse_unfit_output(out)
+        with worded_for_update(session.options):
+            plan = session_following(session, out).plan()
+        _refuse_unfit_plan(plan)
+        losses = export_wording.losses(plan, session.class_voxels(case.id for case in plan.kept))
+        agreed = tuple(map(_digest, losses))
+        record = EarlierCopy(str(out), self.place.dataset, tuple(self._allowed), agreed, bool(session.class_table))
+        is_new = not set(agreed).issubset(earlier.agreed_losses if earlier else ())
+        if is_new and not desktop.confirm("\n\n".join([*losses, _("Export anyway?")])):
             return
         if readers and not _stopped(readers):
             return
+
+        def writing() -> Work[CleanResult]:
+            self._prepare(earlier, answers)  # again, since other sections plan while a question is open
+            return (yield from self._work.export(out))
+
         stage = _("Updating the copy") if update else _("Writing the copy")
-        runner.start(stage, self._writing(out, update=update), lambda result: self._finished(result, record, done))
+        runner.start(stage, writing(), lambda result: self._finished(result, record, done))
 
-    def _plan(self, out: Path, *, update: bool) -> Plan:
-        return self._work.plan(self._allowed)
-
-    def _writing(self, out: Path, *, update: bool) -> Work[CleanResult]:
-        self._plan(out, update=update)  # again, since other sections plan while a question is open
-        return (yield from self._work.export(out))
+    def _prepare(self, earlier: EarlierCopy | None, answers: _Answers) -> None:
+        plan, session = self._work.plan(self._allowed), self._work.checked.session
+        if earlier and earlier.with_class_table and session.class_table is None:
+            session.class_table = ClassTable.of(plan)  # or the copy would keep the changes that were taken back
+        options = session.options
+        options.update = True  # into a new folder, that is an ordinary export
+        options.take_source, options.take_copy = answers.get("take_source"), answers.get("take_copy")
 
     def _finished(self, result: CleanResult, record: EarlierCopy, done: Callable[[Path], object]) -> None:
         remember_copy(record)
         self._result = result
         self._panel.settings.set("exported", record.out)
         self._panel.changed()
-        done(Path(record.out))
+        if export_wording.conflicts(result):  # until they are settled, the copy lacks an edit
+            self._panel.go_to("export")
+        else:
+            done(Path(record.out))
 
     @contextmanager
     def read_by(self, name: str, runner: Runner, folder: Path) -> Iterator[None]:

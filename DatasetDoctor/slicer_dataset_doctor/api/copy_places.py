@@ -11,23 +11,31 @@ from ..formats.stored_volume import normalised
 from ..layouts.lists.cleaned import notes_of
 from ..model.errors import DatasetDoctorError
 from ..model.export_notes import DATALIST
-from ..model.options import OutputLayout
+from ..model.options import FileFormat, OutputLayout
 
 _LONGEST_NAME = 50
 
 
 def layout_of_copy(folder: Path) -> OutputLayout | None:
     """None unless `clean` wrote the folder."""
+    form = form_of_copy(folder)
+    return form[0] if form else None
+
+
+def form_of_copy(folder: Path) -> tuple[OutputLayout, FileFormat] | None:
     with suppress(OSError, ValueError, DatasetDoctorError):
         status = (folder / DATALIST).stat()
-        return _layout(folder / DATALIST, (status.st_mtime_ns, status.st_size))
+        return _form(folder / DATALIST, (status.st_mtime_ns, status.st_size))
     return None
 
 
 @lru_cache(maxsize=8)
-def _layout(datalist: Path, version: tuple[int, int]) -> OutputLayout | None:
-    notes = notes_of(datalist)
-    return OutputLayout(notes.layout) if notes else None
+def _form(datalist: Path, version: tuple[int, int]) -> tuple[OutputLayout, FileFormat] | None:
+    """A viewer asks at every change, and the list can be long."""
+    if (notes := notes_of(datalist)) is None:
+        return None
+    nrrd = bool(notes.cases) and notes.cases[0].image.endswith(".nrrd")
+    return OutputLayout(notes.layout), FileFormat.NRRD if nrrd else FileFormat.NIFTI
 
 
 def usual_place(source: Path, taken: Collection[Path]) -> Path:
