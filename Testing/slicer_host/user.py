@@ -74,6 +74,7 @@ class User:
         widget = self.find(name)
         self._unfold(widget.parentWidget())
         assert widget.isEnabled() and widget.isVisible(), f"{name} cannot be used now."
+        self.wait(lambda: not widget.size().isEmpty())  # it gets its size some events after its frame unfolds
         return widget
 
     def _unfold(self, widget):
@@ -164,7 +165,7 @@ class User:
             place = table.visualItemRect(table.item(shown.index(name), 2)).center()
             QTest.mouseClick(table.viewport(), Qt.LeftButton, Qt.ControlModifier if number else Qt.NoModifier, place)
 
-    def edit_class(self, name, heading, text):
+    def edit_class(self, name, heading, text, *, until=None):
         table = self._reach("classes")
         headings = [table.horizontalHeaderItem(n).text().replace("\n", " ") for n in range(table.columnCount())]
         table.setCurrentCell([row[0] for row in self.classes()].index(name), headings.index(heading))
@@ -173,7 +174,7 @@ class User:
         editor.setText(str(text))
         QTest.keyClick(editor, Qt.Key_Return)
         QTest.qWait(5)
-        self.wait()
+        self.wait(until)
 
     def children(self):
         """The panel's processes that are still running."""
