@@ -17,6 +17,7 @@ from slicer_dataset_doctor.model.plan import Plan
 from slicer_dataset_doctor.model.progress import Work
 
 from .accepted import Accepted
+from .class_changes import ClassChanges
 from .scene.fixing import Fixer
 from .scene.link import Links
 from .scene.viewer import Viewer
@@ -31,6 +32,7 @@ class PanelWork:
         self.settings, self.accepted = settings, Accepted(settings)
         self.links, self.viewer, self.fixer = Links(), Viewer(), Fixer()
         self.workspace: Workspace | None = None
+        self.classes = ClassChanges(self)
 
     @property
     def checked(self) -> Workspace:
@@ -77,6 +79,10 @@ class PanelWork:
 
     def keep_class_table(self, table: ClassTable | None) -> None:
         self.settings.set(self._table_name, msgspec.json.encode(table).decode() if table else "")
+
+    def checkpoint_class_table(self) -> Callable[[], None]:
+        name, kept = self._table_name, self.settings.get(self._table_name)
+        return lambda: self.settings.set(name, kept)
 
     @property
     def _table_name(self) -> str:

@@ -37,7 +37,8 @@ def test_the_names_can_be_read_in_a_narrow_panel(user):
     assert table.columnWidth(1) >= table.sizeHintForColumn(1)
 
 
-def test_merge_drop_reorder_and_rename_reach_the_copy(user, out):
+def test_merge_drop_reorder_and_rename_reach_the_copy_of_a_folder(user, src, out):
+    user.check_folder(src)
     user.pick_classes("liver", "cyst")
     user.click("merge")
     user.pick_classes("spleen")

@@ -162,7 +162,8 @@ def test_a_warping_transform_is_no_all_clear(user, slicer, look, src):
     look.load_segmentation(save(src / "a_seg.nii.gz", organs())).SetAndObserveTransformNodeID(transform.GetID())
     user.click("check")
     user.select("a")
-    assert "Harden the transform" in user.text("message")
+    assert user.rules() == ["warping-transform"] and "harden the transform" in user.text("cure")
+    assert "damaged" not in user.text("title") and "warping" in user.text("message")
 
 
 def test_files_that_crash_slicers_loader_are_reported(user, slicer, window, look, src):

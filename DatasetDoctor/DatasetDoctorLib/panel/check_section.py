@@ -44,6 +44,7 @@ class CheckSection:
         labels = (self._headline, self._verdict, self._assumed, self._skipped, self._steps, self._left)
         widgets.add(section.layout, buttons, *labels, self._list.widget, self._card.stepper, self._card.widget)
         panel.check, panel.check_again = self._check, self._check_again
+        panel.undo = self._undo_fix
         panel.on_change(self._update)
 
     def _update(self) -> None:
@@ -135,6 +136,9 @@ class CheckSection:
     def _fix(self) -> None:
         finding, work = self._list.selected, self._work
         assert finding and finding.fix
+        if work.classes.fixes(finding):
+            self._panel.make_contiguous()
+            return
         changes = class_changes(finding, work.checked, work.plan_for_fixes())
         if finding.fix.grade is not Grade.SAFE and not desktop.confirm(wording.question(finding, changes)):
             return

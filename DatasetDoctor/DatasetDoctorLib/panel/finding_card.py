@@ -61,6 +61,7 @@ class FindingCard:
         workspace, label = work.workspace, work.viewer.label
         checked = workspace is not None and finding in workspace.report.findings
         fixable = workspace is not None and checked and bool(workspace.session.cases_to_fix(finding))
+        fixable = fixable or (checked and work.classes.fixes(finding))
         note = work.accepted.notes().get(finding.id) if checked else None
         self._offer_cases(finding.cases if workspace else (), work.viewer.case_id)
         self._title.text = plain(f"{wording.some(finding.cases) or _('All cases')}: {wording.title(finding.rule)}")

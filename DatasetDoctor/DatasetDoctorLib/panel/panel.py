@@ -50,6 +50,8 @@ class Section:
 class Panel:
     check: Callable[[], None]  # what the Check button does
     check_again: Callable[[], None]  # the same, for what has changed only
+    undo: Callable[[], None]  # what the Undo button does
+    make_contiguous: Callable[[], None]  # what that button does
 
     def __init__(self, layout: Any, settings: Settings) -> None:
         self.settings = settings

@@ -49,6 +49,11 @@ class Fixer:
             if link.node.GetScene():
                 restore()
 
+    def record(self, restores: dict[Link, Callable[[], None]]) -> None:
+        """A change that has just been made elsewhere, for Undo."""
+        change = _Change(restores, {link: fingerprint(link.node) for link in restores})
+        self._changes = [*self._changes, change][-_UNDO_STEPS:]
+
     def forget(self, node: Any) -> None:
         for change in self._changes:
             change.restores = {link: restore for link, restore in change.restores.items() if link.node is not node}

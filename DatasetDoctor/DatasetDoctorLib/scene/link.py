@@ -12,16 +12,18 @@ from typing import Any
 
 import numpy as np
 
+from slicer_dataset_doctor.api.session import ClassTable
 from slicer_dataset_doctor.model.errors import UnreadableError
 from slicer_dataset_doctor.model.grid import Array, Grid
 from slicer_dataset_doctor.model.header import Header
+from slicer_dataset_doctor.model.labels import default_number
 from slicer_dataset_doctor.model.loaded import MadeFix, Stored, VolumeData
 from slicer_dataset_doctor.model.volume import ArrayVolume, Source, Volume
 
 from . import node_state
 from .boxes import left_handed
 from .comparing import compare
-from .segment_values import values_by_name, with_segments, with_values
+from .segment_values import joined, values_by_name, with_segments, with_values
 from .segmentation_nodes import (
     declared_segments,
     is_segmentation,
@@ -29,6 +31,7 @@ from .segmentation_nodes import (
     set_reference_grid,
     write_segmentation,
 )
+from .shown_names import keep_names, meanings, settle_names
 from .unseen import Unseen, as_shown, restored
 from .volume_nodes import read_volume, write_volume
 
@@ -68,6 +71,8 @@ class Link:
         self._given: Stored | None = None
         self._memory: _Memory | None = None
         self._edited = False
+        if is_segmentation(node):
+            settle_names(node)
         self._first_values = _values_in(node)  # for want of a file: Slicer deletes a bundle's once they are loaded
 
     @property
@@ -80,6 +85,8 @@ class Link:
 
     def edits(self) -> object | None:
         """None while the node stands for its file; else something that changes whenever its data does."""
+        if is_segmentation(self.node):
+            settle_names(self.node)
         fingerprint, file_state = node_state.fingerprint(self.node), self._file_state()
         if self._memory is None or self._memory.file_state != file_state:
             self._memory = replace(self._compared(fingerprint), file_state=file_state)
@@ -101,7 +108,9 @@ class Link:
         memory = self._memory or _Memory()
         content = self._shown(memory.grid)
         if content.from_slicer:
-            content = with_values(content, memory.values, plain=not memory.from_slicer)
+            of_classes = {own.name: own.value for own in meanings(self.node).values() if default_number(own.name)}
+            content = joined(content, of_classes)
+            content = with_values(content, of_classes | memory.values, plain=not memory.from_slicer)
             content = replace(content, from_slicer=memory.from_slicer or len(content.channels) > 1)
         if memory.further_channels and memory.further_channels[0].shape == content.channels[0].shape:
             content = replace(content, channels=content.channels[:1] + memory.further_channels)
@@ -134,6 +143,7 @@ class Link:
         if whole:
             shown = with_segments(shown)
             write_segmentation(self.node, shown)
+            keep_names(self.node)
             if self._memory is None or self._memory.grid != content.grid:
                 set_reference_grid(self.node.GetSegmentation(), content.grid)
         else:
@@ -201,6 +211,7 @@ class Links:
 
     def __init__(self) -> None:
         self._links: dict[Any, Link] = {}
+        self.class_table: ClassTable | None = None  # whose names and colours a newly loaded label shows
 
     def of(self, node: Any) -> Link:
         if node not in self._links:

@@ -20,9 +20,10 @@ from slicer_dataset_doctor.model.labels import ClassMap
 from slicer_dataset_doctor.model.loaded import VolumeData
 from slicer_dataset_doctor.model.volume import Source
 
+from .class_looks import show_classes
 from .link import Link, Links
 from .pairing import data_nodes
-from .segmentation_nodes import segments_of, set_reference_grid
+from .segmentation_nodes import set_reference_grid
 
 _ROOT, _PATH = "DatasetDoctor.Folder", "DatasetDoctor.Path"
 _QUICK_SURFACE_VOXELS = 300_000
@@ -65,7 +66,9 @@ def load(source: Source, case: CaseFacts, path: str, classes: ClassMap, links: L
             content = replace(content, segments=segments)
         link = _new_link("vtkMRMLSegmentationNode", f"{case.id} {name or 'label'}", source, path, links)
         link.write(content, as_stored=True)
-        _dress_label(link.node, case, file, classes, image)
+        _dress_label(link.node, case, file, image)
+        if links.class_table:
+            show_classes(link.node, file, classes, links.class_table)
     else:
         link = _new_link("vtkMRMLScalarVolumeNode", case.id, source, path, links)
         link.write(content, as_stored=True)
@@ -97,18 +100,12 @@ def _set_window(node: Any, image: ImageFacts) -> None:
     node.GetDisplayNode().SetWindowLevelMinMax(*window)
 
 
-def _dress_label(node: Any, case: CaseFacts, label: LabelFacts, classes: ClassMap, image: Any) -> None:
+def _dress_label(node: Any, case: CaseFacts, label: LabelFacts, image: Any) -> None:
     if image:
         node.SetNodeReferenceID(node.GetReferenceImageGeometryReferenceRole(), image.GetID())
         fit = voxel_map(label.grid, case.images[0].grid) if label.placed and case.images[0].placed else None
         if fit and fit.keeps_axes:  # or the Segment Editor could not draw beyond a cropped label
             set_reference_grid(node.GetSegmentation(), case.images[0].grid)
-    if not label.header.from_slicer:
-        matches = {segment.value: classes.matches.get(segment.key) for segment in label.segments}
-        for shown in segments_of(node.GetSegmentation()):
-            match = matches.get(shown.GetLabelValue())
-            if match and (entry := classes.named(match.target)) and entry.color:
-                shown.SetColor(entry.color)
     node.GetDisplayNode().SetOpacity3D(0.3)
     node.GetDisplayNode().SetOpacity2DFill(0.3)
     if 0 < label.foreground < _QUICK_SURFACE_VOXELS:

@@ -10,11 +10,12 @@ import vtk
 import xxhash
 
 from slicer_dataset_doctor.api.session import stored_volume
-from slicer_dataset_doctor.model.errors import UnreadableError
+from slicer_dataset_doctor.model.errors import WarpedError
 from slicer_dataset_doctor.model.grid import Array
 from slicer_dataset_doctor.model.loaded import Stored
 
 from .segmentation_nodes import LABELMAP, copied_segments, is_segmentation, replace_segments, segments_of, sources_of
+from .shown_names import own_name
 from .volume_nodes import grid_of, voxels_of
 
 
@@ -23,7 +24,7 @@ def fingerprint(node: Any) -> str:
     digest = xxhash.xxh3_128()
     if is_segmentation(node):
         segmentation = node.GetSegmentation()
-        digest.update(ascii([(own.GetName(), own.GetLabelValue()) for own in segments_of(segmentation)]).encode())
+        digest.update(ascii([(own_name(own), own.GetLabelValue()) for own in segments_of(segmentation)]).encode())
         sources = sources_of(segmentation)
         if segmentation.GetSourceRepresentationName() != LABELMAP:
             return digest.hexdigest() + str([source.GetMTime() for source in sources])
@@ -42,7 +43,7 @@ def to_world(node: Any) -> Array:
     if parent is None:
         return np.eye(4)
     if not parent.IsTransformToWorldLinear():
-        raise UnreadableError("It lies under a warping transform, which no file can hold. Harden the transform.")
+        raise WarpedError("It lies under a warping transform, which no file can hold.")
     parent.GetMatrixTransformToWorld(matrix)
     return slicer.util.arrayFromVTKMatrix(matrix)
 

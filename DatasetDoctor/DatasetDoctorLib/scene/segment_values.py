@@ -5,6 +5,7 @@ class, so drawing on it could turn it into another organ.
 """
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import count
 
@@ -39,6 +40,22 @@ def values_by_name(segments: tuple[DeclaredSegment, ...]) -> dict[str, int]:
         for own in segments
     }
     return {name: value for name, value in values.items() if value and names[name] == 1}
+
+
+def joined(content: VolumeData, classes: Collection[str]) -> VolumeData:
+    """Segments that share one of these default names are one, or the second would get a value of its own."""
+    firsts: dict[str, DeclaredSegment] = {}
+    for own in content.segments:
+        first = firsts.setdefault(own.name, own)
+        if first is not own and own.name in classes:
+            channels = [voxels.copy() for voxels in content.channels]
+            drawn = channels[own.layer] == own.value
+            channels[own.layer][drawn] = 0
+            if np.isin(channels[first.layer][drawn], (0, first.value or 0)).all():
+                channels[first.layer][drawn] = first.value
+                segments = tuple(other for other in content.segments if other is not own)
+                content = replace(content, channels=channels[: 1 + max(s.layer for s in segments)], segments=segments)
+    return content
 
 
 def with_values(content: VolumeData, known: dict[str, int], *, plain: bool) -> VolumeData:

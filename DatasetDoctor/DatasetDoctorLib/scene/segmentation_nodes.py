@@ -8,13 +8,14 @@ import slicer
 
 from slicer_dataset_doctor.model.alignment import voxel_map
 from slicer_dataset_doctor.model.errors import UnreadableError
-from slicer_dataset_doctor.model.grid import Array, Grid, as_point
+from slicer_dataset_doctor.model.grid import Array, Grid
 from slicer_dataset_doctor.model.header import DeclaredSegment
 from slicer_dataset_doctor.model.labels import default_color, default_name, default_number, tidy_name
 from slicer_dataset_doctor.model.loaded import VolumeData
 from slicer_dataset_doctor.model.regrid import regrid
 
 from .boxes import box_of, filled_box
+from .shown_names import own_color, own_name
 from .volume_nodes import fill_image, grid_of, voxels_of
 
 LABELMAP, SURFACE = "Binary labelmap", "Closed surface"
@@ -105,7 +106,7 @@ def declared_segments(segmentation: Any) -> tuple[DeclaredSegment, ...]:
             layer=max(0, segmentation.GetLayerIndex(segmentation.GetNthSegmentID(number), LABELMAP)),
             value=segment.GetLabelValue(),
             name=name_of(segment) or f"Segment_{number + 1}",
-            color=as_point(segment.GetColor()),
+            color=own_color(segment),
             terminology=segment.GetTerminology() if segment.HasTerminology() else None,
         )
         for number, segment in enumerate(segments_of(segmentation))
@@ -113,7 +114,7 @@ def declared_segments(segmentation: Any) -> tuple[DeclaredSegment, ...]:
 
 
 def name_of(segment: Any) -> str:
-    name = segment.GetName() or ""
+    name = own_name(segment) or ""
     name = tidy_name(name.decode(errors="replace") if isinstance(name, bytes) else name)
     return default_name(int(match[1])) if (match := re.fullmatch(r"Segment_(-\d+)", name)) else name
 

@@ -68,7 +68,8 @@ def classes_by_value(census: ValueCensus, named: list[LabelClass], outputs: int 
         others = (taken | sound) - {value}
         if others and value - 1 not in others:
             alone = sum(own == value for own in lone_values(census).values())
-            sound -= {value} if alone or 2 * len(sizes[value]) <= len(census.labels) else set()
+            speck = max(sizes[value]) <= _WELL_DRAWN  # even where there is no other case to tell by
+            sound -= {value} if alone or speck or 2 * len(sizes[value]) <= len(census.labels) else set()
     if outputs:
         sound = _for_outputs(census, found, sound, outputs)
     names = {entry.name for entry in named}

@@ -39,6 +39,7 @@ from ..privacy.key_file import earlier_key, key_beside, key_for_check, save_key
 from ..privacy.stand_ins import NameKey, hide_paths, new_key, stand_in_of
 from ..privacy.trainer_view import hide_view
 from ..processes.workers import Workers
+from ..repair.class_steps import all_steps, restore_source_values, steps_in
 from ..repair.class_table import ClassFinder, ClassTable
 from ..repair.drafting import as_before_fixes, can_waive, draft_plan
 from ..repair.earlier import Earlier
@@ -156,7 +157,7 @@ class Session:
             facts = measure_dataset(self.dataset, self.folder, self.workers, progress or silent, cache, known)
             self._of_files = facts.by_id
         with_new_classes(self.options, self._facts({}))
-        before_fixes = tuple(fixes[0].original for fixes in self.made_fixes.values())
+        before_fixes = tuple(fixes[0].original for fixes in self.made_fixes.values() if not steps_in(fixes))
         self.diagnosis = self.diagnose(replace(self._facts({}), before_fixes=before_fixes))
         if not self._of_loaded:  # an edit may well have done away with the name
             refuse_unused(self.diagnosis.expected.classes, self.key.classes if self.key else {})
@@ -228,7 +229,8 @@ class Session:
         before = self.before(made)
         if plan is None:
             plan = draft_plan(self.diagnosis, self._switched_off, self.accepted)
-            if made:
+            restore_source_values(plan.classes, made)
+            if made and not all_steps(made):
                 as_before_fixes(plan, map_classes(before, self.diagnosis.expected))
         plan.to, plan.file_format = options.to or plan.to, options.file_format or plan.file_format
         plan.fill, plan.hidden = plan.fill if options.fill is None else options.fill, bool(self.key)
@@ -288,6 +290,9 @@ class Session:
         made = MadeFix(finding, outcome, earlier[0].original if earlier else case, successors)
         before = {path: self._handles[path].fixes for path in volumes if path in self._handles}
         return {path: replace(volume, fixes=(*before.get(path, ()), made)) for path, volume in volumes.items()}
+
+    def fixes_of(self, path: str) -> tuple[MadeFix, ...]:
+        return self._handles[path].fixes if path in self._handles else ()
 
     def _awaits_a_new_grid(self, case: CaseFacts) -> bool:
         edits = (own.edit for own in self.diagnosis.findings if case.id in own.cases)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..model.alignment import EQUAL, Alignment
 from ..model.dataset import Case
-from ..model.errors import TooLargeError, UnreadableError
+from ..model.errors import TooLargeError, UnreadableError, WarpedError
 from ..model.facts import Appearance, CaseFacts, FailedFile, Failure, ImageFacts, LabelFacts, Reading, Resampled
 from ..model.regrid import regrid_runs
 from ..model.runs import Runs
@@ -117,6 +117,8 @@ def _failure_noted(path: str, failed: list[FailedFile]) -> Iterator[None]:
         failed.append(FailedFile(path, Failure.UNREADABLE, f"The system could not read it: {error.strerror}."))
     except MemoryError:
         failed.append(FailedFile(path, Failure.TOO_LARGE, "There is not enough memory to read it."))
+    except WarpedError as error:
+        failed.append(FailedFile(path, Failure.WARPED, str(error)))
     except TooLargeError as error:
         failed.append(FailedFile(path, Failure.TOO_LARGE, str(error)))
     except UnreadableError as error:

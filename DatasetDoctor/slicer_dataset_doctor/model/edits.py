@@ -59,6 +59,23 @@ class Renumber(Edit):
 
 
 @dataclass(frozen=True)
+class Reclass(Edit):
+    """One change of the class table, made in the loaded labels of all cases at once."""
+
+    action = "reclass"
+    step: int  # counts such changes
+    values: tuple[tuple[str, int, int], ...]  # each class's name, old value and new value
+    change: str
+
+    def apply(self, case: EditableCase) -> None:
+        for path in self.files(case.outcome.facts):
+            case.labels[path].edit_segments()
+
+    def files(self, case: CaseFacts) -> list[str]:
+        return [label.path for label in case.label_maps]
+
+
+@dataclass(frozen=True)
 class SetGrid(Edit):
     """The header changes, and no voxel."""
 

@@ -44,6 +44,10 @@ class UnreadableError(Exception):
     """One file cannot be read. It becomes a finding, and the run goes on."""
 
 
+class WarpedError(UnreadableError):
+    """A loaded volume is under a transform that no grid can state."""
+
+
 class TooLargeError(UnreadableError):
     """One file is beyond a stated limit."""
 

@@ -193,6 +193,7 @@ class Failure(Enum):
     MISSING = "missing"
     UNREADABLE = "unreadable"
     TOO_LARGE = "too-large"
+    WARPED = "warped"
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ A copy gets one label map in the dataset's values. Here each file keeps its form
 was about keeps its name and value, so that the other findings still stand.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import count
 
@@ -34,12 +35,7 @@ class _Piece:
 def edited_volumes(case: EditableCase, classes: ClassMap) -> tuple[dict[str, VolumeData], Successors]:
     _keep_evidence(case.reassigned, classes)
     _keep_questions(case, classes)
-    for facts in case.outcome.facts.files:
-        file = case.files[facts.path]
-        # A viewer has to show it somewhere, and that guess would become its header.
-        unsettled = facts.placement in (Placement.UNKNOWN, Placement.UNDECIDED) or facts.reading is Reading.OPEN
-        if file.changed and unsettled and file.grid is facts.grid:
-            raise BlockedError(f"{file.path}: first fix its geometry.")
+    _keep_places_open(case)
     mask_files = bool(case.outcome.facts.entry.mask_names and case.reassigned)
     targets = {key: classes.named(case.outcome.classes.get(key)) for key in case.reassigned}
     for label in case.labels.values() if mask_files else ():
@@ -58,6 +54,39 @@ def edited_volumes(case: EditableCase, classes: ClassMap) -> tuple[dict[str, Vol
         elif label.changed:
             volumes[path] = _as_it_is(label)
     return volumes, successors
+
+
+def reclassed_volumes(
+    case: EditableCase, classes: ClassMap, changed: Mapping[str, LabelClass | None]
+) -> tuple[dict[str, VolumeData], Successors]:
+    """The `changed` classes take other names and values, or with None go. A segment without a name stays so."""
+    _keep_questions(case, classes)
+    _keep_places_open(case)
+    volumes: dict[str, VolumeData] = {}
+    successors: Successors = {}
+    for path, label in ((path, label) for path, label in case.labels.items() if label.segments_changed):
+        pieces, hosts = [], dict[int, _Piece]()
+        for key, own in _pieces(label, classes).items():
+            successors[key], old = None, case.outcome.classes.get(key)
+            if old is None or old not in changed:
+                pieces.append(own)
+            elif (new := changed[old]) and (host := hosts.get(new.stored)):
+                host.positions = np.union1d(host.positions, own.positions)
+                host.holds += own.holds
+            elif new:
+                own.name, own.value, own.claims_value = own.name and new.name, new.stored, True
+                pieces.append(hosts.setdefault(new.stored, own))
+        volumes[path] = _in_layers(pieces, label, successors)
+    return volumes, successors
+
+
+def _keep_places_open(case: EditableCase) -> None:
+    """A viewer has to show a file somewhere, and that guess would become its header."""
+    for facts in case.outcome.facts.files:
+        file = case.files[facts.path]
+        unsettled = facts.placement in (Placement.UNKNOWN, Placement.UNDECIDED) or facts.reading is Reading.OPEN
+        if file.changed and unsettled and file.grid is facts.grid:
+            raise BlockedError(f"{file.path}: first fix its geometry.")
 
 
 def _as_it_is(label: EditableLabel) -> VolumeData:

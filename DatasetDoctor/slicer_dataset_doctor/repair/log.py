@@ -11,6 +11,7 @@ from ..model.finding import Finding, Grade
 from ..model.labels import SegmentKey
 from ..model.loaded import MadeFix
 from ..model.plan import Plan, PlannedCase, PlannedFix, PlannedSegment
+from .class_steps import with_vanished
 from .drafting import findings_by_case, planned_segments
 
 
@@ -40,7 +41,7 @@ def logged_plan(plan: Plan, now: Diagnosis, source: Diagnosis, made: dict[str, l
     relisted = [
         structs.replace(fix, done=fix.edit.change) for fix in plan.dataset_fixes if isinstance(fix.edit, Relist)
     ]
-    return structs.replace(plan, cases=cases, dataset_fixes=relisted)
+    return structs.replace(plan, cases=cases, dataset_fixes=relisted, classes=with_vanished(plan.classes, made))
 
 
 def _class_in_copy(segment: PlannedSegment, made: list[MadeFix], now: PlannedCase) -> str | None:
