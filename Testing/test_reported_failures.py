@@ -98,7 +98,7 @@ def test_one_case_smaller_than_the_patch_in_a_duplicated_list(src, out):
     assert "97x95x65" in findings[0]["message"]
     result = run("clean", datalist, out, *settings)
     assert (result.exit_code, len(load_json(out / "datalist.json")["training"])) == (1, 3)
-    assert "SpatialPadd" in result.stdout
+    assert "Have training pad" in result.stdout
     assert checked(out, *settings, "--patch", "96,95,64") == []
 
 

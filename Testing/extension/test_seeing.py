@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from builders import AFFINE, SHAPE, organs, pairs, save, scan, shifted
+from builders import AFFINE, SHAPE, ball, organs, pairs, save, scan, shifted
 
 OBLIQUE = AFFINE.copy()
 OBLIQUE[:3, :3] = Rotation.from_euler("xyz", (25, -15, 35), degrees=True).as_matrix() @ AFFINE[:3, :3]
@@ -66,6 +66,23 @@ def test_one_voxel_in_a_large_scan_is_easy_to_spot(user, window, look, src):
     picture = window.three_d.pixels()
     red, green, blue = picture[len(picture) // 2, picture.shape[1] // 2]
     assert min(red, blue) > green + 80
+
+
+def test_an_organ_keeps_its_colour_and_gets_no_ring(user, window, look, src):
+    look.load_volume(save(src / "a.nii.gz", scan()))
+    label = look.load_segmentation(save(src / "a_seg.nii.gz", 9 * ball(radius=6).astype(np.uint8)))
+    label.GetSegmentation().GetNthSegment(0).SetColor(0, 1, 0)
+    label.GetDisplayNode().SetOpacity2DFill(1)
+    label.CreateClosedSurfaceRepresentation()
+    user.type("labels", "liver=1")
+    user.click("check")
+    user.select("a", "not one of")
+    for view in (*window.slices, window.three_d):
+        assert len(look.pixels_of(view, look.MAGENTA)[0]) and not len(look.pixels_of(view, look.YELLOW)[0])
+        red, green, blue = view.pixels().astype(int).transpose(2, 0, 1)
+        assert ((green > 100) & (red < 12) & (blue < 12)).sum() > 3 * len(look.pixels_of(view, look.MAGENTA)[0])
+    widest = max(np.array(SHAPE) * np.diag(AFFINE)[:3])
+    assert min(window.slices[0].node.GetFieldOfView()[:2]) < 1.2 * widest
 
 
 def test_next_and_previous_go_through_spots_and_then_findings(user, window, look, src):

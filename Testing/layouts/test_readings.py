@@ -250,7 +250,7 @@ def test_two_real_raters_are_rivals_and_their_organs_are_not(real_data, src, out
         for name, mask in zip(names, drawn):
             save(src / f"case{n}/{name}.nii.gz", mask[box])
     result = clean(src, out, allow_lossy="segments-overlap")
-    assert ("Dice 0.90" in only(result.source, "ambiguous-pairing").message, result.written) == (True, False)
+    assert ("90% overlap" in only(result.source, "ambiguous-pairing").message, result.written) == (True, False)
     assert rules(check(src, structure=[f"{name}=*{name}*" for name in names])) == ["segments-overlap"]
     assert clean(src, out, prefer=f"*{names[1]}*").ok
     assert np.array_equal(cleaned_label(out, "case1") > 0, drawn[1][box] > 0)

@@ -8,7 +8,9 @@ from slicer_dataset_doctor import check
 def test_the_patch_runs_along_ras_whatever_the_files_axis_order(src):
     save(src / "a.nii.gz", scan().transpose(2, 0, 1), AFFINE[:, [2, 0, 1, 3]])
     assert check(src / "a.nii.gz", patch=(32, 32, 16)).findings == ()
-    assert "S (16 < 32)" in only(check(src / "a.nii.gz", patch=(16, 32, 32)), "smaller-than-patch").message
+    assert (
+        "from head to foot (16 < 32)" in only(check(src / "a.nii.gz", patch=(16, 32, 32)), "smaller-than-patch").message
+    )
 
 
 @pytest.mark.parametrize("trainer", ["monailabel", "auto3dseg", "nnunet"])

@@ -8,10 +8,11 @@ import vtk
 
 from slicer_dataset_doctor.model.grid import Array, Grid, Point
 
-from .segmentation_nodes import LABELMAP, labelmap
+from .segmentation_nodes import LABELMAP, SURFACE, labelmap
 
 FAULT, RING = (1.0, 0.0, 1.0), (1.0, 1.0, 0.0)
 IMAGE_OUTLINE, LABEL_OUTLINE = (0.0, 1.0, 1.0), (1.0, 0.5, 0.0)
+_HOOPS = 7
 
 
 class Highlight:
@@ -20,6 +21,7 @@ class Highlight:
         self._ring: Any = None
 
     def paint(self, mask: Array, grid: Grid, *, solid: bool) -> None:
+        """Unless it is `solid`, only its edge is drawn."""
         node, display = self._add("vtkMRMLSegmentationNode", "vtkMRMLSegmentationDisplayNode")
         segment = slicer.vtkSegment()
         segment.SetName("Faulty voxels")
@@ -28,8 +30,24 @@ class Highlight:
         node.GetSegmentation().AddSegment(segment)
         node.GetSegmentation().SetConversionParameter("Smoothing factor", "0")  # it would shrink a lone voxel away
         node.CreateClosedSurfaceRepresentation()
-        display.SetOpacity2DFill(1 if solid else 0.15)
-        display.SetSliceIntersectionThickness(1 if solid else 3)
+        display.SetOpacity2DFill(1 if solid else 0)
+        display.SetSliceIntersectionThickness(1 if solid else 2)
+        if not solid:
+            display.SetVisibility3D(False)
+            self._hoops(segment.GetRepresentation(SURFACE))
+
+    def _hoops(self, surface: Any) -> None:
+        """In 3D, lines round the surface show its shape and leave its colour."""
+        low, high = surface.GetBounds()[4:]
+        margin, cutter = (high - low) / (2 * _HOOPS), vtk.vtkCutter()
+        cutter.SetInputData(surface)
+        cutter.SetCutFunction(vtk.vtkPlane())  # axial
+        cutter.GenerateValues(_HOOPS, low + margin, high - margin)
+        cutter.Update()
+        node = self._model(FAULT, opacity=1, width=1)
+        node.GetDisplayNode().SetVisibility2D(False)
+        node.GetDisplayNode().SetLineWidth(2)
+        node.SetAndObservePolyData(cutter.GetOutput())
 
     def ring(self, centre: Point, radius: float) -> None:
         """A sphere, which every slice through the spot cuts as a circle."""
@@ -44,6 +62,11 @@ class Highlight:
             # In 3D only its far side is drawn: a halo behind the spot, not a veil over it.
             self._ring.GetDisplayNode().SetFrontfaceCulling(True)
         self._ring.SetAndObservePolyData(sphere.GetOutput())
+        self._ring.SetDisplayVisibility(True)
+
+    def hide_ring(self) -> None:
+        if self._ring is not None:
+            self._ring.SetDisplayVisibility(False)
 
     def outline(self, grid: Grid, color: Point, width: int) -> None:
         box, placing, placed = vtk.vtkCubeSource(), vtk.vtkTransform(), vtk.vtkTransformPolyDataFilter()

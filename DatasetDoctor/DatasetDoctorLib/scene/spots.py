@@ -10,6 +10,8 @@ from slicer_dataset_doctor.model.grid import Array, Grid, Point
 from slicer_dataset_doctor.model.pieces import piece_numbers
 from slicer_dataset_doctor.model.runs import Runs
 
+_SMALL_RADIUS = 15  # mm
+
 
 @dataclass(frozen=True)
 class Spots:
@@ -39,6 +41,10 @@ class Spots:
 
     def __len__(self) -> int:
         return len(self.counts)
+
+    def is_small(self, number: int, scan_width: float) -> bool:
+        """Whether it is easy to miss."""
+        return bool(self.radii[number] <= max(min(scan_width / 10, _SMALL_RADIUS), 2 * min(self.grid.spacing)))
 
     def ras(self, number: int) -> Point:
         return self.grid.ras(self.voxels[number])

@@ -21,7 +21,7 @@ from .workspace import Workspace
 
 _LABEL_FILES_AT_ONCE = 8  # a case may have a file for each of a hundred structures
 _VOXELS_ACROSS = 96  # at most, for a small spot: one voxel is then several pixels wide
-_ORGAN_VOXELS = 1000
+_SPECK, _PATCH = 32, 1000  # voxels: the most that are filled in, of a structure and of any other fault
 
 
 def case_of(finding: Finding, workspace: Workspace, chosen: str | None = None) -> CaseFacts | None:
@@ -85,8 +85,11 @@ class Viewer:
         centre, spacing = self.spots.ras(number), self.spots.grid.spacing
         size = float(self.spots.radii[number]) + max(spacing)
         near = min(max(0.75 * self._case_width, 3 * size), max(_VOXELS_ACROSS * min(spacing), 6 * size))
-        width = self._case_width if self.outlined else near
-        self._highlight.ring(centre, max(1.3 * size, width / 16))
+        width = self._case_width if self.outlined else min(near, self._case_width)
+        if self.spots.is_small(number, self._case_width):
+            self._highlight.ring(centre, max(1.3 * size, width / 16))
+        else:
+            self._highlight.hide_ring()
         views.look_at(centre, width)
 
     def _show_case(self, workspace: Workspace, case: CaseFacts, finding: Finding, file: FileFacts | None) -> None:
@@ -123,9 +126,9 @@ class Viewer:
             mask[finding.voxel[::-1]] = True
         self.spots = Spots.of(mask, grid)
         if self.spots:
-            # To judge a whole organ, one has to see the scan under it.
-            organ = finding.mark and finding.mark.what is Marked.SEGMENTS and self.spots.counts[0] > _ORGAN_VOXELS
-            self._highlight.paint(mask, grid, solid=not organ)
+            # To judge a structure, one has to see its colour and the scan under it.
+            drawn = finding.mark and finding.mark.what in (Marked.SEGMENTS, Marked.OVERLAPS)
+            self._highlight.paint(mask, grid, solid=bool(self.spots.counts[0] <= (_SPECK if drawn else _PATCH)))
 
 
 def _is_about_grids(finding: Finding, file: FileFacts) -> bool:

@@ -32,8 +32,7 @@ def anatomy_mirrored(dataset: DatasetFacts, expected: Expectations) -> Iterator[
         grids = {file.path: _mirrored(file.grid, files[0].grid, suspect.axis) for file in files}
         edit = SetGrid(grids, f"Mirrored {_DIRECTIONS[suspect.axis]}, in the header.")
         yield Finding(
-            f"It matches the other cases far better once it is mirrored {_DIRECTIONS[suspect.axis]}: "
-            f"{suspect.strength:.0f} standard deviations say so.",
+            f"It matches the other cases far better once it is mirrored {_DIRECTIONS[suspect.axis]}.",
             manual("If the viewer confirms it, mirror the image and the label together.", edit),
             "The model sees an anatomy that does not exist.",
             file=files[0].path,

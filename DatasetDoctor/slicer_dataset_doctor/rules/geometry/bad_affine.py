@@ -12,11 +12,11 @@ from ...model.header import HeaderFault
 from ..registry import rule
 
 _ITK_SKEW = 5e-5  # ITK refuses from about 1e-4
-_REFUSED = 'ITK and Slicer stop with "only supports orthonormal direction cosines", and MONAI drops the shear.'
+_REFUSED = 'ITK and Slicer stop with "only supports orthonormal direction cosines", and MONAI ignores the slant.'
 
 _HEADER_FAULTS = {
     HeaderFault.BROKEN_FORM: (
-        "Its qform, sform and voxel size do not all hold usable, matching numbers, but one form is sound.",
+        "Its header states its position and voxel size more than once, and only one statement is sound.",
         "Readers that take the other one stop, or use another spacing.",
         Severity.ERROR,
     ),
@@ -26,12 +26,12 @@ _HEADER_FAULTS = {
         Severity.ERROR,
     ),
     HeaderFault.RARE_SPACE: (
-        'Its "space" is not left-posterior-superior or right-anterior-superior, spelt out.',
+        "Its header names the patient's directions in a rare way.",
         "MONAI may place it mirrored.",
         Severity.WARNING,
     ),
     HeaderFault.NO_POSITION: (
-        "It has neither a qform nor an sform, so its orientation is unknown.",
+        "Its header states no position, so its orientation is unknown.",
         "MONAI and Slicer assume different ones; the copy gets Slicer's.",
         Severity.WARNING,
     ),
@@ -95,9 +95,9 @@ def _unusable(file: FileFacts, case: CaseFacts) -> Finding:
         return Finding("It has no geometry.", fix, consequence, file=file.path, kind="no-geometry")
     finite = np.isfinite(file.header.grid.rows).all()
     return Finding(
-        "Its geometry has an axis of length 0, or two parallel ones." if finite else "Its geometry holds NaN or inf.",
+        "Its geometry has an axis of length 0, or two parallel ones." if finite else "Its geometry is not all numbers.",
         fix,
-        'MONAI stops with "SVD did not converge", or cannot invert it.',
+        'MONAI stops with "SVD did not converge", or cannot place it.',
         file=file.path,
         kind="singular" if finite else "not-finite",
     )

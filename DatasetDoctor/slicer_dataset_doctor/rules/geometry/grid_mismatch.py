@@ -21,10 +21,11 @@ from ...model.mark import Mark, Marked
 from ...model.options import Trainer
 from ...model.wording import commas, counted, sized
 from .. import needs
+from ..directions import directions
 from ..registry import rule
 from .extra_dimension import channels_first
 
-_CONSEQUENCE = "Trainers pair voxels by index, so they stop, or silently learn from a shifted label."
+_CONSEQUENCE = "Trainers pair voxels by their order in the file, so they stop, or silently learn from a shifted label."
 _PADDED = "Padded or cut to the image's grid."
 _NNUNET_SPACING_TOLERANCE = 1e-5
 
@@ -114,7 +115,7 @@ def _of_several_readings(file: FileFacts, image: FileFacts) -> Finding:
     subject, stated, silent = "label" if label else "channel", align(own, target), says_nothing(own, target)
     kind, about = stated.value, [image.path, sized(target.shape), commas(round(x, 2) for x in target.rows)]
     lost = "lost" if silent else "wrong"
-    message = f"A header looks {lost}: the {subject} has {_summary(own)}, the image {_summary(target)}."
+    message = f"A header looks {lost}: the {subject} has {_summary(own, target)}, the image {_summary(target, own)}."
     if own.shape != target.shape and own.displacement(target) <= ROUNDING_WITHIN:
         kind, about = "copied-header", about[:2]
         message = f"The {subject} has the image's origin and spacing, but {sized(own.shape)} voxels against {about[1]}."
@@ -180,7 +181,7 @@ def _describe(kind: Alignment, file: FileFacts, image: FileFacts) -> tuple[str, 
     own, target = file.grid, image.grid
     label = file if isinstance(file, LabelFacts) else None
     subject = "The label" if label else "This channel"
-    both = f"it has {_summary(own)}, the image {_summary(target)}"
+    both = f"it has {_summary(own, target)}, the image {_summary(target, own)}"
     if kind is Alignment.ROUNDING:
         message = f"{subject} differs from the image by rounding: {own.displacement(target):.2g} voxel at most."
         return message, safe(Place(file.path, "Given the image's geometry."), "Give it the image's geometry.")
@@ -188,11 +189,11 @@ def _describe(kind: Alignment, file: FileFacts, image: FileFacts) -> tuple[str, 
         message = f"{subject} is a crop of the image's grid: {sized(own.shape)} against {sized(target.shape)}."
         return message, _exact_fix("Pad it to the image's grid", _PADDED, file, image)
     if kind is Alignment.AXIS_ORDER:
-        message = f"{subject} is stored in another axis order: {own.axis_codes} against {target.axis_codes}."
-        return message, _exact_fix("Reorder its axes to the image's", "Axes put in the image's order.", file, image)
+        message = f"{subject} is stored {directions(own, target)}, but the image {directions(target, own)}."
+        return message, _exact_fix("Store it in the image's order", "Axes put in the image's order.", file, image)
     if kind is Alignment.LOST_HEADER:
         return (
-            f"A header looks lost: {subject.lower()} has {_summary(own)}, the image {_summary(target)}.",
+            f"A header looks lost: {subject.lower()} has {_summary(own, target)}, the image {_summary(target, own)}.",
             _copy_header(file, image),
         )
     if kind is Alignment.ELSEWHERE:
@@ -211,9 +212,10 @@ def _describe(kind: Alignment, file: FileFacts, image: FileFacts) -> tuple[str, 
     return f"{subject} has another resolution: {both}.", fix
 
 
-def _summary(grid: Grid) -> str:
+def _summary(grid: Grid, other: Grid) -> str:
     origin = commas(round(x, 2) + 0.0 for x in grid.origin)
-    return f"{sized(grid.shape)} voxels of {sized(grid.spacing)} mm ({grid.axis_codes} from {origin})"
+    order = f", stored {words}" if (words := directions(grid, other)) else ""
+    return f"{sized(grid.shape)} voxels of {sized(grid.spacing)} mm (starting at {origin}{order})"
 
 
 def _exact_fix(step: str, done: str, file: FileFacts, image: FileFacts) -> Fix:

@@ -7,12 +7,13 @@ from ...model.finding import Finding, Severity, manual
 from ...model.options import Trainer
 from ...model.wording import listed
 from .. import needs
+from ..directions import directions
 from ..registry import rule
 
 
 @rule("orientation-mixed", Severity.INFO, needs.enough_cases)
 def orientation_mixed(dataset: DatasetFacts, expected: Expectations) -> Iterator[Finding]:
-    """Cases are stored in different axis orders.
+    """Cases store their voxels in different orders.
 
     That is normal for clinical data, and harmless if training reorients, as MONAI Label and Auto3DSeg do.
     nnU-Net does not by default, so there it is a warning.
@@ -24,11 +25,11 @@ def orientation_mixed(dataset: DatasetFacts, expected: Expectations) -> Iterator
     groups = grouped(dataset.cases, lambda case: case.grid.axis_codes if case.grid else None)
     if len(groups) > 1:
         groups.sort(key=len, reverse=True)
-        counts = (f"{len(cases):,} {cases[0].files[0].grid.axis_codes}" for cases in groups)
+        counts = (f"{len(cases):,} ({directions(cases[0].files[0].grid)})" for cases in groups)
         yield Finding(
-            f"The cases have {len(groups)} axis orders: {listed(counts)}.",
-            manual('Put Orientationd(keys, axcodes="RAS") in the pipeline.'),
-            "A pipeline that does not reorient sees some cases flipped or turned.",
+            f"The cases store their voxels in {len(groups)} different orders: {listed(counts)}.",
+            manual("Have training turn every scan the same way, as MONAI Label and Auto3DSeg do."),
+            "Training that does not turn them sees some cases flipped or turned.",
             cases=tuple(case.id for cases in groups[1:] for case in cases),
             severity=Severity.WARNING if expected.trainer is Trainer.NNUNET else None,
         )

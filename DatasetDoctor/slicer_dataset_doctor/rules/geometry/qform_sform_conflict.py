@@ -14,7 +14,7 @@ from ..registry import rule
 def qform_sform_conflict(case: CaseFacts, expected: Expectations) -> Iterator[Finding]:
     """A NIfTI file states two different positions.
 
-    NIfTI has two places for the geometry, the qform and the sform, and some programs update only one.
+    NIfTI has two places for the geometry, first the qform and second the sform, and some programs update only one.
     ITK (Slicer, nnU-Net) and nibabel (MONAI) choose between them differently.
 
     Example: a registration shifted the sform by 10 mm and left the qform as it was.
@@ -27,19 +27,19 @@ def qform_sform_conflict(case: CaseFacts, expected: Expectations) -> Iterator[Fi
         if qform is None:
             continue
         if file.placement is Placement.PARTNER:
-            chosen = "sform" if file.grid == sform else "qform"
-            edit = Rewrite(file.path, f"Both forms set to the {chosen}.")
+            chosen = "second" if file.grid == sform else "first"
+            edit = Rewrite(file.path, f"Both positions set to the {chosen}.")
             fix = safe(edit, f"Set both to the {chosen}, which matches the case's other file.")
         elif all(other.alignment in (None, *EQUAL) for other in case.files):
             fix = manual(
-                "If the sform is the right one, set both to it.",
-                SetGrid({file.path: sform}, "Both forms set to the sform."),
+                "If the second, which MONAI takes, is the right one, set both to it.",
+                SetGrid({file.path: sform}, "Both positions set to the second."),
             )
         else:
             fix = manual("Find out which is right, and save the file again.")
         apart = np.linalg.norm((sform.affine - qform.affine) @ sform.corners, axis=0).max()
         yield Finding(
-            f"Its qform and sform place it up to {apart:.3g} mm apart.",
+            f"Its header states two positions, up to {apart:.3g} mm apart.",
             fix,
             "Slicer and MONAI may each take a different one.",
             file=file.path,

@@ -59,7 +59,7 @@ def spacing_outlier(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
         case, grid = cases[row]
         proposal = _respaced(case, grid, np.exp(usual)[np.argsort(orders[row])]) if odd[row].any() else {}
         edit = SetGrid(proposal, "Spacing replaced in the header.") if proposal else None
-        against = f", where the medians are {sized(np.exp(usual))} and {sized(np.exp(middle(fields)).round())} mm"
+        against = f", where the usual sizes are {sized(np.exp(usual))} and {sized(np.exp(middle(fields)).round())} mm"
         yield Finding(
             f"Its voxels of {sized(np.exp(spacings[row]))} mm make the scan {sized(np.exp(fields[row]))} mm large"
             + (against if proposal else "")

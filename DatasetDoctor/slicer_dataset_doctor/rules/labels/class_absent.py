@@ -34,7 +34,7 @@ def class_absent(dataset: DatasetFacts, expected: Expectations) -> Iterator[Find
         yield Finding(
             f"No case holds {listed(f'{entry.name} ({entry.stored})' for entry in absent)}.",
             manual("Add cases that do, or declare only the classes that occur with " + LABELS + "."),
-            "The model cannot learn such a class, and its Dice is NaN.",
+            "The model cannot learn such a class, and gets no score for it.",
             kind="everywhere",
             severity=Severity.ERROR if gap and expected.trainer is Trainer.AUTO3DSEG else None,
             about=tuple(entry.name for entry in absent),

@@ -32,13 +32,13 @@ def class_outlier(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fin
         [(name, (label, segment))] = suspect.structures.items()
         if suspect.cause is Cause.SIZE:
             millilitres = segment.count * label.grid.voxel_volume / 1000
-            fact = f"{name} has {millilitres:.3g} ml, where the median is {millilitres / suspect.amount:.3g} ml"
+            fact = f"{name} has {millilitres:.3g} ml, where the usual size is {millilitres / suspect.amount:.3g} ml"
         else:
             fact = f"{name} lies {suspect.amount:.0f} mm from its usual place"
         yield Finding.at(
             label,
             segment.spot,
-            f"The class {fact}: {suspect.strength:.0f} standard deviations off.",
+            f"The class {fact}. The other cases vary far less.",
             manual("Look at it: it may be unfinished, have leaked, or be another structure."),
             consequence="If the drawing is wrong, the model learns from it all the same.",
             cases=(suspect.case.id,),

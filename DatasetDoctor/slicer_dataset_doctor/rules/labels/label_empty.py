@@ -9,7 +9,7 @@ from ..registry import rule
 
 @rule("label-empty", Severity.WARNING, needs.labels)
 def label_empty(dataset: DatasetFacts, expected: Expectations) -> Iterator[Finding]:
-    """A label has no foreground.
+    """A label is empty.
 
     That is right for a case without the disease, and wrong if the drawing was not saved. It is never an
     error, and `clean` never drops such a case. MONAI Label trains on an empty label but crashes on one
@@ -27,9 +27,9 @@ def label_empty(dataset: DatasetFacts, expected: Expectations) -> Iterator[Findi
     if empty:
         one = len(empty) == 1
         yield Finding(
-            "The label has no foreground."
+            "Nothing is drawn in the label."
             if one
-            else f"{len(empty):,} of {len(dataset.labelled):,} labels have no foreground.",
+            else f"{len(empty):,} of {len(dataset.labelled):,} labels have nothing drawn.",
             manual("Nothing, if the structure is really absent; otherwise draw or restore it."),
             "The model is taught that there is nothing to find here.",
             file=empty[0].labels[0].path if one else None,

@@ -64,7 +64,7 @@ def label_islands(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fin
                 f"farthest at {commas(spot.voxel)}, {farthest.distance:.0f} voxels from the rest. "
                 f"It is in one piece in {sum(other.pieces == 1 for _, _, other in holders)} of {len(holders)} cases.",
                 lossy(Erase(mark), "Remove the islands.", spot.count),
-                consequence="They teach the model false positives, and widen a foreground crop.",
+                consequence="They teach the model to find the structure where it is not.",
                 cases=(case.id,),
                 mark=mark,
                 about=(name,),

@@ -36,8 +36,8 @@ def label_misfit(dataset: DatasetFacts, expected: Expectations) -> Iterator[Find
         yield Finding.at(
             label,
             segment.spot,
-            f"The image under this label is unlike that under the others, by {suspect.strength:.1f} standard "
-            "deviations in brightness, evenness and edges." + better,
+            "The image under this label is clearly unlike that under the others, in brightness, evenness and edges."
+            + better,
             manual("Look at the overlay: the label may be shifted, flipped, or another case's."),
             consequence="The model is taught to find the structure where it is not.",
             cases=(suspect.case.id,),

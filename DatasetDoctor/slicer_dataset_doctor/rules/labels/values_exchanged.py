@@ -29,7 +29,7 @@ def values_exchanged(dataset: DatasetFacts, expected: Expectations) -> Iterator[
             label,
             segment.spot,
             f"By place, size and brightness, {first} ({segment.value}) looks like the other cases' {second}, and "
-            f"{second} ({other.value}) like their {first}: {suspect.strength:.0f} standard deviations say so.",
+            f"{second} ({other.value}) like their {first}.",
             manual("If the viewer confirms it, exchange the two classes.", Remap(remap=remap)),
             consequence="Training runs without complaint, and learns a mixture of the two.",
             cases=(suspect.case.id,),

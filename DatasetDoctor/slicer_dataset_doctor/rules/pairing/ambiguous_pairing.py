@@ -38,7 +38,9 @@ def ambiguous_pairing(dataset: DatasetFacts, expected: Expectations) -> Iterator
         ]
         message = f"It is unclear which files make the case: {', and '.join(choices)}."
         if case.agreement is not None:
-            message += f" Some cover much the same voxels (Dice {case.agreement:.2f}), like drawings of one structure."
+            message += (
+                f" Some cover much the same voxels ({case.agreement:.0%} overlap), like drawings of one structure."
+            )
         yield Finding(
             message,
             manual(_cure(case, scans, labels, dataset.dataset)),

@@ -39,7 +39,7 @@ def trainer_channels(dataset: DatasetFacts, expected: Expectations) -> Iterator[
         yield Finding(
             'The scans are in Hounsfield units, but their modality is not given as "CT".',
             manual('Write "CT" there.'),
-            "Each scan gets z-scores of its own, so one tissue no longer has one value.",
+            "Each scan is scaled by its own brightness, so one tissue no longer has one value.",
             file=file,
             severity=Severity.WARNING,
             kind="not-ct",

@@ -34,7 +34,7 @@ def trainer_labels(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fi
         and not any(label.foreground for case in cases for label in case.labels)
     ):
         yield Finding(
-            "No training label has any foreground.",
+            "Nothing is drawn in any training label.",
             manual("Draw or restore the labels."),
             "nnU-Net stops when it takes the intensities under the labels.",
             cases=tuple(case.id for case in cases),

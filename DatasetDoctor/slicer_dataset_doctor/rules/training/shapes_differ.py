@@ -55,8 +55,7 @@ def _whole_volumes(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fi
     yield Finding(
         f"The batch size is {expected.batch_size}, but the cases have {len(shapes)} shapes{resampled}: {examples}.",
         manual(
-            "Use batch size 1, crop patches (" + setting("patch") + "), or pad with pad_list_data_collate or "
-            f"SpatialPadd(keys, spatial_size={largest})."
+            "Use batch size 1, crop patches (" + setting("patch") + f"), or have training pad all to {sized(largest)}."
         ),
         _CONSEQUENCE,
         cases=tuple(id for shape in shapes[has_majority:] for id in by_shape[shape]),

@@ -43,7 +43,7 @@ def size_not_divisible(dataset: DatasetFacts, expected: Expectations) -> Iterato
         yield Finding(
             f"The size of {counted(len(odd), 'case')} is no multiple of the stride {sized(stride)}: "
             f"{listed(sizes, most=3)}.",
-            manual(f"Put DivisiblePadd(keys, k={stride}) in the pipeline."),
+            manual(f"Have training pad each case to a multiple of {sized(stride)}."),
             _CONSEQUENCE,
             cases=tuple(odd),
             kind="volumes",

@@ -6,6 +6,7 @@ from ...model.facts import CaseFacts
 from ...model.finding import Finding, Severity, manual
 from ...model.wording import commas, listed, sized
 from .. import needs
+from ..directions import PATIENT_AXES
 from ..registry import rule
 
 
@@ -28,13 +29,12 @@ def smaller_than_patch(case: CaseFacts, expected: Expectations) -> Iterator[Find
     if not (case.label_paths and case.images) and case.entry.listings:
         return
     shape = case.grid.training_shape(expected.spacing)
-    if short := [f"{axis} ({has} < {wants})" for axis, has, wants in zip("RAS", shape, patch) if has < wants]:
+    if short := [f"{axis} ({has} < {wants})" for axis, has, wants in zip(PATIENT_AXES, shape, patch) if has < wants]:
         resampled = f" at {sized(expected.spacing)} mm" if expected.spacing else ""
         yield Finding(
-            f"It is {sized(shape)}{resampled}, smaller than the {sized(patch)} patch along {listed(short)}.",
+            f"It is {sized(shape)}{resampled}, smaller than the {sized(patch)} patch {listed(short)}.",
             manual(
-                f"Put SpatialPadd(keys, spatial_size={patch}) before the crop, "
-                f"or use a patch of at most {commas(map(min, shape, patch))}."
+                f"Have training pad it to {sized(patch)}, or use a patch of at most {commas(map(min, shape, patch))}."
             ),
             "The trainer pads it."
             if expected.trainer

@@ -14,7 +14,7 @@ from ..registry import rule
 def image_not_finite(case: CaseFacts, expected: Expectations) -> Iterator[Finding]:
     """An image holds NaN or infinite voxels.
 
-    One such voxel makes the loss NaN, and after that every weight. They usually come from a division
+    One voxel that is not a number ruins the whole model: the loss becomes NaN. They usually come from a division
     in a derived map, or from resampling outside the field of view. Slicer shows them as 0 in a NIfTI
     file, so the image looks clean.
 
@@ -29,14 +29,18 @@ def image_not_finite(case: CaseFacts, expected: Expectations) -> Iterator[Findin
                 word for word, count in (("NaN", image.nan_count), ("infinite", spot.count - image.nan_count)) if count
             ]
             if any(channel.non_finite * 2 > image.grid.voxels for channel in image.channels):
-                fix = manual("Most of the image is not finite: make it again from its source.", Fill(image.path))
+                fix = manual("Most of the image holds no numbers: make it again from its source.", Fill(image.path))
             else:
-                fix = safe(Fill(image.path), "Fill with the image's finite minimum, or maximum for +inf.", spot.count)
+                fix = safe(
+                    Fill(image.path),
+                    "Give them the image's darkest value or, if infinitely bright, its brightest.",
+                    spot.count,
+                )
             yield Finding.at(
                 image,
                 spot,
                 f"{counted(spot.count, 'voxel is', 'voxels are')} {' or '.join(kinds)}, first at {commas(spot.voxel)}.",
                 fix,
                 mark=Mark(Marked.NON_FINITE),
-                consequence="One such voxel makes the loss NaN, and after that every weight.",
+                consequence="One voxel that is not a number ruins the whole model: the loss becomes NaN.",
             )

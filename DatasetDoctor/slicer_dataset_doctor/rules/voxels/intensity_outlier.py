@@ -59,7 +59,7 @@ def intensity_outlier(dataset: DatasetFacts, expected: Expectations) -> Iterator
                 manual(
                     "Export them again in Hounsfield units, or leave them out."
                     if is_ct
-                    else "Normalise each case by itself, as NormalizeIntensityd does; use no fixed window."
+                    else "Have training scale each case's brightness by itself, and use no fixed window."
                 ),
                 "One window cannot suit them all: some cases would be nearly blank.",
                 file=odd[0].images[0].path if len(odd) == 1 else None,

@@ -36,11 +36,13 @@ def label_not_integer(case: CaseFacts, expected: Expectations) -> Iterator[Findi
             elif fractions.near_whole:
                 fix = safe(
                     Round(label.path, "Rounded to whole numbers."),
-                    "Round each value to the integer next to it.",
+                    "Round each value to the nearest whole number.",
                     fractions.changed,
                 )
             elif fractions.rings:
-                fix = manual("Its edges overshoot, as after cubic resampling. Resample it by nearest neighbour.")
+                fix = manual(
+                    "It was resampled like a scan, which blurs the classes. Do that again by nearest neighbour."
+                )
             elif not label.foreground:
                 fix = manual("No voxel would be left. If the values were scaled, as by 1/255, undo that.")
             else:
