@@ -24,6 +24,7 @@ from ..model.options import OutputLayout, Trainer
 from ..model.plan import Plan
 from ..model.progress import Progress
 from ..privacy.key_file import key_beside
+from ..repair.class_steps import with_vanished
 from ..repair.folds import assign_folds
 from ..repair.log import logged_plan
 from ..repair.plan_faults import source_checksums, verify_plan
@@ -52,6 +53,7 @@ def export(session: Session, out: Path, progress: Progress) -> CleanResult:
     notes = session.acceptances()
     accepted = tuple((own, notes[own.id]) for own in diagnosis.findings if own.id in notes)
     log = logged_plan(plan, diagnosis, of_source, made)
+    log.classes = with_vanished(log.classes, session.made_fixes)
     settings = noted_settings(options, plan, log, of_source, session.dataset.table)
     if session.key:  # they may hold names
         session.key.settings = settings

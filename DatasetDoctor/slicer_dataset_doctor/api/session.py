@@ -40,6 +40,7 @@ from ..privacy.key_file import earlier_key, key_beside, key_for_check, save_key
 from ..privacy.stand_ins import NameKey, hide_paths, new_key, stand_in_of
 from ..privacy.trainer_view import hide_view
 from ..processes.workers import Workers
+from ..repair.class_steps import all_steps, restore_source_values, steps_in
 from ..repair.class_table import ClassFinder, ClassTable
 from ..repair.drafting import as_before_fixes, can_waive, draft_plan
 from ..repair.earlier import Earlier
@@ -172,7 +173,9 @@ class Session:
             self._measure(self.unreviewed, progress or silent, known, cache)
         with_new_classes(self.options, facts := self._facts({}))
         # What a person has redrawn or renamed says more than its source.
-        only_fixed = (id for id, made in self.changes.items() if all(own.rule != BY_HAND for own in made))
+        reclassed = {id for id, made in self.made_fixes.items() if steps_in(made)}
+        changes = ((id, made) for id, made in self.changes.items() if id not in reclassed)
+        only_fixed = (id for id, made in changes if all(own.rule != BY_HAND for own in made))
         self.diagnosis = self.diagnose(replace(facts, before_fixes=tuple(map(self._original, only_fixed))))
         if not (self._of_loaded or self.reviewed_away):  # they may have done away with the name
             refuse_unused(self.diagnosis.expected.classes, self.key.classes if self.key else {})
@@ -284,7 +287,8 @@ class Session:
         before = self.before(made)
         if plan is None:
             plan = draft_plan(self.diagnosis, self._switched_off, {*self.accepted, *self.acceptances()})
-            if made:
+            restore_source_values(plan.classes, self.made_fixes)
+            if made and not all_steps(self.made_fixes):
                 as_before_fixes(plan, map_classes(before, self.diagnosis.expected))
         plan.to, plan.file_format = options.to or plan.to, options.file_format or plan.file_format
         plan.fill, plan.hidden = plan.fill if options.fill is None else options.fill, bool(self.key)
@@ -367,6 +371,9 @@ class Session:
         """Which of a file's versions `folder` gives; 0 is the source's."""
         return self._corrected.number_of(path)
 
+    def fixes_of(self, path: str) -> tuple[MadeFix, ...]:
+        return self._handles[path].fixes if path in self._handles else ()
+
     def _awaits_a_new_grid(self, case: CaseFacts) -> bool:
         edits = (own.edit for own in self.diagnosis.findings if case.id in own.cases)
         return any(isinstance(edit, Resample) and edit.grids for edit in edits)
@@ -376,11 +383,16 @@ class Session:
         return [made[serial] for serial in sorted(made) if made[serial].original.entry == case]
 
     @property
+    def made_fixes(self) -> dict[str, list[MadeFix]]:
+        """In loaded volumes."""
+        return {id: made for id, case in self._of_loaded.items() if (made := self._made_on(case.entry))}
+
+    @property
     def changes(self) -> dict[str, list[Change]]:
         """By case, what was done to it before the export: first in the review, then in loaded volumes."""
         made = {id: own.changes for id, own in (self.review.cases if self.review else {}).items()}
-        for id, case in self._of_loaded.items():
-            made[id] = [*made.get(id, ()), *(fix.change for fix in self._made_on(case.entry))]
+        for id, fixes in self.made_fixes.items():
+            made[id] = [*made.get(id, ()), *(fix.change for fix in fixes)]
         excluded = set(self.excluded)
         return {id: own for id, own in made.items() if own and id not in excluded}
 
