@@ -46,6 +46,7 @@ class DatasetDoctorWidget(ScriptedLoadableModuleWidget):
         from DatasetDoctorLib.panel.assembly import build_panel
 
         self.panel = build_panel(self.layout, self.logic.getParameterNode)
+        self.panel.entered = True  # Slicer builds a module when it is first opened
 
     def enter(self) -> None:
         if self.panel:

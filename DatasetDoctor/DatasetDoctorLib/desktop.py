@@ -44,14 +44,11 @@ def keep_responsive() -> None:
     slicer.app.processEvents()
 
 
-def open_segment_editor(segmentation: Any, volume: Any, segment_id: str | None) -> None:
-    # Modules/Scripted/SegmentEditor/SegmentEditor.py, Modules/Loadable/Segmentations/Widgets/qMRMLSegmentEditorWidget.h
-    slicer.util.selectModule("SegmentEditor")
-    editor = slicer.util.getModuleWidget("SegmentEditor").editor
-    editor.setSegmentationNode(segmentation)
-    editor.setSourceVolumeNode(volume)
-    if segment_id:
-        editor.setCurrentSegmentID(segment_id)
+def new_segment_editor() -> Any:
+    # Modules/Loadable/Segmentations/Widgets/qMRMLSegmentEditorWidget.h, as Modules/Scripted/SegmentEditor makes it
+    from qSlicerSegmentationsModuleWidgetsPythonQt import qMRMLSegmentEditorWidget
+
+    return qMRMLSegmentEditorWidget()
 
 
 def remembered(name: str) -> str:

@@ -3,6 +3,8 @@
 import tempfile
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from copy import deepcopy
+from operator import methodcaller
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,27 +14,30 @@ from slicer.i18n import tr as _
 from slicer_dataset_doctor import CleanResult
 from slicer_dataset_doctor.api.background import in_child
 from slicer_dataset_doctor.api.session import ClassTable, Session
+from slicer_dataset_doctor.api.viewing import save_case_table
 from slicer_dataset_doctor.model.errors import DatasetDoctorError
 from slicer_dataset_doctor.model.plan import Plan
 from slicer_dataset_doctor.model.progress import Work
 
 from .accepted import Accepted
 from .class_changes import ClassChanges
+from .reviewing import keep_export_form, take_settings, write_or_move
 from .scene.fixing import Fixer
 from .scene.link import Links
 from .scene.viewer import Viewer
 from .scene.workspace import Workspace, check_folder, check_scene, options_from
-from .settings import Settings
+from .settings import FINDING_CASES, Settings
 
 _Result = TypeVar("_Result")
 
 
 class PanelWork:
     def __init__(self, settings: Settings) -> None:
-        self.settings, self.accepted = settings, Accepted(settings)
+        self.settings, self.accepted = settings, Accepted(settings, lambda: self.workspace)
         self.links, self.viewer, self.fixer = Links(), Viewer(), Fixer()
         self.workspace: Workspace | None = None
         self.classes = ClassChanges(self)
+        self._undoable: Path | None = None  # the dataset whose fixes Undo takes back; None for the scene
 
     @property
     def checked(self) -> Workspace:
@@ -42,18 +47,38 @@ class PanelWork:
 
     def check(self, folder: Path | None) -> Work[None]:
         self.discard_results()
+        self.turn_to(folder)
+        if folder and folder.exists():
+            take_settings(self.settings, folder)
         options = self.settings.expectations()
-        work = check_folder(folder, self.links, options) if folder else check_scene(self.links, options)
-        self.workspace = yield from work
+        if folder:
+            finding_cases = {name: self.settings.option(name) for name in FINDING_CASES}
+            self.workspace = yield from check_folder(folder, self.links, options | finding_cases, write_or_move)
+        else:
+            self.workspace = yield from check_scene(self.links, options)
 
-    def refresh(self) -> Work[None]:
-        return self.checked.refresh(self.settings.expectations())
+    def turn_to(self, folder: Path | None) -> None:
+        """Undo never reaches into another dataset."""
+        if folder != self._undoable:
+            self.fixer.clear()
+        self._undoable = folder
+
+    def save_edits(self) -> None:
+        if self.workspace:
+            self.workspace.save_edits()
+
+    def refresh(self, *, save: bool = True) -> Work[None]:
+        if save:
+            self.save_edits()
+        yield from self.checked.refresh(self.settings.expectations())
 
     def discard_results(self) -> None:
-        """Edits stay in their nodes."""
+        """A folder's edits are saved, and the scene's stay in their nodes."""
+        self.save_edits()
         self.viewer.clear()
         workspace, self.workspace = self.workspace, None
         if workspace:
+            workspace.ahead.stop()
             workspace.unload_all_but(())
 
     def forget(self, node: Any) -> None:
@@ -68,6 +93,8 @@ class PanelWork:
         session.accepted, session.class_table = self.accepted.notes(), None
         with suppress(msgspec.DecodeError):
             session.class_table = msgspec.json.decode(self.settings.get(self._table_name), type=ClassTable)
+        if session.review and session.review.stored.classes:
+            session.class_table = deepcopy(session.review.stored.classes)
         return session.plan()
 
     def plan_for_fixes(self) -> Plan:
@@ -78,6 +105,10 @@ class PanelWork:
             return self.checked.session.plan(like=False)
 
     def keep_class_table(self, table: ClassTable | None) -> None:
+        """A folder's in its review, and the scene's with the scene."""
+        if self.checked.session.review:
+            self.checked.change_review(methodcaller("keep_class_table", deepcopy(table)))
+            table = None
         self.settings.set(self._table_name, msgspec.json.encode(table).decode() if table else "")
 
     def checkpoint_class_table(self) -> Callable[[], None]:
@@ -92,11 +123,18 @@ class PanelWork:
 
     def export(self, out: Path) -> Work[CleanResult]:
         """As the last `plan` has it."""
+        if review := self.checked.session.review:
+            keep_export_form(review, self.settings)
         return self._in_child(Session.export, out)
 
     def save_page(self, path: Path) -> Work[Path]:
         yield from self.refresh()
         return (yield from self._in_child(Session.save_page, path))
+
+    def save_case_table(self, path: Path) -> Work[Path]:
+        yield from self.refresh()
+        save_case_table(self.checked.session, path)
+        return path
 
     def _in_child(self, job: Callable[..., _Result], path: Path) -> Work[_Result]:
         with tempfile.TemporaryDirectory(prefix="datasetdoctor-", ignore_cleanup_errors=True) as folder:

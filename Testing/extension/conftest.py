@@ -20,13 +20,15 @@ def window():
 
 
 @pytest.fixture
-def user(window):
+def user(window, tmp_path_factory, monkeypatch):
     """A person at a newly opened panel, with an empty scene and no remembered settings."""
     from PySide6.QtCore import QSettings
 
     from slicer_host.user import User
 
     QSettings().clear()
+    monkeypatch.setenv("DATASETDOCTOR_CACHE", str(tmp_path_factory.mktemp("user")))  # it lists the reviews
+    monkeypatch.setattr("slicer.app.temporaryPath", str(tmp_path_factory.mktemp("temporary")))
     window.load_module()
     user = User(window)
     yield user

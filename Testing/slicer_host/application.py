@@ -12,7 +12,8 @@ from PySide6 import QtCore, QtWidgets
 
 from . import scripted_module
 from .ctk_widgets import ctk_module
-from .strict_qt import qt_module, wrap
+from .segment_editor import SegmentEditor
+from .strict_qt import StrictClass, qt_module, wrap
 
 _LOGICS = {
     "Colors": slicer.vtkSlicerColorLogic,
@@ -20,18 +21,6 @@ _LOGICS = {
     "Segmentations": slicer.vtkSlicerSegmentationsModuleLogic,
 }
 _LABEL_MAP, _SINGLE_FILE_AND_AUTO_WINDOW = 1, 12
-
-
-class SegmentEditor:
-    """The Segment Editor's widget, reduced to the real node in which it keeps what is being edited."""
-
-    def __init__(self):
-        self.editor, self.node = self, slicer.vtkMRMLSegmentEditorNode()
-        self.node.SetSingletonTag("SegmentEditor")
-        slicer.mrmlScene.AddNode(self.node)
-        self.setSegmentationNode = self.node.SetAndObserveSegmentationNode
-        self.setSourceVolumeNode = self.node.SetAndObserveSourceVolumeNode
-        self.setCurrentSegmentID = self.node.SetSelectedSegmentID
 
 
 class Application:
@@ -90,7 +79,7 @@ def install(home, select_module):
     slicer.app, slicer.mrmlScene = Application(home, select_module), slicer.vtkMRMLScene()
     slicer.qSlicerScriptedLoadableModuleWidget = type("qSlicerScriptedLoadableModuleWidget", (), {})
     _start_scene(slicer.app.applicationLogic(), slicer.mrmlScene, home)
-    slicer.app.widgets["SegmentEditor"] = SegmentEditor()
+    _add_module("qSlicerSegmentationsModuleWidgetsPythonQt", qMRMLSegmentEditorWidget=StrictClass(SegmentEditor))
     sys.modules.update(qt=qt_module(), ctk=ctk_module())
     sys.modules["slicer.ScriptedLoadableModule"] = scripted_module
     _add_module("slicer.i18n", tr=lambda text: text, translate=lambda context, text: text)

@@ -80,6 +80,10 @@ class User:
     def _unfold(self, widget):
         if widget is not None:
             self._unfold(widget.parentWidget())
+            tabs = widget.parentWidget() and widget.parentWidget().parentWidget()
+            if isinstance(tabs, QtWidgets.QTabWidget) and tabs.currentWidget() is not widget:
+                QTest.mouseClick(tabs.tabBar(), Qt.LeftButton, pos=tabs.tabBar().tabRect(tabs.indexOf(widget)).center())
+                self.clicks += 1
             if widget.property("collapsed"):
                 QTest.mouseClick(widget, Qt.LeftButton, pos=QtCore.QPoint(8, 8))
                 QTest.qWait(1)
@@ -122,7 +126,7 @@ class User:
 
     def select(self, case, words=""):
         """Click the first finding of this case whose row holds these words."""
-        rows = [item for _, name, text, item in self.findings() if case in name and words in text]
+        rows = [item for _, name, text, item in self.findings() if case in name and words in item.toolTip(1)]
         assert rows, f"No finding of {case} says {words!r}: {[row[:3] for row in self.findings()]}"
         self._click_row(rows[0])
 
@@ -135,6 +139,28 @@ class User:
         tree.scrollToItem(item)
         QTest.mouseClick(tree.viewport(), Qt.LeftButton, pos=tree.visualItemRect(item).center())
         self.wait()
+
+    def cases(self):
+        """The rows of the case table that are in view."""
+        table = self._reach("cases")
+        rows = range(table.rowAt(0), min(table.rowAt(0) + 8, table.rowCount())) if table.rowCount() else ()
+        return [[table.item(row, column).text() for column in range(table.columnCount())] for row in rows]
+
+    def select_case(self, id):
+        table = self._reach("cases")
+        row = table.rowAt(0) + [own[0] for own in self.cases()].index(id)
+        QTest.mouseClick(table.viewport(), Qt.LeftButton, pos=table.visualItemRect(table.item(row, 0)).center())
+        self.wait()
+
+    def let_pass(self, timer):
+        """The time that one of the panel's timers is waiting for. Returns how many seconds that was."""
+        timer = self.window.scroll.widget().findChild(QtCore.QTimer, timer)
+        assert timer.isActive(), "It is not waiting for anything."
+        seconds = timer.interval() / 1000
+        timer.start(0)
+        QTest.qWait(5)
+        self.wait()
+        return seconds
 
     def rules(self):
         return sorted(finding.rule for finding in self.panel.work.workspace.report.findings)

@@ -1,22 +1,30 @@
-"""Step 2: check, see each finding, and fix it."""
+"""Step 2: see each finding and each case, and put right what is wrong."""
 
+from functools import partial
+from operator import methodcaller
+from typing import Any
+
+import qt
 from slicer.i18n import tr as _
 
-from slicer_dataset_doctor import Report
 from slicer_dataset_doctor.model.errors import DatasetDoctorError
 from slicer_dataset_doctor.model.finding import Finding, Grade
 from slicer_dataset_doctor.model.progress import Work
-from slicer_dataset_doctor.model.verdict import Verdict
+from slicer_dataset_doctor.model.review import Status
 
 from .. import desktop
 from ..scene.fixing import class_changes, safe_fixes
 from ..scene.label_maps import as_segmentation
 from ..scene.segmentation_nodes import is_segmentation
-from ..scene.viewer import case_of
 from . import widgets, wording
+from .case_bar import CaseBar
 from .finding_card import FindingCard
-from .findings_list import FindingsList
+from .navigator import Navigator
 from .panel import Panel
+from .questions import Answer
+from .verdict_box import VerdictBox
+
+_FINDINGS, _CASES = range(2)
 
 
 class CheckSection:
@@ -24,117 +32,116 @@ class CheckSection:
         self._panel, self._work, self._viewer = panel, panel.work, panel.work.viewer
         section = panel.add_section("check", _("2. Check and fix"))
         self._runner = section.runner
-        self._summarised: tuple[Report | None, dict[str, str]] | None = None
         self._safe: list[Finding] = []
-        self._chosen: tuple[str, str | None] = ("", None)  # a finding's id, and which of its cases is shown
-        self._place = 0  # of the last finding shown: once it is fixed, Next goes on from there
-        check = widgets.button(
-            "check", _("Check"), _("Look for everything that stops or spoils training."), self._check
+        self._navigator = navigator = Navigator(panel, lambda: self._bar.keep_note(), self._show_place)
+        self._verdict, self._left = VerdictBox(), widgets.label("fixesLeft")
+        self._card = FindingCard(
+            navigator.step,
+            lambda: navigator.show_other_case(self._card.chosen_case),
+            self._fix,
+            self._edit,
+            self._accept,
+            self._answer,
         )
-        check.font = widgets.bold_font()
+        self._bar = CaseBar(navigator.step_case, self._decide, self._restore, self._edit)
+        self._tabs = widgets.named(qt.QTabWidget(), "lists")
+        self._tabs.addTab(navigator.findings.widget, "")
+        self._tabs.addTab(navigator.cases.widget, "")
+        again = widgets.button("checkAgain", _("Check again"), _("Read the files again."), lambda: self._check())
         self._fix_all = widgets.button("fixAll", "", _("Every fix that loses nothing."), self._fix_all_safe)
         self._undo = widgets.button("undo", _("Undo"), _("Take back the last fix."), self._undo_fix)
-        self._page = widgets.button("report", _("Report..."), _("Save and open a page with pictures."), self._save_page)
-        self._verdict, self._skipped = widgets.label("verdict"), widgets.label("notChecked")
-        self._headline, self._steps = widgets.label("headline", bold=True), widgets.label("nextSteps")
-        self._left, self._assumed = widgets.label("fixesLeft"), widgets.label("assumed")
-        self._list = FindingsList(self._show)
-        self._card = FindingCard(self._step, self._show_chosen_case, self._fix, self._edit, self._accept)
-        buttons = widgets.row(check, self._fix_all, self._undo, self._page)
-        labels = (self._headline, self._verdict, self._assumed, self._skipped, self._steps, self._left)
-        widgets.add(section.layout, buttons, *labels, self._list.widget, self._card.stepper, self._card.widget)
-        panel.check, panel.check_again = self._check, self._check_again
-        panel.undo = self._undo_fix
+        self._page = widgets.button(
+            "report", _("Report..."), _("Save a page, or a table of the cases."), self._save_page
+        )
+        tooltip = _("Write a repaired copy, to train on.")
+        self._continue = widgets.button(
+            "continue", _("Continue to the export"), tooltip, partial(panel.go_to, "export")
+        )
+        self._continue.font = widgets.bold_font()
+        widgets.add(
+            section.layout,
+            self._verdict.widget,
+            widgets.row(self._fix_all, self._undo, again, self._page),
+            self._left,
+            self._tabs,
+            self._card.stepper,
+            self._card.widget,
+            self._bar.widget,
+            panel.editor.widget,
+            self._verdict.details,
+            self._continue,
+        )
+        panel.check, panel.check_again, panel.check_edits = self._check, self._check_again, self._check_edits
+        panel.undo, panel.edit_done, panel.resume = self._undo_fix, self._edit_done, self._check
         panel.on_change(self._update)
 
     def _update(self) -> None:
         if self._panel.scene_busy and self._work.workspace:
             return  # the results are about to change
-        workspace, accepted = self._work.workspace, self._work.accepted.notes()
-        report = workspace.report if workspace else None
-        if not self._summarised or self._summarised[0] is not report or self._summarised[1] != accepted:
-            self._summarised = report, accepted
+        workspace, accepted, others = self._work.workspace, self._work.accepted.notes(), self._panel.other_findings
+        if self._verdict.show(workspace, accepted):
             widgets.say(self._left, "")
-            verdict = workspace.session.verdict(accepted) if workspace else Verdict(None, "", "")
-            widgets.say(self._headline, verdict.headline)
-            widgets.say(self._verdict, verdict.summary)
-            widgets.say(self._steps, wording.next_steps(verdict))
-            widgets.say(self._skipped, wording.not_checked(report) if report else "")
-            assumed = workspace.session.diagnosis.assumptions if workspace else ()
-            widgets.say(self._assumed, wording.assumptions(assumed))
-            self._skipped.toolTip = widgets.as_tooltip(wording.not_checked_in_full(report) if report else "")
             self._safe = [own for own in safe_fixes(workspace) if own.id not in accepted] if workspace else []
-        self._list.show(report.findings if report else (), self._panel.other_findings, accepted)
+        findings = workspace.report.findings if workspace else ()
+        self._navigator.findings.show(findings, others, accepted)
+        self._navigator.cases.show(workspace, accepted)
+        standing = len(others) + sum(own.id not in accepted for own in findings)
+        self._tabs.setTabText(_FINDINGS, _("Findings ({count})").format(count=f"{standing:,}"))
+        self._tabs.setTabText(_CASES, _("Cases ({count})").format(count=f"{len(self._navigator.cases):,}"))
+        self._tabs.visible = bool(workspace or others)
         self._fix_all.text = _("Fix all safe") + (f" ({len(self._safe):,})" if self._safe else "")
         self._fix_all.enabled = bool(self._safe)
-        self._undo.enabled = self._work.fixer.can_undo
-        self._page.enabled = report is not None
-        self._card.stepper.visible = bool(self._panel.other_findings or (report and report.findings))
-        self._card.show(self._list.selected, self._work)
+        self._undo.enabled = self._work.fixer.can_undo and bool(workspace or not self._panel.folder)
+        self._page.enabled = self._continue.enabled = workspace is not None
+        self._card.stepper.visible = bool(others or findings)
+        self._show_place()
 
-    def _check(self) -> None:
+    def _show_place(self) -> None:
+        self._card.show(self._navigator.findings.selected, self._work)
+        self._bar.show(self._work)
+
+    def _check(self, case: str | None = None) -> None:
         if self._panel.settings.get("source") == "folder" and self._panel.folder is None:
             raise DatasetDoctorError(_("Choose a folder or a datalist first."))
-        self._panel.other_findings, self._place = (), 0
+
+        def start(_none: None) -> None:
+            self._tabs.currentIndex = _FINDINGS if self._work.checked.report.findings and not case else _CASES
+            self._navigator.start(case)
+
+        self._panel.other_findings = ()
+        self._panel.editor.close()
         self._panel.go_to("check")
-        self._runner.start(_("Checking"), self._work.check(self._panel.folder))
+        self._runner.start(_("Checking"), self._work.check(self._panel.folder), start)
 
     def _check_again(self) -> None:
         """After an edit or a change of what training expects. Only what has changed is measured."""
         if self._work.workspace and not self._panel.scene_busy:
             self._change(_("Checking"), self._work.refresh())
 
-    def _change(self, stage: str, steps: Work[object], done: widgets.Slot | None = None) -> None:
-        """Afterwards the same finding is shown. If it is gone, the views stay, so that the result can be seen."""
+    def _check_edits(self) -> None:
+        """In one go, since the editor must not be switched off between two strokes."""
+        if self._viewer.case_id and not self._work.checked.is_current(
+            self._work.checked.session.cases[self._viewer.case_id]
+        ):
+            self._viewer.clear_highlight()
+        for _step in self._work.refresh(save=False):
+            pass
+        self._panel.changed()
+        if self._viewer.label is not None and not self._viewer.label.GetScene():  # another Slicer has corrected it
+            self._navigator.go_on()
 
-        def show_again(_result: object) -> None:
-            if self._list.selected:
-                self._show()
+    def _change(self, stage: str, steps: Work[object], done: widgets.Slot | None = None) -> None:
+        def go_on(_result: object) -> None:
+            self._navigator.go_on()
             if done:
                 done()
 
+        self._panel.editor.close()
         self._viewer.clear_highlight()
-        self._runner.start(stage, steps, show_again)
-
-    def _show(self) -> None:
-        finding, workspace = self._list.selected, self._work.workspace
-        chosen = self._chosen[1] if finding and finding.id == self._chosen[0] else None
-        case = case_of(finding, workspace, chosen) if finding and workspace else None
-        if workspace and case and not workspace.is_current(case):
-            self._check_again()
-            return
-        if finding in (visible := self._list.visible):
-            self._place = visible.index(finding)
-        try:
-            with widgets.wait_cursor():
-                if finding and workspace:
-                    self._viewer.show(workspace, finding, chosen)
-                else:
-                    self._viewer.clear()
-        finally:
-            self._card.show(finding, self._work)
-
-    def _show_chosen_case(self) -> None:
-        if finding := self._list.selected:
-            self._chosen = finding.id, self._card.chosen_case
-            self._show()
-
-    def _step(self, direction: int) -> None:
-        findings, selected, spots = self._list.visible, self._list.selected, self._viewer.spots
-        if self._panel.scene_busy or not findings:
-            return
-        if spots and 0 <= self._viewer.spot + direction < len(spots):
-            self._viewer.go_to(self._viewer.spot + direction)
-        else:
-            place = findings.index(selected) + direction if selected in findings else self._place + min(direction, 0)
-            self._list.select(findings[place % len(findings)])
-            self._show()
-            if direction < 0 and self._viewer.spots:
-                self._viewer.go_to(len(self._viewer.spots) - 1)
-        self._card.show(self._list.selected, self._work)
+        self._runner.start(stage, steps, go_on)
 
     def _fix(self) -> None:
-        finding, work = self._list.selected, self._work
+        finding, work = self._navigator.findings.selected, self._work
         assert finding and finding.fix
         if work.classes.fixes(finding):
             self._panel.make_contiguous()
@@ -160,38 +167,85 @@ class CheckSection:
             widgets.say(self._left, text.format(count=len(self._safe)))
 
     def _undo_fix(self) -> None:
-        fixer = self._work.fixer
-        names = [node.GetName() for node in fixer.edited_since]
+        fixer, workspace = self._work.fixer, self._work.workspace
+        names = fixer.edited_since(workspace)
         question = _("{names} was edited after the fix. Undo discards those edits too.")
         if names and not desktop.confirm(question.format(names=wording.some(names))):
             return
         self._viewer.clear_highlight()
-        fixer.undo()
+        fixer.undo(workspace)
         self._check_again()
         self._panel.changed()
 
     def _edit(self) -> None:
-        label, volume, segment = self._viewer.label, self._viewer.volume, self._viewer.segment_id
+        label, viewer = self._viewer.label, self._viewer
         if not is_segmentation(label):
-            if not desktop.confirm(
-                _("The Segment Editor needs a segmentation. Make one that takes this label's place?")
-            ):
+            question = _("The Segment Editor needs a segmentation. Make one that takes this label's place?")
+            if not desktop.confirm(question):
                 return
-            label = as_segmentation(label, self._work.links)
-        self._viewer.clear()
+            label, volume = as_segmentation(label, self._work.links), viewer.volume
+            self._runner.start(_("Checking"), self._work.check(None), lambda _none: self._open_editor(label, volume))
+        else:
+            self._open_editor(label, viewer.volume, viewer.segment_id)
+
+    def _open_editor(self, label: Any, volume: Any, segment_id: str | None = None) -> None:
+        self._viewer.clear_highlight()
         label.SetDisplayVisibility(True)
-        desktop.open_segment_editor(label, volume, segment)
+        self._panel.editor.open(label, volume, segment_id)
+
+    def _edit_done(self) -> None:
+        self._panel.put_down()
+        self._check_again()
 
     def _accept(self) -> None:
-        finding, accepted = self._list.selected, self._work.accepted
+        finding, accepted = self._navigator.findings.selected, self._work.accepted
         assert finding
         if finding.id in accepted.notes():
             accepted.set(finding.id, None)
-        elif (note := desktop.ask_text(_("Why is this all right? The note is kept on this computer."))) is not None:
+            self._panel.changed()
+        elif (note := desktop.ask_text(_("Why is this all right? The case stays in the copy."))) is not None:
             accepted.set(finding.id, note)
-        self._panel.changed()
+            self._panel.changed()
+            self._navigator.go_on()
+
+    def _answer(self, answer: Answer) -> None:
+        self._work.save_edits()
+        answer.give()
+        if answer.finds_other_cases:
+            self._check()
+        else:
+            self._check_again()
+
+    def _decide(self, status: Status | None, note: str) -> None:
+        workspace, id = self._work.workspace, self._viewer.case_id
+        if workspace is None or id is None or self._panel.scene_busy:
+            return
+        excluded, following = workspace.session.excluded, self._navigator.cases.neighbour(id, 1)
+        by_finding = self._tabs.currentIndex == _FINDINGS and self._navigator.findings.selected
+        workspace.save_edits()
+        workspace.change_review(methodcaller("decide", {id: status}, note))
+        moves_on = status not in (None, Status.NOT_SEEN)
+        if workspace.session.excluded != excluded:  # what is excluded has no say in the check
+            if moves_on and not by_finding:
+                self._navigator.next_case = following
+            self._check_again()
+        else:
+            self._panel.changed()
+            if moves_on:
+                self._navigator.show_case(following)
+
+    def _restore(self, path: str, version: int) -> None:
+        self._work.save_edits()
+        self._work.checked.change_review(methodcaller("restore", self._viewer.case_id, {path: version}))
+        self._navigator.next_case = self._viewer.case_id
+        self._check_again()
 
     def _save_page(self) -> None:
-        if path := desktop.ask_new_file(_("Save the report"), _("Web pages (*.html)"), "report.html"):
+        kinds = _("Web pages (*.html);;Tables of the cases (*.csv)")
+        if not (path := desktop.ask_new_file(_("Save the report"), kinds, "report.html")):
+            return
+        if path.suffix.lower() == ".csv":
+            self._runner.start(_("Checking"), self._work.save_case_table(path), desktop.open_outside)
+        else:
             page = path if path.suffix.lower() in (".html", ".htm") else path.with_name(f"{path.name}.html")
             self._runner.start(_("Drawing"), self._work.save_page(page), desktop.open_outside)

@@ -23,7 +23,7 @@ class FindingsList:
         self._tree = widgets.named(qt.QTreeWidget(), "findings", _("Select a finding to see it in the views."))
         self._tree.setColumnCount(2)
         self._tree.headerHidden, self._tree.uniformRowHeights, self._tree.indentation = True, True, 12
-        self._tree.setFixedHeight(10 * widgets.line_height(self._tree))
+        self._tree.setFixedHeight(9 * widgets.line_height(self._tree))
         widgets.connect(self._tree, "itemSelectionChanged()", selected)
         self.widget = widgets.column(self._filter, self._tree)
 
@@ -80,8 +80,8 @@ class FindingsList:
             item = qt.QTreeWidgetItem(group)
             item.setIcon(0, icons[finding.severity or Severity.ERROR])
             item.setText(0, wording.cases(finding))
-            item.setText(1, wording.title(finding.rule))
-            item.setToolTip(1, widgets.as_tooltip(plain(finding.message)))
+            item.setText(1, plain(finding.message))
+            item.setToolTip(1, widgets.as_tooltip(wording.title(finding.rule) + "\n" + plain(finding.message)))
             item.setData(0, qt.Qt.UserRole, len(self._rows))
             self._rows.append((finding, item))
         group.setExpanded(True)
@@ -90,7 +90,7 @@ class FindingsList:
     def _apply_filter(self) -> None:
         words = self._filter.text.casefold().split()
         for finding, item in self._rows:
-            parts = (*finding.cases, finding.rule, str(finding.severity), finding.message, item.text(1))
+            parts = (*finding.cases, finding.rule, str(finding.severity), item.text(1), wording.title(finding.rule))
             text = " ".join(parts).casefold()
             item.setHidden(not all(word in text for word in words))
         for group in self._groups:

@@ -34,6 +34,8 @@ from slicer_dataset_doctor.model.finding import Finding
 from ..settings import Settings
 from ..work import PanelWork
 from . import widgets
+from .edit_watch import EditWatch
+from .editor import Editor
 from .runner import Runner
 from .scene_watch import SceneWatch
 
@@ -50,6 +52,9 @@ class Section:
 class Panel:
     check: Callable[[], None]  # what the Check button does
     check_again: Callable[[], None]  # the same, for what has changed only
+    check_edits: Callable[[], None]  # the same at once, leaving the views alone
+    resume: Callable[[str], None]  # checks, and shows this case
+    edit_done: Callable[[], None]
     undo: Callable[[], None]  # what the Undo button does
     make_contiguous: Callable[[], None]  # what that button does
 
@@ -62,7 +67,9 @@ class Panel:
         self.other_findings: tuple[Finding, ...] = ()
         self._sections: dict[str, Section] = {}
         self._listeners: list[Callable[[], None]] = []
-        self._watch = SceneWatch(self)
+        self.entered = False
+        self.editor = Editor(lambda: self.edit_done())
+        self._watch, self.edit_watch = SceneWatch(self), EditWatch(self)
 
     @property
     def folder(self) -> Path | None:
@@ -129,16 +136,28 @@ class Panel:
 
     def enter(self) -> None:
         """The user comes back from another module, and may have edited a label there."""
+        self.entered = True
         with widgets.errors_shown():
             self.check_again()
             self.changed()
 
     def exit(self) -> None:
+        self.entered = False
+        self.put_down()
         self.work.viewer.clear()
 
+    def put_down(self) -> None:
+        """Close the editor, and save what was drawn."""
+        self.editor.close()
+        with widgets.errors_shown():
+            self.work.save_edits()
+
     def close(self) -> None:
+        self.put_down()
         self._watch.stop()
+        self.edit_watch.stop()
         self._listeners.clear()
-        self.work.viewer.clear()
+        with widgets.errors_shown():
+            self.work.discard_results()
         for section in self._sections.values():
             section.runner.cancel()

@@ -23,6 +23,7 @@ class SceneWatch:
         scene = slicer.mrmlScene
         observers = {
             scene.NodeAddedEvent: self._node_added,
+            scene.NodeAboutToBeRemovedEvent: self._node_leaving,
             scene.NodeRemovedEvent: self._node_removed,
             scene.StartCloseEvent: self._start_afresh,
             scene.StartImportEvent: self._start_afresh,
@@ -43,6 +44,13 @@ class SceneWatch:
             self._redraw_later()
 
     @vtk.calldata_type(vtk.VTK_OBJECT)  # type: ignore[untyped-decorator]
+    def _node_leaving(self, scene: Any, event: str, node: Any) -> None:
+        if node is self._panel.editor.label:
+            self._panel.editor.close()
+        if self._work.workspace and self._work.workspace.holds(node):
+            self._panel.put_down()
+
+    @vtk.calldata_type(vtk.VTK_OBJECT)  # type: ignore[untyped-decorator]
     def _node_removed(self, scene: Any, event: str, node: Any) -> None:
         self._work.forget(node)
         if is_data_node(node):
@@ -53,6 +61,10 @@ class SceneWatch:
 
     def _start_afresh(self, *event: object) -> None:
         """Results that are no longer about this scene could be a wrong all clear."""
+        self._panel.put_down()
+        if workspace := self._work.workspace:
+            workspace.ahead.stop()
+            widgets.soon(lambda: workspace.unload_all_but(()))  # or edits on them would be saved by nobody
         self._work.workspace = None
         self._work.viewer.clear()
         self._panel.cancel_scene_work()

@@ -164,6 +164,26 @@ def column(*widgets: Any) -> Any:
     return holder(qt.QVBoxLayout, *widgets)
 
 
+def framed(*widgets: Any) -> Any:
+    frame = qt.QFrame()
+    frame.setFrameShape(qt.QFrame.StyledPanel)
+    add(qt.QVBoxLayout(frame), *widgets)
+    return frame
+
+
+def shrinkable(widget: Any) -> Any:
+    """A long text in it does not widen the panel."""
+    widget.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Fixed)
+    return widget
+
+
+def shortcut(widget: Any, keys: str, slot: Slot) -> None:
+    """It works while the widget can be seen and used."""
+    own = qt.QShortcut(widget)
+    own.setKey(qt.QKeySequence(keys))
+    connect(own, "activated()", slot)
+
+
 def table(name: str, tooltip: str, headings: list[str]) -> Any:
     widget = named(qt.QTableWidget(0, len(headings)), name, tooltip)
     widget.setHorizontalHeaderLabels(headings)

@@ -10,6 +10,7 @@ from slicer_dataset_doctor.api.manual import rule_title
 from slicer_dataset_doctor.model.assumption import Assumption, in_few_lines
 from slicer_dataset_doctor.model.finding import Finding, Grade, Severity
 from slicer_dataset_doctor.model.labels import BACKGROUND
+from slicer_dataset_doctor.model.review import Status
 from slicer_dataset_doctor.model.verdict import Verdict
 from slicer_dataset_doctor.model.wording import listed, printable, sized
 
@@ -17,6 +18,16 @@ from .controls import plain
 
 COLORS = {Severity.ERROR: (0.82, 0.18, 0.18), Severity.WARNING: (0.93, 0.62, 0.05), Severity.INFO: (0.25, 0.5, 0.85)}
 ACCEPTED_COLOR = (0.55, 0.55, 0.55)
+STATUS_COLORS = {
+    Status.GOOD: (0.2, 0.62, 0.3),
+    Status.NEEDS_WORK: COLORS[Severity.WARNING],
+    Status.EXCLUDED: ACCEPTED_COLOR,
+}
+
+
+def status(own: Status) -> str:
+    texts = (_("Not seen"), _("Good"), _("Needs work"), _("Excluded"))
+    return dict(zip(Status, texts))[own]
 
 
 def title(rule: str) -> str:

@@ -1,8 +1,9 @@
-"""Applies fixes to the loaded nodes, and takes them back."""
+"""Applies fixes, and takes them back. The scene's nodes are changed, and a folder's files get new versions."""
 
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from operator import methodcaller
 from typing import Any
 
 from slicer.i18n import tr as _
@@ -18,17 +19,17 @@ from slicer_dataset_doctor.model.progress import Step, Work
 
 from .link import Link
 from .node_state import fingerprint
-from .segmentation_nodes import is_segmentation
 from .workspace import Workspace
 
 _UNDO_STEPS = 10
-_LOADED_VOXELS = 1_000_000_000  # that "Fix all safe" may add to the scene; the export makes the other safe fixes
 
 
 @dataclass(eq=False)
 class _Change:
     restores: dict[Link, Callable[[], None]] = field(default_factory=dict)
     fingerprints: dict[Link, str] = field(default_factory=dict)  # after it
+    versions: dict[str, dict[str, int]] = field(default_factory=dict)  # in the review, by case and file; before it
+    saved: dict[str, int] = field(default_factory=dict)  # and after it
 
 
 class Fixer:
@@ -39,15 +40,30 @@ class Fixer:
     def can_undo(self) -> bool:
         return bool(self._changes)
 
-    @property
-    def edited_since(self) -> list[Any]:
-        """The nodes whose later edits Undo would discard."""
-        return [link.node for link, after in self._changes[-1].fingerprints.items() if fingerprint(link.node) != after]
+    def edited_since(self, workspace: Workspace | None) -> list[str]:
+        """The names of what was edited after the last fix. Undo takes those edits back too."""
+        change = self._changes[-1]
+        names = [link.node.GetName() for link, after in change.fingerprints.items() if fingerprint(link.node) != after]
+        if workspace and (review := workspace.session.review):
+            workspace.save_edits()
+            now = {path: own.number for path, own in review.corrected.items()}
+            names += [
+                id for id, paths in change.versions.items() if any(now.get(own) != change.saved[own] for own in paths)
+            ]
+        return names
 
-    def undo(self) -> None:
-        for link, restore in self._changes.pop().restores.items():
+    def undo(self, workspace: Workspace | None) -> None:
+        change = self._changes[-1]
+        for link, restore in change.restores.items():
             if link.node.GetScene():
                 restore()
+        for id, versions in change.versions.items() if workspace else ():
+            assert workspace
+            workspace.change_review(methodcaller("restore", id, versions))
+        self._changes.remove(change)
+
+    def clear(self) -> None:
+        self._changes = []
 
     def record(self, restores: dict[Link, Callable[[], None]]) -> None:
         """A change that has just been made elsewhere, for Undo."""
@@ -58,11 +74,12 @@ class Fixer:
         for change in self._changes:
             change.restores = {link: restore for link, restore in change.restores.items() if link.node is not node}
             change.fingerprints = {link: change.fingerprints[link] for link in change.restores}
-        self._changes = [change for change in self._changes if change.restores]
+        self._changes = [change for change in self._changes if change.restores or change.versions]
 
     def fix(
         self, workspace: Workspace, finding: Finding, plan: Callable[[], Plan], chosen: dict[str, Any]
     ) -> Work[None]:
+        workspace.save_edits()
         yield from workspace.refresh(chosen)
         if finding.id not in {current.id for current in workspace.report.findings}:
             raise DatasetDoctorError(_("The data has changed since that finding was made. Look at the list again."))
@@ -71,44 +88,48 @@ class Fixer:
 
     def fix_all_safe(self, workspace: Workspace, plan: Callable[[], Plan], chosen: dict[str, Any]) -> Work[None]:
         """One Undo takes them all back."""
+        workspace.save_edits()
         yield from workspace.refresh(chosen)
-        change, planned, made, room = _Change(), plan(), 0, _LOADED_VOXELS
+        change, planned, made = _Change(), plan(), 0
         tried = set(workspace.session.accepted)
         while waiting := [finding for finding in safe_fixes(workspace) if finding.id not in tried]:
             # One for each case in a round, since a fix changes what the case's other findings refer to.
             firsts = {workspace.session.cases_to_fix(finding)[0].id: finding for finding in waiting[::-1]}
-            for id, finding in firsts.items():
+            for finding in firsts.values():
                 tried.add(finding.id)
-                needed = sum(
-                    own.grid.voxels for own in workspace.session.cases[id].files if not workspace.loaded(own.path)
-                )
-                if needed <= room:
-                    yield Step(_("Fixing"), made, made + len(waiting))
-                    with suppress(BlockedError):
-                        self._apply(workspace, finding, planned, change)
-                        made, room = made + 1, room - needed
+                yield Step(_("Fixing"), made, made + len(waiting))
+                with suppress(BlockedError):
+                    self._apply(workspace, finding, planned, change)
+                    made += 1
             yield from workspace.refresh(chosen)
 
     def _apply(self, workspace: Workspace, finding: Finding, plan: Plan, change: _Change) -> None:
         session = workspace.session
         for case, contents in [(case, session.fix(finding, case, plan)) for case in session.cases_to_fix(finding)]:
-            self._write(workspace, case, contents, change)
-
-    def _write(self, workspace: Workspace, case: CaseFacts, contents: dict[str, VolumeData], change: _Change) -> None:
-        for image in case.images[:1]:
-            workspace.load(case, image.path)
-        for path, content in contents.items():
-            was_loaded, link = workspace.loaded(path), workspace.load(case, path)
-            if not was_loaded and is_segmentation(link.node):
-                link.node.SetDisplayVisibility(False)  # it is not the case in view
-            if link not in change.restores:
-                change.restores[link] = link.checkpoint()
             if change not in self._changes:
                 self._changes = [*self._changes, change][-_UNDO_STEPS:]
-            try:
-                link.write(content)
-            finally:
-                change.fingerprints[link] = fingerprint(link.node)
+            (_keep if session.review else _write)(workspace, case, contents, change)
+
+
+def _keep(workspace: Workspace, case: CaseFacts, contents: dict[str, VolumeData], change: _Change) -> None:
+    session = workspace.session
+    workspace.change_review(lambda _review: session.keep(case, contents))
+    for path in contents:
+        correction = session.review.correction_of(case.id, path) if session.review else None
+        assert correction
+        change.versions.setdefault(case.id, {}).setdefault(path, session.version_of(path))
+        change.saved[path] = correction.current
+
+
+def _write(workspace: Workspace, case: CaseFacts, contents: dict[str, VolumeData], change: _Change) -> None:
+    for path, content in contents.items():
+        link = workspace.load(case, path)
+        if link not in change.restores:
+            change.restores[link] = link.checkpoint()
+        try:
+            link.write(content)
+        finally:
+            change.fingerprints[link] = fingerprint(link.node)
 
 
 def class_changes(finding: Finding, workspace: Workspace, plan: Plan) -> list[tuple[str, str]]:

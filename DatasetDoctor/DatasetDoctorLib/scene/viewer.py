@@ -1,4 +1,4 @@
-"""Shows one finding: its case in the views, its voxels painted, and one of its spots in the centre."""
+"""Shows one case in the views: with a finding's voxels painted, and one of its spots in the centre."""
 
 from typing import Any
 
@@ -15,11 +15,11 @@ from . import views
 from .highlight import IMAGE_OUTLINE, LABEL_OUTLINE, Highlight
 from .loading import origin_of, shown_grid
 from .pairing import data_nodes
+from .read_ahead import LABEL_FILES_AT_ONCE
 from .segmentation_nodes import is_segmentation, name_of, segments_of
 from .spots import Spots
 from .workspace import Workspace
 
-_LABEL_FILES_AT_ONCE = 8  # a case may have a file for each of a hundred structures
 _VOXELS_ACROSS = 96  # at most, for a small spot: one voxel is then several pixels wide
 _SPECK, _PATCH = 32, 1000  # voxels: the most that are filled in, of a structure and of any other fault
 
@@ -55,8 +55,13 @@ class Viewer:
         self.outlined = False
 
     def show(self, workspace: Workspace, finding: Finding, chosen: str | None = None) -> None:
+        self._show(workspace, case_of(finding, workspace, chosen), finding)
+
+    def show_case(self, workspace: Workspace, id: str) -> None:
+        self._show(workspace, workspace.session.cases[id], Finding(""))
+
+    def _show(self, workspace: Workspace, case: CaseFacts | None, finding: Finding) -> None:
         self.clear()
-        case = case_of(finding, workspace, chosen)
         workspace.unload_all_but(case.paths if case else ())
         if case is None:
             return
@@ -79,6 +84,10 @@ class Viewer:
         else:
             views.look_at((file and finding.ras) or _middle_of_label(case) or centre, self._case_width)
 
+    @property
+    def can_edit(self) -> bool:
+        return bool(self.label and (is_segmentation(self.label) or self.label.IsA("vtkMRMLLabelMapVolumeNode")))
+
     def go_to(self, number: int) -> None:
         assert self.spots
         self.spot = number
@@ -97,7 +106,7 @@ class Viewer:
         labels = sorted(case.labels, key=lambda label: (label is not file, label.path not in concerned))
         images = sorted(case.images, key=lambda image: image is not file)[:1]
         volumes = [workspace.load(case, image.path).node for image in images]
-        nodes = [workspace.load(case, label.path).node for label in labels[:_LABEL_FILES_AT_ONCE]]
+        nodes = [workspace.load(case, label.path).node for label in labels[:LABEL_FILES_AT_ONCE]]
         label_maps = [node for node in nodes if node.IsA("vtkMRMLLabelMapVolumeNode")]
         volumes += [node for node in nodes if not is_segmentation(node) and node not in label_maps]
         self.volume, self.label = next(iter(volumes), None), next(iter(nodes), None)

@@ -41,10 +41,14 @@ def portable(handle: Handle, stem: Path) -> Handle:
     if file := handle.file():
         return Stored(Folder(file.parent), file.name)
     try:
-        with handle.open() as volume:
-            paths = tuple(stem.with_suffix(f".{number}.npy") for number in range(volume.header.channels))
-            for path, voxels in zip(paths, volume.load()):
-                np.save(path, voxels)
-            return _Spilled(volume.header, paths, handle.fixes)
+        return spilled(handle, stem)
     except UnreadableError:
         return _Spilled(None)
+
+
+def spilled(handle: Handle, stem: Path) -> Handle:
+    with handle.open() as volume:
+        paths = tuple(stem.with_suffix(f".{number}.npy") for number in range(volume.header.channels))
+        for path, voxels in zip(paths, volume.load()):
+            np.save(path, voxels)
+        return _Spilled(volume.header, paths, handle.fixes)

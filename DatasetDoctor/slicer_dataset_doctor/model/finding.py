@@ -11,6 +11,7 @@ from .facts import FileFacts, Spot
 from .grid import Index, Point
 from .mark import Mark
 from .options import Word
+from .review import Conflict
 from .wording import counted, listed
 
 
@@ -69,6 +70,8 @@ class Finding:
     id: str = ""
     about: tuple[str, ...] = ()  # the classes, or whatever else sets it apart within its file
     same: tuple[tuple[str, str], ...] = ()  # classes, each with a name that may be another for it; for --same
+    asks_for_a_file: bool = False  # of several rivals; for --prefer
+    conflict: Conflict | None = None  # in the review
     mark: Mark | None = None
     of_setting: bool = False  # the files are sound, so `clean` leaves no case out for it
     observed: bool = False  # in a run of a real trainer

@@ -126,12 +126,12 @@ class OpenReview:
             with self.folder.changing() as review:
                 self._apply(review)
                 yield review
-                if not self._placed:
+                if self._files and not self._placed:
                     note_place(review, self.folder, self._home, self._files)
         except BaseException:
             self.stored, self.cases = before
             raise
-        self._placed = True
+        self._placed = bool(self._files)
 
     def _case(self, id: str) -> AppliedCase:
         """While changing. Its entry takes on today's names."""
@@ -196,10 +196,12 @@ class OpenReview:
             for path, volume in volumes.items():
                 self._add_version(case, path, volume, based_on[path], tuple(own.change for own in volume.fixes))
 
-    def keep_hand_edit(self, id: str, path: str, before: VolumeData, after: VolumeData, based_on: int) -> None:
+    def keep_hand_edit(self, id: str, path: str, before: VolumeData, after: VolumeData, based_on: int) -> bool:
+        """Whether there was anything to save."""
         if change := hand_edit(path, before, after, is_label=path in self._sources[id].facts.label_paths):
             with self._changing():
                 self._add_version(self._case(id), path, after, based_on, (change,))
+        return change is not None
 
     def _add_version(
         self, case: AppliedCase, path: str, volume: VolumeData, based_on: int, changes: tuple[Change, ...]
@@ -219,13 +221,11 @@ class OpenReview:
         correction.current = len(correction.versions)
 
     def restore(self, id: str, versions: Mapping[str, int]) -> None:
-        """A person chooses these, so they also settle any conflict."""
+        """Make earlier versions the current ones. A conflict stays until it is settled."""
         with self._changing():
-            case = self._case(id)
-            for real, own in case.corrections:
-                if real and (path := case.source.paths[real]) in versions:
-                    own.current, own.rival = versions[path], None
-                    own.source, own.scan = case.source.content(real), case.source.drawn_on
+            for path, number in versions.items():
+                if correction := self._case(id).correction_of(path):
+                    correction.current = number
 
     def settle(self, id: str, *, keep: bool) -> None:
         """`keep` the case's corrections that are in conflict, or take the other version of each."""

@@ -38,4 +38,5 @@ def correction_conflict(dataset: DatasetFacts, expected: Expectations) -> Iterat
             file=conflict.file,
             cases=(conflict.case,),
             kind=kind,
+            conflict=conflict,
         )

@@ -47,6 +47,7 @@ def ambiguous_pairing(dataset: DatasetFacts, expected: Expectations) -> Iterator
             "A trainer would pick one without saying which.",
             file=(case.labels if len(case.labels) > 1 or not scans else case.images)[0],
             cases=tuple(case.id for case in cases),
+            asks_for_a_file=True,
         )
 
 
