@@ -115,6 +115,7 @@ def test_source_checksum_after_the_scan_is_replaced(user, src, out):
     user.click("fix")
     image = save(src / "images/case_0.nii.gz", scan(77))
     user.click("check")
+    user.click("answer0")
     user.export(out)
     stated = load_json(out / "changes.json")["source"]["images/case_0.nii.gz"]
     assert stated == xxhash.xxh3_128_hexdigest(image.read_bytes())

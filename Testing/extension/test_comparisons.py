@@ -115,13 +115,12 @@ def test_what_only_a_person_can_mend_is_mended_by_hand(user, window, slicer, loo
     assert_outlined(window, look, label > 0)
     assert not user.find("fix").isEnabled()
     user.click("edit")
-    editor = slicer.app.widgets["SegmentEditor"].node
+    editor = user.find("segmentEditor").node
     assert editor.GetSelectedSegmentID()
     for value in (1, 2, 3):
         look.draw(editor.GetSegmentationNode(), f"Segment_{value}", editor.GetSourceVolumeNode(), value == LABEL)
-    window.select_module("DatasetDoctor")
-    user.wait()
-    assert user.rules() == []
+    user.let_pass("resting")
+    assert user.rules() == [] and editor.GetSegmentationNode()
 
 
 def test_left_right_swapped(user, window, look, src, out):

@@ -209,9 +209,8 @@ def test_a_label_map_is_edited_as_a_segmentation(user, window, slicer, look, src
     user.select("a")
     user.will_answer(True)
     user.click("edit")
-    look.draw(slicer.app.widgets["SegmentEditor"].node.GetSegmentationNode(), "Segment_5", volume, DOT)
-    window.select_module("DatasetDoctor")
-    user.click("check")
+    look.draw(user.find("segmentEditor").node.GetSegmentationNode(), "Segment_5", volume, DOT)
+    user.click("editDone")
     user.export(out)
     assert np.array_equal(cleaned_label(out, "a"), LIVER + 2 * DOT)
 

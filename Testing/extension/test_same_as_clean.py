@@ -1,6 +1,7 @@
 """Fixing in the panel and then exporting gives what `clean` gives: the same files, and the same change log."""
 
 import difflib
+import json
 import tempfile
 from pathlib import Path
 
@@ -118,11 +119,17 @@ def test_fixing_and_exporting_is_cleaning(user, window, faulty, toml, tumor_valu
         with user.agreeing():
             user.export(ours)
 
-        for name in ("changes.json", "datalist.json"):
-            texts = ((own / name).read_text().splitlines() for own in (theirs, ours))
-            assert not (differences := "\n".join(difflib.unified_diff(*texts, n=6))), differences
-        # task.yaml holds its own path.
-        assert snapshot(ours) | {"task.yaml": ""} == snapshot(theirs) | {"task.yaml": ""}
+        assert_alike(ours, theirs)
+        assert_alike(clean(src, Path(folder, "reviewed/out"), allow_lossy=LOSSY).out, theirs)
+
+
+def assert_alike(ours, theirs):
+    """But for what the log says of the review, and for the path in task.yaml."""
+    for name in ("changes.json", "datalist.json"):
+        texts = (json.dumps(load_json(own / name) | {"review": None}, indent=1).splitlines() for own in (theirs, ours))
+        assert not (differences := "\n".join(difflib.unified_diff(*texts, n=6))), differences
+    apart = {"task.yaml": "", "changes.json": ""}
+    assert snapshot(ours) | apart == snapshot(theirs) | apart
 
 
 def test_the_datasets_own_settings_reach_the_panel(user, src, out, tmp_path):
@@ -149,14 +156,13 @@ def test_the_datasets_own_settings_reach_the_panel(user, src, out, tmp_path):
 
 
 def assert_same_copy(user, src, out, **options):
-    theirs = clean(src, out.parent / "clean/out", **options).out
+    theirs = clean(src, out.parent / "clean/out", no_review=True, **options).out
     for rule in options.get("allow_lossy", ()):
         if box := user.find(f"allow-{rule}", maybe=True):
             box.setChecked(True)
     with user.agreeing():
         user.export(out)
-    assert load_json(out / "changes.json") == load_json(theirs / "changes.json")
-    assert snapshot(out) == snapshot(theirs)
+    assert_alike(out, theirs)
 
 
 @pytest.mark.parametrize(

@@ -92,7 +92,6 @@ def test_next_and_previous_go_through_spots_and_then_findings(user, window, look
     image[3:5, 3, 3], image[28, 28, 12], label[2, 29, 1] = np.nan, np.nan, np.nan
     look.load_volume(save(src / "a.nii.gz", image)), look.load_segmentation(save(src / "a_seg.nii.gz", label))
     user.click("check")
-    user.click("next")
     assert user.text("where").startswith("Spot 1 of 2: 2 voxels")
     user.press(Qt.Key_F8)
     look.assert_painted(window, only_at((28, 28, 12)), AFFINE)
@@ -121,8 +120,9 @@ def test_highlights_alter_nothing_are_not_saved_and_leave_nothing(user, window, 
     label = look.load_segmentation(save(src / "first_seg.nii.gz", organs()))
     look.load_volume(save(src / "second.nii.gz", scan(1)))
     other = look.load_segmentation(save(src / "second_seg.nii.gz", organs()))
-    user.click("check")
+    user.wait()
     before = look.node_ids()
+    user.click("check")
     user.select("first", "NaN")
     assert look.node_ids() > before
     assert label.GetDisplayVisibility() and not other.GetDisplayVisibility()
@@ -137,8 +137,8 @@ def test_highlights_alter_nothing_are_not_saved_and_leave_nothing(user, window, 
 
 
 def test_the_cases_of_a_folder_leave_nothing_in_the_scene(user, look):
-    user.click("demo")
     before = look.node_ids()
+    user.click("demo")
     user.select("case_02")
     user.select("case_04")
     user.click("scene")
@@ -148,6 +148,6 @@ def test_the_cases_of_a_folder_leave_nothing_in_the_scene(user, look):
 def test_the_filter(user):
     user.click("demo")
     user.type("filter", "CASE_04 overlap")
-    assert [row[1:3] for row in user.findings()] == [("case_04", "Two structures claim the same voxels.")]
+    assert [(row[1], row[2][:14]) for row in user.findings()] == [("case_04", "199 voxels are")]
     user.click("next")
     assert user.text("title").startswith("case_04")

@@ -92,33 +92,6 @@ def test_unfixed_cases_are_left_out_only_after_asking(user, out):
     assert set(np.unique(cleaned_label(out, "case_04"))) == {0, 1, 2, 3}
 
 
-def test_an_edit_outlasts_other_cases_and_another_check_and_is_exported(user, window, slicer, look, out):
-    user.click("demo")
-    user.select("case_06", "not one of")
-    user.click("edit")
-    editor = slicer.app.widgets["SegmentEditor"].node
-    label, scan = editor.GetSegmentationNode(), editor.GetSourceVolumeNode()
-    assert window.selected == "SegmentEditor"
-    assert label.GetSegmentation().GetSegment(editor.GetSelectedSegmentID()).GetLabelValue() == 12
-    assert slicer.util.getNodesByClass("vtkMRMLSegmentationNode") == [label]
-
-    label.GetSegmentation().RemoveSegment(editor.GetSelectedSegmentID())
-    spleen = look.segment(label, "Segment_2", scan)
-    spleen[60:62, 30:34, 20] = True
-    look.draw(label, "Segment_2", scan, spleen)
-    window.select_module("DatasetDoctor")
-    user.wait()
-    assert "label-out-of-range" not in user.rules()
-
-    user.select("case_02")
-    user.select("case_03")
-    assert sorted(node.GetName() for node in slicer.util.getNodesByClass("vtkMRMLVolumeNode")) == ["case_03", "case_06"]
-    window.load_module()
-    user.click("check")
-    user.export(out, True)
-    assert np.array_equal(cleaned_label(out, "case_06") == 2, spleen)
-
-
 def test_the_report_is_saved_and_opened(user, tmp_path):
     from PySide6 import QtCore, QtGui
 

@@ -32,7 +32,7 @@ from ..model.message import setting
 from ..model.options import FailOn, ReportFormat
 from ..model.plan import Plan
 from ..model.progress import Progress, Step, Work, silent
-from ..model.review import Note, Status
+from ..model.review import CORRECTED, Note, Status
 from ..model.trainer_view import TrainerView
 from ..model.verdict import Verdict
 from ..model.volume import Source
@@ -408,7 +408,7 @@ class Session:
         for case in (self._of_files[id] for id in self._corrected.facts):
             for path in (path for path in case.paths if path in self._corrected.files and path in checksums):
                 file = case.file(path)
-                checksums |= {f"{path} (corrected)": checksums[path], path: file.checksum if file else None}
+                checksums |= {path + CORRECTED: checksums[path], path: file.checksum if file else None}
         return checksums | before
 
     def before(self, made: Collection[str]) -> DatasetFacts:

@@ -8,7 +8,7 @@ from ..model.edits import Fill
 from ..model.facts import CaseFacts
 from ..model.finding import Grade
 from ..model.plan import Plan, PlannedCase, PlannedClass, PlannedFix
-from ..model.review import CaseDecision, Decisions, Status
+from ..model.review import CORRECTED, CaseDecision, Decisions, Status
 from ..model.version import VERSION
 from ..repair.earlier import absent_key
 from .case_writer import WrittenCase
@@ -35,7 +35,7 @@ def change_log(plan: Plan, source: Diagnosis, written: dict[str, WrittenCase], a
         + (_excluded(review) if review else []),
         "review": review and review.to_dict(accepted),
         "checksum": CHECKSUM,
-        "source": plan.source,
+        "source": {path: own for path, own in plan.source.items() if not path.endswith(CORRECTED)},
     }
 
 

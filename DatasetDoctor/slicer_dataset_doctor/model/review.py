@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .finding import Finding
 
 REVIEW_PREFIX, REVIEW_FILE = "review-of-", "review.json"
+CORRECTED = " (corrected)"  # ends the name of a correction among a plan's checksums
 
 
 class Status(Word):
