@@ -1,14 +1,17 @@
-"""Times the panel on one 512x512x300 case with 20 segments, against the time Slicer takes to load that case.
+"""Times the panel on cases of 512x512x300 with 20 segments, and on a folder of 10,000 small ones.
 
 Run `python benchmarks/panel.py`. It needs what `pytest -m slicer` needs.
 """
 
+import os
+import shutil
 import statistics
 import sys
 import tempfile
 import time
 from collections import defaultdict
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +19,9 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).parents[1] / "Testing"))
 
 import slicer_host
-from builders import save, save_segmentation
+from builders import pairs, save, save_segmentation
 
-SHAPE, SEGMENTS, ROUNDS = (512, 512, 300), 20, 3
+SHAPE, SEGMENTS, ROUNDS, MANY = (512, 512, 300), 20, 3, 10_000
 AFFINE = np.diag([-0.8, -0.8, 1.5, 1])
 seconds = defaultdict(list)
 
@@ -53,7 +56,6 @@ def one_round(window, image, label):
     window.close_scene()
     window.load_module()
     user = User(window)
-    user.click("expectations")
     user.type("labels", ",".join(f"organ_{value}={value}" for value in range(1, SEGMENTS)))
     with timed("Slicer loads the case"):
         looking.load_volume(image)
@@ -76,13 +78,61 @@ def one_round(window, image, label):
     user.leave()
 
 
+def step_through(window, folder, image, label):
+    """As a person does, who looks at a case for a while before going on."""
+    from slicer_host.user import User
+
+    folder.mkdir()
+    for number in range(2 * ROUNDS + 1):
+        shutil.copy(image, folder / f"ct{number}.nii.gz")
+        shutil.copy(label, folder / f"ct{number}.seg.nrrd")
+    window.close_scene()
+    window.load_module()
+    user = User(window)
+    user.check_folder(folder)
+    user.select_case("ct0")
+    for number in range(1, 2 * ROUNDS + 1):
+        ahead = user.panel.work.workspace.ahead
+        user.wait(partial(ahead.source_of, f"ct{number}.nii.gz", 0))
+        if edited := number > ROUNDS:
+            user.panel.work.viewer.label.GetSegmentation().GetNthSegment(0).SetName("renamed")
+        with timed("Next case, after an edit" if edited else "Next case"):
+            user.click("nextCase")
+            window.main.repaint()
+        assert user.text("caseTitle").startswith(f"ct{number}")
+    user.leave()
+
+
+def many_cases(window, folder):
+    from slicer_host.user import User
+
+    window.close_scene()
+    window.load_module()
+    user = User(window)
+    user.check_folder(pairs(folder, MANY))
+    user.cases()
+    for _ in range(ROUNDS):
+        with timed("10,000 cases: mark, go on"):
+            user.click("good")
+        with timed("10,000 cases: sort"):
+            user.find("cases").horizontalHeader().sectionClicked.emit(1)
+        with timed("10,000 cases: filter"):
+            user.type("caseFilter", "case")
+        with timed("10,000 cases: exclude"):
+            user.click("excluded")
+    user.leave()
+
+
 def main():
     window = slicer_host.start()
     with tempfile.TemporaryDirectory() as folder:
+        os.environ["DATASETDOCTOR_CACHE"] = str(Path(folder, "cache"))
         files = write_case(Path(folder))
         for _ in range(ROUNDS):
             one_round(window, *files)
-    window.unload_module()
+        step_through(window, Path(folder, "large"), *files)
+        many_cases(window, Path(folder, "many"))
+        window.unload_module()
     medians = {name: [statistics.median(times) for times in zip(*pairs)] for name, pairs in seconds.items()}
     load_wall, load_processor = medians["Slicer loads the case"]
     print(f"{'Median':<28}{'wall s':>8}{'of load':>9}{'CPU s':>8}{'of load':>9}")

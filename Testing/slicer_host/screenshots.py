@@ -1,61 +1,96 @@
-"""The pictures of the README and the walk-through, taken while the demo is worked through."""
+"""The pictures of the README and the walk-through. They show TotalSegmentator's example CT, with planted faults."""
 
+import os
+import sys
+
+import numpy as np
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QComboBox
+from scipy import ndimage
 
-from . import looking
+from builders import save, save_segmentation, shifted
+
 from .user import User
 from .window import MODULE_FOLDER
 
+sys.path.append(str(MODULE_FOLDER.parent / "benchmarks"))
+
+from detection import abdomens
+
 FOLDER = MODULE_FOLDER.parent / "Resources" / "Screenshots"
+ORGANS = {
+    "liver": (0.87, 0.51, 0.4),
+    "spleen": (0.62, 0.42, 0.8),
+    "stomach": (0.95, 0.84, 0.57),
+    "kidney_left": (0.4, 0.75, 0.5),
+    "kidney_right": (0.3, 0.65, 0.85),
+}
+
+
+def write_dataset(root):
+    for number, scan in enumerate(abdomens(np.random.default_rng(3), 10), start=1):
+        values, image, affine = {name: value for value, name in scan.names.items()}, scan.image, scan.affine
+        segments = [[name, value, scan.label == values[name], 0] for value, name in enumerate(ORGANS, start=1)]
+        if number == 2:
+            image = image.astype(np.float32)
+            image[tuple(np.argwhere(segments[1][2])[3000])] = np.inf
+        elif number == 4:
+            segments[4][2:] = ndimage.binary_dilation(segments[4][2], iterations=3), 1
+        elif number == 5:
+            segments = [[*own[:2], own[2][14:-8, 20:-12], 0] for own in segments]
+            affine = shifted(affine, (14, 20, 0))
+        elif number == 7:
+            segments[1][0] = "splen"
+        save(root / f"images/case_{number:02}.nii.gz", image, scan.affine)
+        path = save_segmentation(root / f"labels/case_{number:02}.seg.nrrd", list(map(tuple, segments)), affine)
+        content = path.read_bytes()
+        for place, color in enumerate(ORGANS.values()):
+            content = content.replace(
+                f"Color:=0.2 0.4 0.{place}".encode(), f"Color:={' '.join(map(str, color))}".encode()
+            )
+        path.write_bytes(content)
+    return root
 
 
 def take_screenshots(window):
-    FOLDER.mkdir(parents=True, exist_ok=True)
+    os.environ.update(LOGNAME="user", DATASETDOCTOR_CACHE=str(window.home / "user"))
+    dataset = write_dataset(window.home / "abdomen")
     window.load_module()
     user = User(window)
 
     def section(name, file):
+        user.panel.go_to(name)
+        for field in filter(None, (user.find(own, maybe=True) for own in ("path", "out"))):
+            field.setText(field.text().replace(f"{window.home}/", ""))
+        for box in window.scroll.findChildren(QComboBox):
+            box.setItemText(box.currentIndex(), box.currentText().replace(f"{window.home}/", ""))
         QTest.qWait(50)
-        window.scroll.ensureWidgetVisible(user.find(f"{name}Section"), 0, 0)
         window.screenshot(FOLDER / file, user.find(f"{name}Section"))
 
-    def hide_path(name, text):
-        user.find(name).setText(text)  # in place of a temporary folder
-
-    def hide_path_in_lists(folder):
-        for box in window.scroll.findChildren(QComboBox):
-            box.setItemText(box.currentIndex(), box.currentText().replace(f"{folder}/", ""))
-
-    user.click("demo")
-    demo = user.panel.folder
+    section("choose", "choose.png")
+    user.will_answer(dataset)
+    user.click("browse")
     user.select("case_04", "same voxels")
-    hide_path("path", "demo")
     window.screenshot(FOLDER / "overlap.png")
     user.select("case_02")
-    user.click("next")
-    hide_path("path", "demo")
     window.screenshot(FOLDER / "one-voxel.png")
     user.select("case_05", "grid")
-    hide_path("path", "demo")
     window.screenshot(FOLDER / "grids.png")
+
+    user.select("case_07", "splen")
+    user.click("answer0")
+    user.click("fixAll")
+    user.select_case("case_01")
+    user.click("good")
+    user.click("good")
+    user.type("caseNote", "Breathing artefact")
+    user.click("excluded")
+    window.screenshot(FOLDER / "cases.png")
     section("classes", "classes.png")
 
-    user.click("fixAll")
     user.click("allow-segments-overlap")
-    user.type("out", window.home / "cleaned")
-    user.will_answer(True)
-    user.click("export")
-    hide_path("out", "cleaned")
+    with user.agreeing():
+        user.export(window.home / "cleaned-abdomen")
     section("export", "export.png")
-    hide_path_in_lists(window.home)
     section("training", "training.png")
-
-    window.close_scene()
-    for case in ("case_01", "case_03"):
-        looking.load_volume(demo / f"images/{case}.nii.gz")
-        looking.load_segmentation(demo / f"labels/{case}.seg.nrrd", name=f"{case} segmentation")
-    user.wait()
-    user.click("expectations")
-    section("choose", "choose.png")
     window.unload_module()

@@ -88,7 +88,6 @@ class CheckSection:
         standing = len(others) + sum(own.id not in accepted for own in findings)
         self._tabs.setTabText(_FINDINGS, _("Findings ({count})").format(count=f"{standing:,}"))
         self._tabs.setTabText(_CASES, _("Cases ({count})").format(count=f"{len(self._navigator.cases):,}"))
-        self._tabs.visible = bool(workspace or others)
         self._fix_all.text = _("Fix all safe") + (f" ({len(self._safe):,})" if self._safe else "")
         self._fix_all.enabled = bool(self._safe)
         self._undo.enabled = self._work.fixer.can_undo and bool(workspace or not self._panel.folder)
@@ -97,6 +96,8 @@ class CheckSection:
         self._show_place()
 
     def _show_place(self) -> None:
+        # The editor needs their room.
+        self._tabs.visible = bool(self._work.workspace or self._panel.other_findings) and not self._panel.editor.label
         self._card.show(self._navigator.findings.selected, self._work)
         self._bar.show(self._work)
 
@@ -192,6 +193,7 @@ class CheckSection:
         self._viewer.clear_highlight()
         label.SetDisplayVisibility(True)
         self._panel.editor.open(label, volume, segment_id)
+        self._show_place()
 
     def _edit_done(self) -> None:
         self._panel.put_down()

@@ -23,7 +23,8 @@ class FindingsList:
         self._tree = widgets.named(qt.QTreeWidget(), "findings", _("Select a finding to see it in the views."))
         self._tree.setColumnCount(2)
         self._tree.headerHidden, self._tree.uniformRowHeights, self._tree.indentation = True, True, 12
-        self._tree.setFixedHeight(9 * widgets.line_height(self._tree))
+        self._tree.setSizePolicy(qt.QSizePolicy.Expanding, qt.QSizePolicy.Ignored)  # as high as the table of cases
+        self._tree.minimumHeight = 9 * widgets.line_height(self._tree)
         widgets.connect(self._tree, "itemSelectionChanged()", selected)
         self.widget = widgets.column(self._filter, self._tree)
 
@@ -65,7 +66,6 @@ class FindingsList:
         self._tree.setColumnWidth(0, min(self._tree.columnWidth(0) + 8, 190))
         self._apply_filter()
         self.select(next((own for own, _item in self._rows if before and _same(own, before)), None))
-        self.widget.visible = bool(self._rows)
 
     def _add_group(self, title: str, findings: Sequence[Finding], color: tuple[float, ...] | None) -> None:
         if not findings:
