@@ -11,7 +11,7 @@ from ..model.volume import Source
 from ..model.words import words_of
 from .inventory.tree import Tree, natural_order
 from .pairing.case_files import CHANNEL_SUFFIX, CaseFiles, own_words
-from .pairing.case_ids import shared_stem, unique_ids
+from .pairing.case_ids import Namer, telling_ids
 from .pairing.mask_names import name_beside
 from .pairing.matching import pair
 from .pairing.named_folders import settle_by_folder
@@ -88,7 +88,7 @@ def cases_of(matches: list[CaseFiles]) -> tuple[Case, ...]:
         """A further file in a case's folder does not change the case's id."""
         return (pairs if match.images and match.labels else in_scope)[_first(match).scope] == 1
 
-    ids = unique_ids([_id_choices(match, alone=alone(match)) for match in matches])
+    ids = telling_ids(lambda namer: [_id_choices(match, namer, alone=alone(match)) for match in matches])
     cases = []
     for id, match in zip(ids, matches):
         first = _first(match)
@@ -112,11 +112,11 @@ def _first(match: CaseFiles) -> Candidate:
     return (match.images or match.labels)[0]
 
 
-def _id_choices(match: CaseFiles, *, alone: bool) -> list[str]:
+def _id_choices(match: CaseFiles, namer: Namer, *, alone: bool) -> list[str]:
     first = _first(match)
     stem = (first.folder.rpartition("/")[2] or "masks") if first.structure else first.stem
     if match.channels and len(match.images) > 1:
-        stem = shared_stem([file.path for file in match.images])
+        stem = namer([file.path for file in match.images])
     elif match.images and stem.endswith("_0000") and first.split and all(file.stem != stem for file in match.labels):
         stem = CHANNEL_SUFFIX.sub("", stem)
     folders = "_".join(first.scope)

@@ -10,7 +10,7 @@ from ...formats.reading import stem_of
 from ...model.dataset import Case, Listing
 from ...model.words import are_structures
 from ..inventory.tree import relative
-from ..pairing.case_ids import shared_stem, unique_ids
+from ..pairing.case_ids import Namer, telling_ids
 from ..pairing.mask_names import listed_names
 
 
@@ -58,7 +58,8 @@ def cases_from(entries: Sequence[Entry], root: Path) -> tuple[tuple[Case, ...], 
     members: dict[tuple[tuple[str, ...], tuple[str, ...]], list[Entry]] = {}
     for key, entry in zip(keys, entries):
         members.setdefault(key, []).append(entry)
-    ids = dict(zip(members, unique_ids([_id_choices(*key, own[0]) for key, own in members.items()])))
+    chosen = telling_ids(lambda namer: [_id_choices(*key, own[0], namer) for key, own in members.items()])
+    ids = dict(zip(members, chosen))
     several = any(len(labels) > 1 for _, labels in members)
     names = {key: own[0].mask_names or (listed_names(*key) if several else ()) for key, own in members.items()}
     rivals = any(
@@ -87,9 +88,9 @@ def _columns(paths: tuple[str, ...], columns: tuple[str, ...]) -> tuple[tuple[st
     return tuple(zip(paths, columns)) if len(set(columns)) == len(columns) == len(paths) else ()
 
 
-def _id_choices(images: tuple[str, ...], labels: tuple[str, ...], entry: Entry) -> list[str]:
+def _id_choices(images: tuple[str, ...], labels: tuple[str, ...], entry: Entry, namer: Namer) -> list[str]:
     first = (images or labels)[0]
-    stem = shared_stem(images or labels[:1])
+    stem = namer(images or labels[:1])
     if labels and re.fullmatch(rf"{re.escape(stem_of(labels[0]))}_0000", stem):
         stem = stem_of(labels[0])
     folder = posixpath.dirname(first)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from os.path import commonprefix
 
@@ -12,6 +12,8 @@ from ...model.dataset import Case
 _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f\ud800-\udfff]')
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com[0-9]|lpt[0-9])(\..*)?", re.IGNORECASE)
 _LONGEST = 180  # bytes, which leaves room for a suffix and an ending
+
+Namer = Callable[[Sequence[str]], str]  # from the paths of a case's channels
 
 
 def safe_id(text: str) -> str:
@@ -25,12 +27,35 @@ def shared_stem(paths: Sequence[str]) -> str:
     return stems[0] if len(set(stems)) == 1 else re.sub(r"[\W_]*[^\W_]*$", "", commonprefix(stems))
 
 
-def unique_ids(choices: Sequence[Sequence[str]]) -> list[str]:
-    """For each case, the first of its choices that no other case needs."""
+def _shared_words(paths: Sequence[str]) -> str:
+    """ "case_0" from "case_0" and "case_0_t2", and "7" from "ct_7" and "pet_7"."""
+    first, *others = (re.findall(r"([\W_]*)([^\W_]+)", stem_of(path)) for path in paths)
+    kept = [(mark, word) for mark, word in first if all(word in (own for _, own in other) for other in others)]
+    return "".join(mark + word for mark, word in kept).lstrip("_- ") if others else stem_of(paths[0])
+
+
+def telling_ids(choices: Callable[[Namer], Sequence[Sequence[str]]]) -> list[str]:
+    """By the shortest name for channels that tells the cases apart. A running number would hide whose they are."""
+    tried = []
+    for namer in (shared_stem, _shared_words, lambda paths: stem_of(paths[0])):
+        own = choices(namer)
+        tried.append((len(own) - len({options[0].casefold() for options in _narrowed(own)}), own))
+        if not tried[-1][0]:
+            break
+    return unique_ids(min(tried, key=lambda attempt: attempt[0])[1])
+
+
+def _narrowed(choices: Sequence[Sequence[str]]) -> list[list[str]]:
     options = [[safe_id(choice) for choice in own if choice] or ["case"] for own in choices]
     for _ in range(max(map(len, options), default=0)):
         wanted = Counter(own[0].casefold() for own in options)
         options = [own[1:] if wanted[own[0].casefold()] > 1 and len(own) > 1 else own for own in options]
+    return options
+
+
+def unique_ids(choices: Sequence[Sequence[str]]) -> list[str]:
+    """For each case, the first of its choices that no other case needs."""
+    options = _narrowed(choices)
     ids, taken, repeats = [], {own[0].casefold() for own in options}, Counter[str]()
     for first, *_ in options:
         id = first
