@@ -5,44 +5,28 @@ from pathlib import Path
 from typing import Any
 
 from ..formats.stored_volume import normalised
-from ..model.assumption import Assumption
 from ..model.dataset import Dataset
 from ..model.errors import DatasetDoctorError
 from ..model.labels import LabelTable
 from ..model.wording import did_you_mean
-from ..tables.decoding import open_text
 from ..tables.label_tables import called, table_from_json
 from ..tables.text import lookup, read_json
+from ..tables.yaml_text import read_yaml
 from .datalist import from_datalist
 from .inventory.tree import relative
 from .lists.cleaned import notes_in, with_notes
 from .lists.entries import exists, tidy_path
 
-ENDINGS = (".yaml", ".yml")
-
-
-def _read(path: Path) -> tuple[Any, tuple[Assumption, ...]]:
-    import yaml
-
-    with open_text(path) as (text, assumed):
-        try:
-            # Every value as text, so that a class called "no" stays a name. No-break spaces come from web pages.
-            return yaml.load(text.replace("\xa0", " "), Loader=yaml.BaseLoader), assumed
-        except (yaml.YAMLError, RecursionError) as error:
-            mark = getattr(error, "problem_mark", None)
-            place = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
-            raise DatasetDoctorError(f"{path}: it is not valid YAML{place}.") from error
-
 
 def is_task(path: Path) -> bool:
     try:
-        return isinstance(lookup(_read(path)[0], "datalist"), str)
+        return isinstance(lookup(read_yaml(path).value, "datalist"), str)
     except DatasetDoctorError:
         return False
 
 
 def from_task(path: Path, data_root: Path | None, split_column: str | None = None) -> Dataset:
-    task, assumed = _read(path)
+    task, _, assumed = read_yaml(path)
     written, root = lookup(task, "datalist"), lookup(task, "dataroot")
     if not isinstance(written, str):
         hint = next(

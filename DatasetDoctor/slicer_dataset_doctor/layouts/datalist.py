@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..formats.reading import ending_of, stem_of
-from ..model.dataset import Datalist, Dataset, FormFault, KeyFault, Listing, PassedOver, Split
+from ..model.dataset import Case, Datalist, Dataset, FormFault, KeyFault, Listing, PassedOver, Split
 from ..model.errors import DatasetDoctorError
 from ..model.wording import did_you_mean
 from ..model.words import IMAGE_WORDS, LABEL_WORDS
@@ -19,6 +19,7 @@ from .lists.columns import Columns
 from .lists.entries import Entry, cases_from, data_folder, exists, tidy_path
 from .lists.metadata import miscounts, modalities_in, table_in, with_other_keys
 from .lists.table import Row, Table
+from .pairing.split_names import split_alone, split_named
 
 _SECTIONS = {
     **dict.fromkeys(("training", "train"), Split.TRAINING),
@@ -48,6 +49,9 @@ def listed_under_splits(document: Any) -> Iterator[tuple[str, str, Split]]:
             listing = Listing(_SECTIONS[name], f"{key}[{number}]")
             for own in [str(item)] if isinstance(item, int) else _entry(item, listing)[0].images[:1]:
                 yield listing.where, own, listing.split
+    for name, key in _under_other_keys(document, sections_of(document)):
+        if split := split_named(key):
+            yield key, name, split
 
 
 def from_datalist(path: Path, parsed: Json, data_root: Path | None, split_column: str | None = None) -> Dataset:
@@ -59,7 +63,8 @@ def from_datalist(path: Path, parsed: Json, data_root: Path | None, split_column
     rows: list[Row] = []
     for key, name in sections.items():
         for number, item in enumerate(document[key]):
-            entry, faults = _entry(item, Listing(_SECTIONS[name], f"{key}[{number}]"))
+            listing = Listing(_SECTIONS[name], f"{key}[{number}]", stated=document is parsed.value)
+            entry, faults = _entry(item, listing)
             if entry.images or entry.labels:
                 entries.append(entry)
                 entry_faults.append(faults)
@@ -92,7 +97,13 @@ def from_datalist(path: Path, parsed: Json, data_root: Path | None, split_column
     cases, ids = cases_from(with_channels, root)
     key_faults += [replace(fault, case=id) for id, faults in zip(ids, entry_faults) for fault in faults]
     name = relative(path, root)
-    unread = tuple(dict.fromkeys(_under_other_keys(document, sections)))
+    elsewhere = tuple(
+        (relative(root / own, root) if ending_of(own) else own, key)
+        for own, key in _under_other_keys(document, sections)
+    )
+    cases = _with_other_listings(cases, elsewhere)
+    used = {path for case in cases for path in case.files}
+    unread = tuple(dict.fromkeys(own for own, _ in elsewhere if ending_of(own) and own not in used))
     dataset = Dataset(
         root,
         "nnU-Net v1 raw" if first_version else "Decathlon" if path.name.lower() == "dataset.json" else "datalist",
@@ -104,6 +115,7 @@ def from_datalist(path: Path, parsed: Json, data_root: Path | None, split_column
             tuple(key_faults),
             miscounts(document, {split: listed.count(split) for split in Split}),
             tuple(map(FormFault, parsed.faults)),
+            elsewhere=elsewhere,
         ),
         side_files=(name,),
         passed_over=(PassedOver(_UNDER_OTHER_KEY, unread),) if unread else (),
@@ -125,13 +137,28 @@ def _held_out(listed: Listing, by_key: Listing) -> Listing:
     """An entry among the training cases may have a key such as "split" that takes it out."""
     if listed.split is not Split.TRAINING:
         return listed
-    return by_key if by_key.split is not Split.TRAINING or (listed.fold is None and not listed.odd_fold) else listed
+    own = by_key if by_key.split is not Split.TRAINING or (listed.fold is None and not listed.odd_fold) else listed
+    return replace(own, stated=listed.stated or by_key.stated or listed.fold is not None)
 
 
-def _under_other_keys(document: dict[str, Any], sections: dict[str, str]) -> list[str]:
-    lists = (items for key, items in document.items() if key not in sections and isinstance(items, list))
-    entries = (_entry(item, Listing(Split.TEST, ""))[0] for items in lists for item in items)
-    return [tidy_path(path) for entry in entries for path in entry.images + entry.labels if ending_of(path)]
+def _under_other_keys(document: Any, sections: dict[str, str]) -> Iterator[tuple[str, str]]:
+    """Each file with its key. Under a key that is only a split there may be bare ids too, or a list for each site."""
+    for key, value in document.items() if isinstance(document, dict) else ():
+        of_split, nested = split_alone(key) is not None, isinstance(value, dict)
+        lists = value.values() if of_split and nested else [value]
+        for item in (item for own in lists if key not in sections and isinstance(own, list) for item in own):
+            entry = _entry(str(item) if isinstance(item, int) else item, Listing(Split.TEST, ""))[0]
+            for name in entry.images + entry.labels:
+                # In a file of settings, "test": {"patch": [96, 96]} names no case.
+                if ending_of(name) or (of_split and not (nested and name.isdigit())):
+                    yield tidy_path(name), key
+
+
+def _with_other_listings(cases: tuple[Case, ...], elsewhere: tuple[tuple[str, str], ...]) -> tuple[Case, ...]:
+    """A training case that is under "holdout" too is on both sides."""
+    held = {name: Listing(Split.TEST, key) for name, key in elsewhere if split_named(key) is Split.TEST}
+    listings = (held.get(case.id) or held.get(case.files[0]) for case in cases)
+    return tuple(replace(case, listings=(*case.listings, own)) if own else case for case, own in zip(cases, listings))
 
 
 def _entry(item: Any, listing: Listing) -> tuple[Entry, list[KeyFault]]:
@@ -164,7 +191,10 @@ def _entry(item: Any, listing: Listing) -> tuple[Entry, list[KeyFault]]:
         faults.insert(0, KeyFault(listing.where, "image"))
     if not labels and listing.split is not Split.TEST:
         faults.append(KeyFault(listing.where, "label"))
-    if (fold := fields.get(keys["fold"])) is not None and listing.split is Split.TRAINING:
+    fold = fields.get(keys["fold"]) if listing.split is Split.TRAINING else None
+    if isinstance(fold, str) and (split := split_named(fold)) in (Split.TEST, Split.VALIDATION):
+        listing = Listing(split, listing.where)
+    elif fold is not None:
         listing = replace(
             listing,
             fold=whole_number(fold),

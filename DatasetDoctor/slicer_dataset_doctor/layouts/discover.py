@@ -16,6 +16,7 @@ from ..model.errors import DatasetDoctorError
 from ..model.export_notes import CHANGE_LOG
 from ..model.message import FILE_PATTERNS, setting
 from ..model.wording import listed
+from ..tables import yaml_text
 from ..tables.text import read_json
 from . import auto3dseg_task, bids, caps, folders, manifest, monai_label, nnunet, slicer_scene
 from .choices import Choices, with_named_files, with_preferred, within_cases
@@ -27,11 +28,12 @@ from .inventory.unlisted import with_leftovers, with_unlisted
 from .lists.cleaned import notes_in, with_notes
 from .lists.local_tables import with_local_tables
 from .lists.metadata import modalities_in, table_in, with_other_keys
-from .lists.side_tables import tables_beside, with_side_tables
+from .lists.side_tables import lists_below, tables_beside, with_side_tables
 from .lists.split_columns import is_no_column
 from .pairing.assumed import assumptions_of
 from .pairing.contrasts import with_contrasts
 from .pairing.mispaired import with_label_owners
+from .pairing.named_splits import with_named_splits
 from .pairing.near_misses import with_possible_matches
 from .pairing.patients import with_patients
 from .single_file import from_file
@@ -83,6 +85,8 @@ def discover(
         raise DatasetDoctorError(
             setting("split_column", f'"{split_column}"') + " is no column of a list of these cases."
         )
+    if not (split_column and is_no_column(split_column)):
+        dataset = with_named_splits(dataset)
     dataset = with_label_owners(with_contrasts(with_preferred(dataset, prefer, labels_given=bool(masks))))
     dataset = with_patients(with_possible_matches(with_local_tables(dataset)), group_by)
     return dataset.assuming(*assumptions_of(dataset))
@@ -105,17 +109,18 @@ def _from_patterns(
 
 
 def _with_unread_tables(dataset: Dataset, tree: Tree) -> Dataset:
-    read = {*dataset.side_files, *(("datalist.json", "dataset.json") if tree.find(CHANGE_LOG) else ())}
-    return dataset.setting_aside(
-        "tables that say nothing known about the cases", (path for path in tables_beside(tree) if path not in read)
-    )
+    read = {*dataset.side_files, *(("datalist.json", "dataset.json", "task.yaml") if tree.find(CHANGE_LOG) else ())}
+    unread = (path for path in tables_beside(tree) if path not in read)
+    dataset = dataset.setting_aside("tables that say nothing known about the cases", unread)
+    below = (path for path in lists_below(tree) if path not in read)
+    return dataset.setting_aside("lists of splits, which are read only at the top or in splits/", below)
 
 
 def _from_list(path: Path, data_root: Path | None, split_column: str | None) -> Dataset:
     ending = path.suffix.lower()
     if ending in manifest.ENDINGS:
         return manifest.from_manifest(path, data_root, split_column)
-    if ending in auto3dseg_task.ENDINGS:
+    if ending in yaml_text.ENDINGS:
         return auto3dseg_task.from_task(path, data_root, split_column)
     if ending in (".mrml", BUNDLE_ENDING):
         if dataset := slicer_scene.from_scenes(Tree(path.parent), [path.name]):
@@ -174,7 +179,7 @@ def _own_list(tree: Tree, data_root: Path | None = None, *, only_hope: bool = Fa
         if lists_cases(read_json(path).value):
             return path
     kinds: tuple[tuple[tuple[str, ...], Callable[[Path], bool]], ...] = (
-        (auto3dseg_task.ENDINGS, auto3dseg_task.is_task),
+        (yaml_text.ENDINGS, auto3dseg_task.is_task),
         ((".json",), _is_datalist),
         ((".csv", ".tsv"), partial(manifest.lists_cases, data_root=data_root, only_hope=only_hope)),
     )

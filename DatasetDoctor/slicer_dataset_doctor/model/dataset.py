@@ -31,6 +31,7 @@ class Listing:
     where: str  # such as "training[3]"
     fold: int | None = None
     odd_fold: str | None = None  # the fold as written, if that is not a JSON integer
+    stated: bool = True  # false for a row that is for training only because nothing says otherwise
 
 
 @dataclass(frozen=True)
@@ -120,6 +121,7 @@ class Datalist:
     miscounts: tuple[Miscount, ...] = ()
     form_faults: tuple[FormFault, ...] = ()
     unlisted: tuple[str, ...] = ()  # cases in the folder that the list does not name
+    elsewhere: tuple[tuple[str, str], ...] = ()  # each file or id under another key than the usual ones, with the key
 
 
 class DataLoss(Enum):
@@ -171,6 +173,15 @@ class Dataset:
     def assuming(self, *more: Assumption) -> Dataset:
         return replace(self, assumptions=(*self.assumptions, *more))
 
+    def asking(self, *more: Assumption) -> Dataset:
+        return replace(self, questions=(*self.questions, *more))
+
     def setting_aside(self, kind: str, paths: Iterable[str]) -> Dataset:
         files = PassedOver(kind, tuple(paths), by_design=True)
         return replace(self, passed_over=(*self.passed_over, files)) if files.paths else self
+
+    def using(self, paths: Iterable[str]) -> Dataset:
+        """Files that were passed over have found a use."""
+        used = set(paths)
+        left = (replace(own, paths=tuple(path for path in own.paths if path not in used)) for own in self.passed_over)
+        return replace(self, passed_over=tuple(own for own in left if own.paths))

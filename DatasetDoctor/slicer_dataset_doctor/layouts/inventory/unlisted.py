@@ -6,7 +6,9 @@ from ...formats.reading import ending_of
 from ...model.dataset import Case, Dataset, Listing, PassedOver, Split
 from ...model.grouping import group_by
 from ..folders import is_no_case
+from ..lists.columns import without_unused
 from ..pairing.case_ids import with_unique_ids
+from ..pairing.split_names import split_named
 from .tree import Tree
 
 _NO_CASE = "part of no case in this layout"
@@ -28,15 +30,22 @@ def with_unlisted(listed_cases: Dataset, in_folder: Dataset) -> Dataset:
             case = replace(found, id=case.id, listings=case.listings)
         cases.append(case)
     named.update(path for case in cases for path in case.files)
-    for case in in_folder.cases:
-        if not named.intersection(case.files):
+    keys = group_by(listed_cases.datalist.elsewhere, lambda own: own[0])
+    for case in (case for case in in_folder.cases if not named.intersection(case.files)):
+        splits = {split_named(key): key for name in (case.id, *case.files) for _, key in keys.get(name, ())}
+        if held := next((split for split in (Split.TEST, Split.VALIDATION) if split in splits), None):
+            cases.append(replace(case, listings=(Listing(held, splits[held]),)))
+        # What the list keeps under a key such as "excluded" was not forgotten, and stays passed over.
+        elif not splits or Split.TRAINING in splits or not case.labels:
             unlisted.append(len(cases))
             cases.append(case)
+    read = {listing.where for case in cases for listing in case.listings}
     unique = with_unique_ids(cases)
     return replace(
-        listed_cases,
+        listed_cases.using(path for case in cases for path in case.files),
         layout=f"{in_folder.layout} with datalist" if listed_cases.layout == "datalist" else listed_cases.layout,
         cases=unique,
+        assumptions=without_unused(listed_cases.assumptions, read),
         datalist=replace(listed_cases.datalist, unlisted=tuple(unique[index].id for index in unlisted)),
     )
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from ...model.assumption import Assumption
 from ...model.dataset import Dataset
+from ...model.message import setting
 from ...model.wording import counted
 from ...model.words import PATIENT_WORDS
 from ...tables.text import folded_key
@@ -47,17 +48,38 @@ class Columns:
             assumed.append(Assumption("patients", message, (), OTHER_PATIENTS, file, (self.patient,)))
         if unused := tuple(head for head in self._table.heads if head not in self._used):
             assumed.append(unused_in(file, self._noun, unused))
-        unclear = tuple(dict.fromkeys(id for row in sorted(splits.unclear) for id in ids[row]))
-        questions = (replace(splits.question, cases=unclear),) if splits.question and unclear else ()
-        return replace(
-            dataset.assuming(*assumed),
-            questions=dataset.questions + questions,
-            split_columns=dataset.split_columns + splits.heads,
-        )
+        for question, rows in splits.questions:
+            if unclear := tuple(dict.fromkeys(id for row in sorted(rows) for id in ids[row])):
+                dataset = dataset.asking(replace(question, cases=unclear))
+        dataset = asking_about_blanks(dataset, {id for row in splits.blank for id in ids[row]}, file)
+        return replace(dataset.assuming(*assumed), split_columns=dataset.split_columns + splits.heads)
+
+
+def asking_about_blanks(dataset: Dataset, ids: set[str], file: str) -> Dataset:
+    """Only a case with a label would be trained on, and its folder or another row may have given it a split."""
+    cases = tuple(
+        case.id
+        for case in dataset.cases
+        if case.id in ids and case.labels and not any(own.stated for own in case.listings)
+    )
+    message = "Others are listed for training and these for nothing, so they may be held out."
+    cure = "Give each a split there, or give " + setting("split_column", "none") + " to train on all cases."
+    return dataset.asking(Assumption("splits", message, cases, cure, file)) if cases else dataset
 
 
 def unused_in(file: str, noun: str, names: tuple[str, ...]) -> Assumption:
     return Assumption("unused", f"{counted(len(names), noun)} not used.", file=file, names=names)
+
+
+def without_unused(assumptions: Iterable[Assumption], keys: set[str]) -> tuple[Assumption, ...]:
+    """These keys have found a use after all."""
+    kept = []
+    for own in assumptions:
+        if own.about != "unused" or keys.isdisjoint(own.names):
+            kept.append(own)
+        elif names := tuple(name for name in own.names if name not in keys):
+            kept.append(unused_in(own.file or "", "key", names))
+    return tuple(kept)
 
 
 def patient_head(table: Table, taken: set[str]) -> str | None:

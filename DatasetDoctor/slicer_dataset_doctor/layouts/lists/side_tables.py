@@ -14,18 +14,20 @@ from ...model.assumption import Assumption
 from ...model.dataset import Case, Dataset, Listing, Split
 from ...model.errors import DatasetDoctorError
 from ...model.message import setting
-from ...model.words import words_of
+from ...tables import yaml_text
 from ...tables.text import read_json, whole_number
 from ..datalist import listed_under_splits
 from ..inventory.tree import Tree
 from ..pairing.roles import candidate
-from .columns import Columns, patient_head
+from ..pairing.split_names import split_alone, split_within
+from .columns import Columns, asking_about_blanks, patient_head
 from .entries import tidy_path
-from .split_columns import is_no_column, split_named
+from .split_columns import is_no_column
 from .table import Row, Table, read_table
 
 _MOST_TABLES = 20
-_LIST_WORDS = frozenset("id ids list cases set split splits files data subjects patients names".split())
+_TABLES = (".csv", ".tsv", ".json", ".list", ".lst", *yaml_text.ENDINGS)
+_FOLDERS = ("", "split", "splits", "list", "lists")
 _NOT_LISTS = ("dataset_description.json", "participants.json", "changes.json")
 
 
@@ -36,38 +38,65 @@ def tables_beside(tree: Tree) -> list[str]:
     def is_table(path: str) -> bool:
         folder, name = posixpath.split(path.lower())
         stem, ending = posixpath.splitext(posixpath.basename(path))
-        listing = ending.lower() in (".csv", ".tsv", ".json") or (ending.lower() == ".txt" and _split_of_file(path))
-        return bool(listing) and folder in ("", "split", "splits") and stem not in scans and name not in _NOT_LISTS
+        if folder not in _FOLDERS or stem in scans or name in _NOT_LISTS:
+            return False
+        return ending.lower() in _TABLES or (ending.lower() == ".txt" and bool(split_within(stem) or "split" in name))
 
     return list(filter(is_table, tree.files))
+
+
+def lists_below(tree: Tree) -> list[str]:
+    """Such as fold0/val.txt or siteA/test.csv, which may hold for one fold or part alone."""
+    texts = (path for path in tree.files if path.lower().endswith((*_TABLES, ".txt")))
+    scans = set(map(stem_of, tree.volumes))
+    return [
+        path
+        for path in texts
+        if posixpath.dirname(path.lower()) not in _FOLDERS
+        and (stem := Path(path).stem) not in scans
+        and (split_alone(stem) or stem.lower() in ("split", "splits"))
+    ]
+
+
+def _split_of_file(path: str) -> Split | None:
+    """val_1.txt is of one fold, and no validation set."""
+    split = split_alone(Path(path).stem)
+    return split if split is Split.TEST or not re.search("[0-9]", Path(path).stem) else None
 
 
 def with_side_tables(dataset: Dataset, tree: Tree, split_column: str | None) -> Dataset:
     paths = tables_beside(tree)
     if not paths or len(paths) > _MOST_TABLES:
         return dataset
-    index = _Index(dataset.cases)
+    index, before = _Index(dataset.cases), dataset
     for path in paths:
         if table := _table(tree.root, path):
             dataset = _with_table(dataset, table, path, index, split_column)
-    return dataset
+    return _with_unlisted_noted(dataset, before)
 
 
-def _split_of_file(path: str) -> Split | None:
-    """As in test.csv or train_ids.txt, but not test_results.csv."""
-    words = [word for word in words_of(Path(path).stem) if word not in _LIST_WORDS]
-    return split_named(words[0]) if len(words) == 1 else None
+def _with_unlisted_noted(dataset: Dataset, before: Dataset) -> Dataset:
+    """What a list of training cases leaves out is the test set, unless that has a list too."""
+    changed = (case for case, earlier in zip(dataset.cases, before.cases) if case.listings != earlier.listings)
+    listed = {own.split for case in changed for own in case.listings if own.stated and own.fold is None}
+    rest = [case.id for case in dataset.cases if case.labels and not case.listings]
+    if Split.TRAINING not in listed or not rest:
+        return dataset
+    if Split.TEST not in listed:
+        return asking_about_blanks(dataset, set(rest), dataset.side_files[len(before.side_files)])
+    message = "Cases that no list of splits names are for training, unless they are named for testing."
+    return dataset.assuming(Assumption("splits", message, tuple(rest), "If not, list them."))
 
 
 def _table(root: Path, path: str) -> Table | None:
     with suppress(DatasetDoctorError):
-        if not path.lower().endswith(".json"):
+        if not path.lower().endswith((".json", *yaml_text.ENDINGS)):
             table = read_table(root / path)
             # A bare list has no head. Where it has one, that matches no case and does no harm.
             return (
                 read_table(root / path, headed=False) if _split_of_file(path) and not table.headed("split") else table
             )
-        parsed = read_json(root / path)
+        parsed = (read_json if path.lower().endswith(".json") else yaml_text.read_yaml)(root / path)
         rows = [
             Row(where, {"id": name, "split": split.value}) for where, name, split in listed_under_splits(parsed.value)
         ]
@@ -130,7 +159,7 @@ def _with_table(dataset: Dataset, table: Table, path: str, index: _Index, split_
     listings: dict[str, dict[tuple[Split, int | None], Listing]] = defaultdict(dict)
     patients: dict[str, str | None] = {}
     for listing, patient, own in zip(columns.splits.listings, columns.patients, ids):
-        listing = replace(listing, split=whole) if whole else listing
+        listing = replace(listing, split=whole, stated=True) if whole else listing
         for id in own:
             patients[id] = patient
             if whole or columns.splits.heads:
@@ -158,8 +187,12 @@ def _with_table(dataset: Dataset, table: Table, path: str, index: _Index, split_
 def _joined(earlier: tuple[Listing, ...], listed: tuple[Listing, ...], folder: str) -> tuple[Listing, ...]:
     """A list may hold out a case of a training folder, but never puts one of a test folder into training."""
     by_folder = [own for own in earlier if own.where == posixpath.dirname(folder)]
-    if not listed or any(own.split is not Split.TRAINING for own in by_folder):
+    if (
+        (earlier and not any(own.stated for own in listed))
+        or not listed
+        or any(own.split is not Split.TRAINING for own in by_folder)
+    ):
         return earlier
-    kept = tuple(own for own in earlier if own not in by_folder)
+    kept = tuple(own for own in earlier if own.stated and own not in by_folder)
     known = {(own.split, own.fold) for own in kept}
     return kept + tuple(own for own in listed if (own.split, own.fold) not in known)

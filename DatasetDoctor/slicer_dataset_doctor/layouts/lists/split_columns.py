@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...model.assumption import Assumption
 from ...model.dataset import Listing, Split
@@ -11,14 +11,9 @@ from ...model.message import setting
 from ...model.wording import did_you_mean
 from ...model.words import SPLIT_WORDS, words_of
 from ...tables.text import folded_key, whole_number
+from ..pairing.split_names import SPLIT_NAMES, split_named, split_words
 from .table import Row, Table
 
-_VALUES = {
-    **SPLIT_WORDS,
-    **dict.fromkeys(("trainval", "trainset", "trn"), Split.TRAINING),
-    **dict.fromkeys(("dev", "tune", "tuning", "valset"), Split.VALIDATION),
-    **dict.fromkeys(("holdout", "heldout", "testset", "tst"), Split.TEST),
-}
 _YES = frozenset("true yes y x ja oui wahr vrai".split())
 _NO = frozenset("false no n nein non falsch faux".split())
 _FLAG_WORDS = frozenset("is in for use used set case data only split".split())
@@ -26,26 +21,21 @@ _ONLY_SPLITS = ("split", "set", "subset", "partition")  # "phase" may as well be
 _NONE = "none"
 
 
-def split_named(text: str) -> Split | None:
-    """ "Test set", "hold-out" and "imagesTs" all name the test split."""
-    words = words_of(text)
-    found = {_VALUES[word] for word in words if word in _VALUES} if len(words) < 4 else set()
-    return _VALUES.get(folded_key(text)) or (found.pop() if len(found) == 1 else None)
-
-
 @dataclass(frozen=True)
 class SplitColumns:
     listings: list[Listing]  # one for each row
     heads: tuple[str, ...] = ()  # the columns that were used
     assumed: tuple[Assumption, ...] = ()
-    unclear: frozenset[int] = frozenset()  # the rows that have two readings, or none
-    question: Assumption | None = None
+    questions: tuple[tuple[Assumption, frozenset[int]], ...] = ()  # each with the rows that have two readings, or none
+    blank: frozenset[int] = frozenset()  # the rows without a split, where others are marked for training
 
 
 def split_columns(table: Table, asked: str | None, taken: set[str]) -> SplitColumns:
     """`taken` are the columns that mean something else."""
-    heads = _split_heads(table, asked, [head for head in table.heads if head not in taken])
+    free = [head for head in table.heads if head not in taken and not _holds_folds(table, head)]
+    heads = _split_heads(table, asked, free)
     folds = _fold_head(table, taken.union(heads))
+    unread = bool(asked and is_no_column(asked))
     asks = {head: _flag(table, head) for head in heads}
     readings = [[_read(table, head, row, asks[head]) for head in heads] for row in table.rows]
     flags = all(asks.values())
@@ -60,14 +50,33 @@ def split_columns(table: Table, asked: str | None, taken: set[str]) -> SplitColu
         if len(splits) > 1 or None in splits:
             unclear.add(number)
         split = next((split for split in (Split.TEST, Split.VALIDATION) if split in splits), Split.TRAINING)
-        listings.append(_listing(row, split, row.cells.get(folds or "", "")))
+        listing = _listing(row, split, row.cells.get(folds or "", ""), splits_too=not unread)
+        listings.append(replace(listing, stated=any(head in row.cells for head in (*heads, folds))))
     used = (*heads, *([folds] if folds else []))
     inferred = tuple(head for head in used if head != asked and folded_key(head) not in (*_ONLY_SPLITS, "fold"))
     override = "If not, name the column with " + setting("split_column", "NAME") + f', or "{_NONE}" for no column.'
     message = "By their values, these columns hold the splits or folds."
     assumed = (Assumption("splits", message, (), override, table.path.name, inferred),) if inferred else ()
-    if not unclear:
-        return SplitColumns(listings, used, assumed)
+    marked = any(
+        split is Split.TRAINING and head in row.cells and asks[head] in (None, Split.TRAINING)
+        for row, own in zip(table.rows, readings)
+        for head, split in zip(heads, own)
+    )
+    blank = frozenset(number for number, listing in enumerate(listings) if marked and not listing.stated)
+    questions = [_question(table, heads, unclear)] if unclear else []
+    if folds and not unread and (odd := _odd_folds(listings)):
+        questions.append(_question(table, (folds,), odd))
+    return SplitColumns(listings, used, () if unclear else assumed, tuple(questions), blank)
+
+
+def _odd_folds(listings: list[Listing]) -> set[int]:
+    """Among numbered folds, "external" or -1 may well mean that a case is in none."""
+    numbered = {number for number, own in enumerate(listings) if own.fold is not None and own.fold >= 0}
+    given = {number for number, own in enumerate(listings) if own.fold is not None or own.odd_fold}
+    return given - numbered if numbered else set()
+
+
+def _question(table: Table, heads: tuple[str, ...], rows: set[int]) -> tuple[Assumption, frozenset[int]]:
     cause = "These columns give them different splits." if len(heads) > 1 else "This column of splits has another word."
     cure = (
         "Correct the table, or name the column that is meant with "
@@ -75,9 +84,7 @@ def split_columns(table: Table, asked: str | None, taken: set[str]) -> SplitColu
         + f' ("{_NONE}" for no column).'
     )
     message = f"They may be for training, or held out from it. {cause}"
-    return SplitColumns(
-        listings, used, (), frozenset(unclear), Assumption("splits", message, (), cure, table.path.name, heads)
-    )
+    return Assumption("splits", message, (), cure, table.path.name, heads), frozenset(rows)
 
 
 def is_no_column(name: str) -> bool:
@@ -102,7 +109,7 @@ def _holds_splits(table: Table, head: str) -> bool:
         return spelt_out and (len(distinct) < len(values) or not any(re.search("[0-9]", value) for value in values))
     # "train" may be in another language, and "test" not.
     if spelt_out and (
-        any(word in _VALUES or word == "split" for word in table.words(head))
+        any(word in SPLIT_NAMES or word == "split" for word in split_words(head))
         or (len(distinct) == 2 and "test" in map(str.lower, named))
     ):
         return True
@@ -112,7 +119,7 @@ def _holds_splits(table: Table, head: str) -> bool:
 def _flag(table: Table, head: str) -> Split | None:
     """The split that a column of yes and no, such as "is_test", asks about."""
     split = _asked_by(head)
-    about_split = table.words(head) - _FLAG_WORDS <= {*_VALUES, "hold", "held", "out", "external"}
+    about_split = set(split_words(head)) - _FLAG_WORDS <= {*SPLIT_NAMES, "external"}
     if not (split and about_split) or folded_key(head) == "valid":  # which says that a scan is usable
         return None
     answers = list(map(_answer, table.values(head)))
@@ -155,21 +162,26 @@ def _one_of_folds(splits: list[Split | None]) -> bool:
 def _fold_head(table: Table, taken: set[str]) -> str | None:
     if (stated := table.headed("fold")) and stated not in taken:
         return stated
-    heads = [
-        head
-        for head in table.heads
-        if head not in taken
-        and table.words(head) & {"fold", "folds", "kfold", "cv"}
-        and all(_fold_number(value) is not None for value in table.values(head))
-    ]
+    heads = [head for head in table.heads if head not in taken and _holds_folds(table, head)]
     return heads[0] if len(heads) == 1 else None
+
+
+def _holds_folds(table: Table, head: str) -> bool:
+    """Numbers, and perhaps "test" for the cases that are in no fold."""
+    if table.words(head).isdisjoint(("fold", "folds", "kfold", "cv")) or _flag(table, head):
+        return False
+    values = set(table.values(head))
+    words = {value for value in values if _fold_number(value) is None}
+    return words != values and all(map(split_named, words))
 
 
 def _fold_number(written: str) -> int | None:
     return whole_number(re.sub(r"(?i)^fold[ _-]?", "", written))
 
 
-def _listing(row: Row, split: Split, fold: str) -> Listing:
+def _listing(row: Row, split: Split, fold: str, *, splits_too: bool) -> Listing:
+    if split is Split.TRAINING and (named := split_named(fold)):
+        return Listing(named if splits_too else split, row.where)
     if not fold or split is not Split.TRAINING:
         return Listing(split, row.where)
     number = _fold_number(fold)

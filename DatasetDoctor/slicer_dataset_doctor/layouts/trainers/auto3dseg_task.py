@@ -11,7 +11,8 @@ from ...model.finding import Severity
 from ...model.trainer_view import Concern, Objection
 from ...model.wording import counted, listed
 from ...tables.text import whole_number
-from ..auto3dseg_task import ENDINGS, is_task
+from ...tables.yaml_text import ENDINGS
+from ..auto3dseg_task import is_task
 from ..inventory.tree import relative
 from ..lists.entries import exists, tidy_path
 from .strict import names_in
