@@ -125,6 +125,16 @@ def _false_crop(saved: Saved, chance: Chance) -> Saved:
 
 
 @garbling(Answer.IN_THE_VOXELS)
+def _false_origin(saved: Saved, chance: Chance) -> Saved:
+    """cropped, with a wrong origin"""
+    own = _crop(saved, chance)
+    start = np.rint(np.linalg.solve(saved.affine, own.affine)[:3, 3])
+    # With the wrong sign, counted from 1, or with voxels taken for millimetres.
+    wrong = [-start, start + 1, start / nib.affines.voxel_sizes(saved.affine)][chance.integers(3)]
+    return replace(own, affine=saved.affine @ nib.affines.from_matvec(np.eye(3), wrong))
+
+
+@garbling(Answer.IN_THE_VOXELS)
 def _false_resize(saved: Saved, chance: Chance) -> Saved:
     """resized, under the image's header"""
     return _under_the_images_header(_resize(saved, chance))

@@ -44,6 +44,31 @@ def test_a_crop_under_the_images_header_is_laid_where_it_fits(abdomen, src, out)
     assert clean(src, out).ok and np.array_equal(cleaned_label(out, "a"), label)
 
 
+@pytest.mark.parametrize("origin", [(-2, -3, -1), (3, 4, 2), (1, 3, 2), (2 / 3, 1, 1 / 3), (-2, -3, 1)])
+def test_a_crop_with_a_wrong_origin_is_laid_where_it_fits_or_left_out(abdomen, src, out, origin):
+    label, affine = abdomen
+    label[:, :, 0] = label[:, :, -1] = 0
+    save(src / LABEL, label[2:-2, 3:-2, 1:-1], shifted(affine, origin))
+    assert "crop from voxel 2,3,1" in only(check(src), "grid-mismatch").message
+    assert clean(src, out).left_out == ("a",) or np.array_equal(cleaned_label(out, "a"), label)
+
+
+@pytest.mark.parametrize(("origin", "grade"), [((2, 3, 2), "safe"), ((-2, -3, -2), "manual"), ((3, 4, 3), "manual")])
+def test_a_wrong_origin_that_every_faint_crop_shares_is_not_believed(real_data, src, origin, grade):
+    for name, truth in hippocampi(real_data, src, count=5).items():
+        save(src / "labels" / name, truth[2:, 3:, 2:], shifted(load(src / "images" / name)[1], origin))
+    assert [own.fix.grade for own in found(check(src), "grid-mismatch")] == [grade] * 5
+
+
+@pytest.mark.parametrize("planned", [False, True])
+def test_a_box_that_truly_starts_outside_the_image_stands(abdomen, src, out, planned):
+    label, affine = abdomen
+    label = ball((80, 55, 18), 9, label.shape).astype(np.uint8) if planned else label
+    save(src / LABEL, np.pad(label, ((3, 0), (0, 0), (0, 0)))[:-8], shifted(affine, [-3, 0, 0]))
+    assert "reaches beyond" in only(check(src), "grid-mismatch").message
+    assert clean(src, out).ok and np.array_equal(cleaned_label(out, "a"), label)
+
+
 def test_a_resized_label_is_resampled_only_when_allowed_and_says_its_change_of_volume(abdomen, src, out):
     label, affine = abdomen
     rows, columns = (((np.arange(size) + 0.5) * old / size).astype(int) for old, size in zip(label.shape, (71, 59)))

@@ -10,10 +10,18 @@ _WHERE_FOLLOWED, _WHERE_UNKNOWN, _BEYOND_LUCK = 0.11, 0.14, 0.3
 
 
 def telling_score(dataset: DatasetFacts) -> float:
-    fits = [case.fit for case in dataset.labelled if case.fit]
-    if len(fits) < _ENOUGH_CASES:
+    judged = [case for case in dataset.labelled if case.fit]
+    if len(judged) < _ENOUGH_CASES:
         return _WHERE_UNKNOWN
-    return _WHERE_FOLLOWED if 2 * sum(fit.backed or fit.contradicted for fit in fits) >= len(fits) else _BEYOND_LUCK
+    return _WHERE_FOLLOWED if 2 * sum(map(_follows_edges, judged)) >= len(judged) else _BEYOND_LUCK
+
+
+def _follows_edges(case: CaseFacts) -> bool:
+    """As it lies or by another reading, since one script may have given every case a wrong header."""
+    fit = case.fit
+    return bool(fit and (fit.backed or fit.contradicted)) or any(
+        own.rival_score >= _WHERE_UNKNOWN for own in case.labels
+    )
 
 
 def with_doubts_weighed(dataset: DatasetFacts) -> DatasetFacts:

@@ -14,6 +14,7 @@ from ..model.alignment import EQUAL, says_nothing
 from ..model.facts import LabelFacts, Reading
 from ..model.grid import Array, Grid, Index, as_index
 from .label_fit import FEWEST_PATCHES, PATCHES, Layers, turns
+from .origins import rival_origin
 from .outline import outline_of
 from .witness import Witness, shifted
 
@@ -58,18 +59,33 @@ def read_header(voxels: Array | None, image: Grid, labels: Sequence[LabelFacts],
     candidates = _turned(witness, grid) or (_cropped(witness, grid) if silent else _mirrored(witness, grid, stated))
     if not any(_alike(other.placement, stated, grid) for other in candidates):
         candidates.append(own)
+    if rival := None if silent else rival_origin(witness, grid, stated, own.score):
+        # With its origin in doubt, it may lie anywhere.
+        anywhere = _cropped(witness, grid)
+        candidates += [
+            new for new in anywhere if not any(_alike(new.placement, old.placement, grid) for old in candidates)
+        ]
     best, *others = sorted(candidates, key=lambda candidate: -candidate.score)
     found, as_stated = Grid.of(grid.shape, image.affine @ best.placement), _alike(best.placement, stated, grid)
     chance = witness.chance(best.placement)
-    if not silent and (as_stated or best.score <= max(_DOUBTED * own.score, _FAINTLY_ABOVE_CHANCE * chance)):
+    if not (silent or rival) and (as_stated or best.score <= max(_DOUBTED * own.score, _FAINTLY_ABOVE_CHANCE * chance)):
         return Verdict(Reading.AS_STATED)
     good = best.score >= max(_GOOD, _ABOVE_CHANCE * chance)
     clear = all(best.score >= _CLEAR * other.score for other in others)
     exact = best.score >= (1 if as_stated else _EXACT_IF_SHARP if best.score >= _SHARP else _EXACT) * best.neighbour
-    if good and clear and exact and witness.best_neighbour(best.placement, -_ONE, _ONE) < _CLEAR * best.score:
+    beaten = rival and rival.score > best.score  # by a place that the search passed over
+    if (
+        good
+        and clear
+        and exact
+        and not beaten
+        and witness.best_neighbour(best.placement, -_ONE, _ONE) < _CLEAR * best.score
+    ):
         return Verdict(Reading.AS_STATED) if as_stated else Verdict(Reading.BY_VOXELS, found)
     if silent:
         return Verdict(Reading.OPEN, found if good and not as_stated else None)
+    if rival and _CLEAR * rival.score > best.score:  # a usual mistake is likelier than the peak beside it
+        return Verdict(Reading.AS_STATED, Grid.of(grid.shape, image.affine @ rival.placement), rival.score)
     return Verdict(Reading.AS_STATED, found, float(best.score))
 
 

@@ -53,7 +53,8 @@ def grid_mismatch(case: CaseFacts, expected: Expectations) -> Iterator[Finding]:
     - `elsewhere`: nothing of it lies in the image, so it is probably another case's (manual).
 
     Any other header stands, since a planning volume follows no edge, unless the label clearly fits
-    elsewhere. The cure is then that for a lost one. Where a manual fix is proposed, set `"apply": true`
+    elsewhere. A crop is also tried where it would lie after a usual mistake in its origin, such as a wrong
+    sign or counting from 1. The cure is then that for a lost one. Where a manual fix is proposed, set `"apply": true`
     for it in a saved plan, or press Fix in Slicer.
     """
     if not case.images or any(file.placement is Placement.UNDECIDED for file in case.files):
@@ -185,7 +186,8 @@ def _describe(kind: Alignment, file: FileFacts, image: FileFacts) -> tuple[str, 
         message = f"{subject} differs from the image by rounding: {own.displacement(target):.2g} voxel at most."
         return message, safe(Place(file.path, "Given the image's geometry."), "Give it the image's geometry.")
     if kind is Alignment.CROP:
-        message = f"{subject} is a crop of the image's grid: {sized(own.shape)} against {sized(target.shape)}."
+        what = "reaches beyond" if _overhangs(own, target) else "is a crop of"
+        message = f"{subject} {what} the image's grid: {sized(own.shape)} against {sized(target.shape)}."
         return message, _exact_fix("Pad it to the image's grid", _PADDED, file, image)
     if kind is Alignment.AXIS_ORDER:
         message = f"{subject} is stored in another axis order: {own.axis_codes} against {target.axis_codes}."
@@ -209,6 +211,11 @@ def _describe(kind: Alignment, file: FileFacts, image: FileFacts) -> tuple[str, 
         apart = f"by up to {own.displacement(target):.2g} voxel"
         return f"{subject} is shifted or turned against the image's voxels, {apart}: {both}.", fix
     return f"{subject} has another resolution: {both}.", fix
+
+
+def _overhangs(grid: Grid, image: Grid) -> bool:
+    corners = np.rint(grid.to_voxels_of(image) @ grid.corners)[:3].T
+    return bool(((corners < 0) | (corners >= image.shape)).any())
 
 
 def _summary(grid: Grid) -> str:
