@@ -184,3 +184,30 @@ def test_grids_show_a_shifted_list_where_names_do_not(real_data, src, shift):
         (src / "labels" / name).rename(src / new)
     listed = [{"image": f"images/{name}", "label": label} for name, label in zip(names, np.roll(opaque, shift))]
     assert len(found(check(save_json(src / "datalist.json", {"training": listed})), "label-mispaired")) == 6 * shift
+
+
+def two_masks(src, affine, second, second_affine):
+    save(src / "a/ct.nii.gz", scan(), affine)
+    save(src / "a/segmentations/large.nii.gz", organs(1, 0), affine)
+    save(src / "a/segmentations/small.nii.gz", second.astype(np.uint8), second_affine)
+
+
+@pytest.mark.parametrize("affine", [AFFINE, np.eye(4)])
+def test_a_mask_whose_header_alone_is_flipped_overlaps_no_other(src, out, affine):
+    two_masks(src, affine, organs(0, 1), shifted(affine, [31, 31, 0]) * [-1, -1, 1, 1])
+    assert only(check(src), "grid-mismatch").fix.grade == "safe" and clean(src, out).ok
+    label, written = load(out / "labels/final/a.nii.gz")
+    assert np.array_equal(label, organs()) and np.allclose(written, affine)
+
+
+def test_masks_overlap_only_where_their_places_are_known(src):
+    inside = ball(radius=1)[2:30, 2:30]
+    two_masks(src, AFFINE, inside, AFFINE)
+    assert only(check(src), "grid-mismatch").fix.grade == "manual"
+    two_masks(src, AFFINE, inside, shifted(AFFINE, [2, 2, 0]))
+    assert found(check(src), "segments-overlap")
+
+
+def test_one_mask_does_not_give_the_image_a_header_that_another_lacks(src):
+    two_masks(src, np.eye(4), organs(0, 1), AFFINE)
+    assert only(check(src), "grid-mismatch").fix.grade == "manual"

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from ..model.alignment import EQUAL, align, looks_blank, says_nothing
+from ..model.alignment import EQUAL, Alignment, align, looks_blank, says_nothing
 from ..model.errors import UnreadableError
 from ..model.facts import CaseFacts, LabelFacts, Reading
 from ..model.grid import Array, Grid
@@ -28,9 +28,10 @@ def judged(case: CaseFacts, layers: Layers, source: Source, *, doubted: bool) ->
     for grid, group in groups.items():
         verdict = read_header(voxels(), image.grid, group, layers)
         found = verdict.grid if verdict.reading is Reading.BY_VOXELS else None
-        if found and looks_blank(image.grid) and not looks_blank(grid):
+        if found and _knows_more(grid, image.grid):
             # It is the image that has lost its header, and the label that can give it back.
-            if channels or len(groups) > 1 or grid.voxels != image.grid.voxels:
+            others = any(own.foreground and own.grid != grid for own in case.labels)
+            if channels or others or grid.voxels != image.grid.voxels:
                 verdict = Verdict(Reading.OPEN)
             else:
                 restored = Grid.of(image.grid.shape, grid.affine @ np.linalg.inv(found.to_voxels_of(image.grid)))
@@ -55,6 +56,12 @@ def judged(case: CaseFacts, layers: Layers, source: Source, *, doubted: bool) ->
             likely = fit.move.moved(label.grid, image.grid)
             labels[label.path] = replace(label, likely_grid=likely, rival_score=fit.moved_score)
     return replace(case, labels=tuple(labels.values()), fit=fit)
+
+
+def _knows_more(label: Grid, image: Grid) -> bool:
+    """Than a blank header. That same box with its axes flipped was only made from it."""
+    same_box = label.voxels == image.voxels and align(label, image) is Alignment.AXIS_ORDER
+    return looks_blank(image) and not looks_blank(label) and not same_box
 
 
 def _read_as(label: LabelFacts, verdict: Verdict, image: Grid) -> LabelFacts:

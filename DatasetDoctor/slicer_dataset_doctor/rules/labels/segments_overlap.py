@@ -5,7 +5,7 @@ import numpy as np
 from ...analysis.overlap_losses import erased_classes, flattening_cure
 from ...model.edits import Flatten
 from ...model.expectations import Expectations
-from ...model.facts import CaseFacts, FileFacts, Spot
+from ...model.facts import CaseFacts, FileFacts, LabelFacts, Reading, Spot
 from ...model.finding import Finding, Fix, Severity
 from ...model.grid import Index, as_index
 from ...model.mark import Mark, Marked
@@ -39,6 +39,7 @@ def segments_overlap(case: CaseFacts, expected: Expectations) -> Iterator[Findin
             for overlap in case.overlaps
             if overlap.file == counted_on.path
             and all(key in titles for key in overlap.segments)
+            and not _may_be_misplaced([labels[key[0]] for key in overlap.segments])
             and len({targets.get(key, key) for key in overlap.segments} - {None}) > 1
         ]
         if not overlaps or counted_on.header.holds_volumes:
@@ -60,6 +61,11 @@ def segments_overlap(case: CaseFacts, expected: Expectations) -> Iterator[Findin
             mark=Mark(Marked.OVERLAPS, tuple(dict.fromkeys(key for overlap in overlaps for key in overlap.segments))),
             consequence="A label map holds one class for each voxel, so one structure has to give way.",
         )
+
+
+def _may_be_misplaced(labels: list[LabelFacts]) -> bool:
+    """Masks that meet only by a header in doubt may not meet at all."""
+    return any(own.reading is Reading.OPEN for own in labels) and len({own.grid for own in labels}) > 1
 
 
 def _same_place(voxel: Index, source: FileFacts, target: FileFacts) -> Index:
