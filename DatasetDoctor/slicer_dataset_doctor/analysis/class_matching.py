@@ -104,6 +104,8 @@ class Matcher:
             return Match(shifted if shifted in self._by_name else None, Mismatch.SHIFTED)
         if entry:
             return Match(entry.name, None if entry.stored == value else Mismatch.OTHER_VALUE)
+        if label.has_scaled_classes:  # the file holds no such value, and its fractions are a finding
+            return Match(None)
         if label.path in self.scaled and value in self.structures:
             return Match(self.classes[0].name, Mismatch.FULL_SCALE)
         return Match(None, Mismatch.UNDECLARED if self.declared or self.counted else Mismatch.STRAY)

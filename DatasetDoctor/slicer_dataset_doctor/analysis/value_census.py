@@ -40,6 +40,9 @@ class ValueCensus:
     def __init__(self, cases: Iterable[CaseFacts], known: Collection[int], without: Collection[str] = ()) -> None:
         self.known = known
         self.labels = [label for case in cases for label in case.label_maps if label.path not in without]
+        if any(label.foreground and not label.has_scaled_classes for label in self.labels):
+            # A guess at what a scaled label's values were must not make a class.
+            self.labels = [label for label in self.labels if not label.has_scaled_classes]
         self.sizes: dict[int, list[int]] = defaultdict(list)  # in each file that holds the value
         self._values: dict[str, list[int]] = {}
         for label in self.labels:

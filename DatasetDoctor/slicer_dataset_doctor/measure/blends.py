@@ -1,4 +1,4 @@
-"""Settles the fractional values of a label: rounding errors, soft masks and interpolation."""
+"""Settles the fractional values of a label: rounding errors, scaled classes, soft masks and interpolation."""
 
 from itertools import product
 
@@ -10,6 +10,8 @@ from ..model.runs import Runs
 
 _FLOAT_NOISE = 1e-3
 _NEAR_WHOLE = 0.1
+_MOST_LEVELS = 255
+_FLAT = 0.6  # of a level's voxels lie on no slope
 
 
 def settle_fractions(runs: Runs) -> tuple[Runs, Fractions | None]:
@@ -27,6 +29,13 @@ def settle_fractions(runs: Runs) -> tuple[Runs, Fractions | None]:
     if len(distinct) == 1:  # a scaled mask, which keeps every voxel
         kept = whole if whole[0] else np.sign(runs.values)
         return runs.with_values(kept), Fractions(spot, examples, False, spot.count)
+    if _are_levels(runs, distinct):
+        numbers = _class_numbers(distinct)
+        levels = runs.with_values(
+            (np.arange(len(distinct)) + 1.0 if numbers is None else numbers)[distinct.searchsorted(runs.values)]
+        )
+        scale = None if numbers is None else float(numbers[-1] / distinct[-1])
+        return levels, Fractions(spot, examples, False, runs.count, levels=True, scale=scale)
     if distinct[0] > -0.5 and distinct[-1] < 1.5:  # a soft mask of one class
         return runs.with_values(np.floor(runs.values + 0.5)), Fractions(spot, examples, False, spot.count)
     if odd[0] < -_FLOAT_NOISE:
@@ -41,6 +50,27 @@ def _near_whole(distinct: Array) -> bool:
     error = np.abs(distinct - whole).max()
     one_each = len(np.unique(whole)) == len(distinct) and whole.all()
     return bool((error < _FLOAT_NOISE and whole.any()) or (error < _NEAR_WHOLE and one_each))
+
+
+def _are_levels(runs: Runs, distinct: Array) -> bool:
+    """Whether the fractions fill regions of their own, as scaled classes do. Blends lie on the slopes between."""
+    if len(distinct) > _MOST_LEVELS or distinct[0] < 0:
+        return False
+    ranks = runs.with_values(distinct.searchsorted(runs.values) + 1).dense(np.int16)
+    low, high = runs.box()
+    ranks = ranks[tuple(slice(max(0, low[axis] - 1), high[axis] + 2) for axis in (2, 1, 0))]
+    drawn = ranks > 0
+    flat = np.bincount(ranks[drawn], ~_on_a_slope(ranks)[drawn])[1:] / np.bincount(ranks[drawn])[1:]
+    fractional = np.abs(distinct - np.round(distinct)) > _FLOAT_NOISE
+    return bool(2 * np.count_nonzero(flat[fractional] > _FLAT) > np.count_nonzero(fractional))
+
+
+def _class_numbers(levels: Array) -> Array | None:
+    """The smallest whole numbers that one factor turns into these."""
+    tried = np.arange(len(levels), _MOST_LEVELS + 1)[:, None] * (levels / levels[-1])
+    whole = np.round(tried)
+    fits = (np.abs(tried - whole) < _FLOAT_NOISE).all(axis=1) & (np.diff(whole, prepend=0) > 0).all(axis=1)
+    return whole[fits.argmax()] if fits.any() else None
 
 
 def _nearest_real_class(voxels: Array) -> Array:

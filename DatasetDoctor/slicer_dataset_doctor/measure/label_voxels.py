@@ -105,6 +105,8 @@ def _all_fractions(found: list[Fractions]) -> Fractions:
         all(each.near_whole for each in found),
         sum(each.changed for each in found),
         any(each.rings for each in found),
+        any(each.levels for each in found),
+        found[0].scale if len(found) == 1 else None,
     )
 
 

@@ -144,6 +144,8 @@ class Fractions:
     near_whole: bool  # a few values, each close to an integer of its own
     changed: int  # voxels that the repair sets, blends that landed on an integer included
     rings: bool = False  # overshoots, as after cubic interpolation; then its classes are unknown
+    levels: bool = False  # each fills a region, as classes do that were scaled; its whole numbers are then a guess
+    scale: float | None = None  # the factor that gives those numbers, if one does
 
 
 @dataclass(frozen=True)
@@ -168,6 +170,10 @@ class LabelFacts(FileFacts):
     @property
     def foreground(self) -> int:
         return sum(segment.count for segment in self.segments)
+
+    @property
+    def has_scaled_classes(self) -> bool:
+        return bool(self.fractions and self.fractions.levels)
 
 
 @dataclass(frozen=True)
