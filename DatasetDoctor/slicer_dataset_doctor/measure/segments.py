@@ -14,6 +14,7 @@ from ..model.runs import Runs
 from .islands import find_islands
 
 RunsBySegment = dict[tuple[int, int], Runs]  # by layer and value
+_OF_THE_EDGES = 0.9  # a structure may leave the scan through one
 
 
 def structures_in(layers: tuple[Runs, ...]) -> RunsBySegment:
@@ -61,18 +62,27 @@ def _stored_segment(runs: Runs, path: str, layer: int, value: int) -> Segment:
     count = runs.count
     weights = runs.lengths / count
     pieces, islands, body = find_islands(runs)
+    box = runs.box()
     return Segment(
         path,
         layer,
         value,
         count,
         as_index((i[0], j[0], k[0])),
-        runs.box(),
+        box,
         centre=as_point((weights @ (i + (runs.lengths - 1) / 2), weights @ j, weights @ k)),
         pieces=pieces,
         islands=islands,
         body=body.box() if islands else None,
+        surrounds=not any(box[0]) and box[1] == tuple(size - 1 for size in runs.shape) and _holds_the_edges(runs),
     )
+
+
+def _holds_the_edges(runs: Runs) -> bool:
+    ends = [(0, size - 1) for size in runs.shape]
+    edges = [np.ix_(*ends[:axis], range(size), *ends[axis + 1 :]) for axis, size in enumerate(runs.shape)]
+    positions = np.concatenate([np.ravel_multi_index(own, runs.shape, order="F").ravel() for own in edges])
+    return bool(np.count_nonzero(runs.values_at(positions)) >= _OF_THE_EDGES * len(positions))
 
 
 def beyond(runs: Runs, grid: Grid, image: Grid) -> Spot | None:

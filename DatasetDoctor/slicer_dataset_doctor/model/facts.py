@@ -121,6 +121,7 @@ class Segment:
     pieces: int = 0
     islands: tuple[Island, ...] = ()
     body: tuple[Index, Index] | None = None  # the box without the islands
+    surrounds: bool = False  # it holds the twelve edges of the array, as a background does
 
     @property
     def key(self) -> SegmentKey:
