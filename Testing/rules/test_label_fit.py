@@ -11,7 +11,21 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from builders import AFFINE, ball, cleaned_label, found, load, load_json, only, organs, save, save_json, scan, shifted
+from builders import (
+    AFFINE,
+    ball,
+    cleaned_label,
+    found,
+    load,
+    load_json,
+    only,
+    organs,
+    pairs,
+    save,
+    save_json,
+    scan,
+    shifted,
+)
 from slicer_dataset_doctor import check, clean
 
 LABEL = "labels/a.nii.gz"
@@ -211,3 +225,24 @@ def test_masks_overlap_only_where_their_places_are_known(src):
 def test_one_mask_does_not_give_the_image_a_header_that_another_lacks(src):
     two_masks(src, np.eye(4), organs(0, 1), AFFINE)
     assert only(check(src), "grid-mismatch").fix.grade == "manual"
+
+
+@pytest.mark.parametrize(("first", "hide_names"), [(3, False), (0, False), (3, True)])
+@pytest.mark.parametrize("shifted_too", [False, True])
+def test_offset_numbers_are_backed_by_the_fit_or_asked(real_data, src, out, first, hide_names, shifted_too):
+    names, box = list(hippocampi(real_data, named := src.with_name("named"), count=11)), np.s_[:30, 4:44, :27]
+    for n in range(7):
+        save(src / f"images/img{n + 2}.nii.gz", load(named / "images" / names[n + 2])[0][box])
+        save(
+            src / f"labels/label{n + first}.nii.gz",
+            load(named / "labels" / names[n + (2 if shifted_too else first)])[0][box],
+        )
+    findings = found(check(src, hide_names=hide_names), "label-mispaired")
+    assert [(own.severity, len(own.cases)) for own in findings] == [("error", 7 - abs(first - 2))] * shifted_too
+
+
+def test_files_alone_in_the_middle_put_no_pair_in_doubt(src):
+    pairs(src, 6, label=ball((20, 8, 8), 5).astype(np.uint8))
+    (src / "images/case_2.nii.gz").unlink()
+    (src / "labels/case_0.nii.gz").unlink()
+    assert not found(check(src), "label-mispaired")

@@ -8,6 +8,7 @@ from ..model.grouping import group_by
 from ..model.wording import counted
 
 _RARE_GRID = 3  # scans
+_FEW = 0.25  # of true pairs may fit too faintly to be backed
 
 
 def _grid(file: FileFacts) -> tuple[float, ...]:
@@ -34,7 +35,21 @@ def labels_on_other_scans(dataset: DatasetFacts) -> dict[str, CaseFacts]:
 
 
 def unbacked_guesses(dataset: DatasetFacts) -> list[CaseFacts]:
-    """Guessed pairs whose label neither follows the scan's edges nor has a grid that only that scan has."""
+    return _unbacked(dataset, [case for case in _pairs(dataset) if case.entry.pairing_guessed])
+
+
+def unbacked_offsets(dataset: DatasetFacts) -> list[list[CaseFacts]]:
+    """Pairs with offset numbers are right or wrong together. Among like scans, a few wrong ones fit by luck."""
+    groups = group_by((case for case in _pairs(dataset) if case.numbers_offset), lambda case: case.numbers_offset)
+    drawn = {
+        offset: [case for case in cases if any(own.foreground for own in case.labels)]
+        for offset, cases in groups.items()
+    }
+    return [groups[offset] for offset, cases in drawn.items() if len(_unbacked(dataset, cases)) > _FEW * len(cases)]
+
+
+def _unbacked(dataset: DatasetFacts, cases: list[CaseFacts]) -> list[CaseFacts]:
+    """Those whose label neither follows the scan's edges nor has a grid that only that scan has."""
     scans = Counter(_grid(case.images[0]) for case in dataset.cases if case.images)
 
     def backed(case: CaseFacts) -> bool:
@@ -42,7 +57,7 @@ def unbacked_guesses(dataset: DatasetFacts) -> list[CaseFacts]:
         only_one = scans.total() == 1 or (scans[own] == 1 and _grid(case.labels[0]) == own)
         return only_one or bool(case.fit and case.fit.backed) or not any(label.foreground for label in case.labels)
 
-    return [case for case in _pairs(dataset) if case.entry.pairing_guessed and not backed(case)]
+    return [case for case in cases if not backed(case)]
 
 
 def evidence_for_guesses(dataset: DatasetFacts) -> list[Assumption]:

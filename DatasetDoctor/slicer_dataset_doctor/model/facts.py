@@ -218,6 +218,7 @@ class CaseFacts:
     failed: tuple[FailedFile, ...] = ()
     appearances: tuple[Appearance, ...] = ()
     fit: Fit | None = None  # of the labels on the first image; None where it cannot be told
+    numbers_offset: int = 0  # by how much the labels' numbers run ahead of the scans', where that may have mispaired it
 
     @property
     def id(self) -> str:

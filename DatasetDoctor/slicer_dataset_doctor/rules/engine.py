@@ -10,6 +10,7 @@ from ..analysis.class_assumptions import class_assumptions
 from ..analysis.class_map import map_classes
 from ..analysis.edges import with_doubts_weighed
 from ..analysis.modality import with_modality
+from ..analysis.offset_numbers import with_offset_numbers
 from ..analysis.pair_evidence import evidence_for_guesses
 from ..analysis.rival_masks import with_rival_masks
 from ..model.diagnosis import Diagnosis
@@ -22,6 +23,7 @@ from .registry import Rule, all_rules, in_each_case
 
 def diagnose(facts: DatasetFacts, expected: Expectations, key: NameKey | None = None) -> Diagnosis:
     facts, expected = with_modality(with_doubts_weighed(with_rival_masks(facts)), expected)
+    facts = with_offset_numbers(facts, key.files if key else {})
     facts = replace(facts, dataset=facts.dataset.assuming(*evidence_for_guesses(facts)))
     if key and expected.same:  # the names first get the stand-ins that they have without it
         hide_text(facts, replace(expected, classes=map_classes(facts, replace(expected, same=()))), key)

@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 
-from ...analysis.pair_evidence import labels_on_other_scans
+from ...analysis.pair_evidence import labels_on_other_scans, unbacked_offsets
 from ...analysis.split_groups import scan_key
 from ...model.expectations import Expectations
-from ...model.facts import DatasetFacts
+from ...model.facts import CaseFacts, DatasetFacts
 from ...model.finding import Finding, Severity, manual
 from ...model.message import setting
-from ...model.wording import listed
+from ...model.wording import counted, listed
 from ..registry import rule
 
 
@@ -18,6 +18,8 @@ def label_mispaired(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
     scans have one size, nothing else shows it. Each mask and each further channel is held against its
     case in this way, whatever the folders and suffixes are called. A copy of a scan may share its label.
     Where the names say nothing, labels that have each other's scans' grids show it.
+    Scans numbered from 0 and labels from 1 leave a scan alone at one end and a label at the other. The
+    pairs between are then reported, unless their grids or their fit back them.
 
     Example: `{"image": "images/case_7.nii.gz", "label": "labels/case_8.nii.gz"}`.
 
@@ -26,6 +28,8 @@ def label_mispaired(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
     by_id = {case.id: case for case in dataset.cases}
     cure = manual("Correct the entry or, if the pair is meant, use " + setting("ignore", "label-mispaired") + ".")
     by_grid = labels_on_other_scans(dataset)
+    for cases in unbacked_offsets(dataset):
+        yield _offset(cases)
     for case in dataset.cases:
         owner = by_id.get(case.entry.label_of or "")
         path = case.entry.misnamed
@@ -49,3 +53,20 @@ def label_mispaired(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
                 cases=(case.id,),
                 kind="by-grid",
             )
+
+
+def _offset(cases: list[CaseFacts]) -> Finding:
+    first, offset = cases[0], cases[0].numbers_offset
+    return Finding(
+        f"The labels' numbers run {abs(offset):,} {'ahead of' if offset > 0 else 'behind'} the scans', which leaves "
+        f"files alone at both ends. The voxels do not back the {counted(len(cases), 'pair')} between, such as "
+        f"{first.image_paths[0]} with {first.label_paths[0]}: each label may be another scan's.",
+        manual(
+            "Number scans and labels alike or, if the pairs are meant, use "
+            + setting("ignore", "label-mispaired")
+            + "."
+        ),
+        "The model learns from another patient's drawing.",
+        cases=tuple(case.id for case in cases),
+        kind="offset",
+    )
