@@ -372,3 +372,12 @@ def test_a_hand_off_from_under_a_double_quote_names_the_cure():
 def test_nnunet_is_given_the_number_of_the_copy(out, number, move):
     steps, [command] = in_text(run("clean", pairs("data"), out, "--to", "nnunet").stdout)
     assert (command.split()[1:3], "Move its folder to $nnUNet_raw/Dataset001_Name" in steps) == (["-d", number], move)
+
+
+@pytest.mark.parametrize(("regions", "trainer"), [(True, "nnunet"), (False, "auto3dseg")])
+def test_the_copy_is_for_the_trainer_that_its_command_names(regions, trainer):
+    labels = {"background": 0, "whole": [1, 2] if regions else 1, "core": 2}
+    save_json(pairs("data", 5) / "dataset.json", {"labels": labels, "regions_class_order": [1, 2]})
+    text, [command] = in_text(doctor.check(with_nan("data"), trainer="auto3dseg").to_text())
+    assert re.findall(r"--trainer (\w+)", command) == [trainer] and ("Auto3DSeg cannot" in text) == regions
+    assert run(*shlex.split(command)[1:]).exit_code == 0

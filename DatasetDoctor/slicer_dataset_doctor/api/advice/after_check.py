@@ -74,6 +74,8 @@ def _copy(ahead: Forecast, findings: Sequence[Finding], commands: CommandLines |
     if len(plan.cases) > 1:
         text += f" of {f'{len(plan.kept):,} of the' if left_out else 'all'} {len(plan.cases):,} cases"
     text += f", for {TRAINERS[plan.to]}." if ahead.to or not ahead.repairs else "."
+    if ahead.unfit:
+        text += f" {TRAINERS[ahead.unfit]} cannot take this dataset."
     if left_out:
         text += f" It leaves out {some(left_out)}."
     if ahead.rescued:

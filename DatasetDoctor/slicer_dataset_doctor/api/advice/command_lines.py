@@ -14,7 +14,7 @@ from ...formats.stored_volume import normalised
 from ...model.errors import DatasetDoctorError
 from ...model.labels import LabelTable
 from ...model.message import setting
-from ...model.options import OutputLayout, Word
+from ...model.options import OutputLayout, Trainer, Word
 from ...model.verdict import Command, UsersWord
 from ...model.wording import printable
 from .. import option_values
@@ -52,7 +52,12 @@ class CommandLines:
         """Into a folder that is not there yet."""
         rules = ",".join(dict.fromkeys([*(self._session.options.allow_lossy or ()), *lossy]))
         more = (*(("--to", str(to)) if to else ()), *(("--allow-lossy", rules) if rules else ()))
-        options = self._options(CleaningOptions, but={"allow_lossy", "to"} if to else {"allow_lossy"})
+        replaced = {"allow_lossy", "to"} if to else {"allow_lossy"}
+        if (trainer := self._session.options.trainer) and to and to is not trainer.layout:
+            # The copy would be judged for a trainer that cannot read it. A flag also overrules the settings file.
+            replaced.add("trainer")
+            more = ("--trainer", str(next(own for own in Trainer if own.layout is to)), *more)
+        options = self._options(CleaningOptions, but=replaced)
         return self._clean(self._new_folder(beside), *options, *more)
 
     def clean_in_earnest(self, out: Path) -> Command:

@@ -28,6 +28,7 @@ class Forecast:
     plan: Plan  # with the lossy fixes that keep a case in the copy
     rescued: dict[str, list[PlannedFix]]  # those fixes, by case
     to: OutputLayout | None  # if the layout has to be asked for
+    unfit: OutputLayout | None = None  # that of the trainer that was asked for, if it cannot hold the dataset
 
     @property
     def lossy_rules(self) -> list[str]:
@@ -55,7 +56,8 @@ def forecast(session: Session, to: OutputLayout | None = None) -> Forecast:
     usual = plan.to
     wanted = to or options.to or _LAYOUTS.get(options.trainer or session.dataset.trainer, usual)
     plan = _in_a_fit_layout(copy(plan), session, [wanted, *OutputLayout])
-    return Forecast(plan, rescued, None if plan.to is usual else plan.to)
+    unfit = wanted if options.trainer and plan.to is not wanted else None
+    return Forecast(plan, rescued, None if plan.to is usual and not unfit else plan.to, unfit)
 
 
 def _only_lossy_fixes_block(case: PlannedCase) -> bool:
