@@ -11,7 +11,21 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from builders import AFFINE, ball, cleaned_label, found, load, load_json, only, organs, save, save_json, scan, shifted
+from builders import (
+    AFFINE,
+    ball,
+    cleaned_label,
+    found,
+    load,
+    load_json,
+    only,
+    organs,
+    pairs,
+    save,
+    save_json,
+    scan,
+    shifted,
+)
 from slicer_dataset_doctor import check, clean
 
 LABEL = "labels/a.nii.gz"
@@ -41,6 +55,31 @@ def test_a_crop_under_the_images_header_is_laid_where_it_fits(abdomen, src, out)
     label[:, :, :4] = label[:, :, -2:] = 0
     save(src / LABEL, label[:, :, 4:-2], affine)
     assert "crop from voxel 0,0,4" in only(check(src), "grid-mismatch").message
+    assert clean(src, out).ok and np.array_equal(cleaned_label(out, "a"), label)
+
+
+@pytest.mark.parametrize("origin", [(-2, -3, -1), (3, 4, 2), (1, 3, 2), (2 / 3, 1, 1 / 3), (-2, -3, 1)])
+def test_a_crop_with_a_wrong_origin_is_laid_where_it_fits_or_left_out(abdomen, src, out, origin):
+    label, affine = abdomen
+    label[:, :, 0] = label[:, :, -1] = 0
+    save(src / LABEL, label[2:-2, 3:-2, 1:-1], shifted(affine, origin))
+    assert "crop from voxel 2,3,1" in only(check(src), "grid-mismatch").message
+    assert clean(src, out).left_out == ("a",) or np.array_equal(cleaned_label(out, "a"), label)
+
+
+@pytest.mark.parametrize(("origin", "grade"), [((2, 3, 2), "safe"), ((-2, -3, -2), "manual"), ((3, 4, 3), "manual")])
+def test_a_wrong_origin_that_every_faint_crop_shares_is_not_believed(real_data, src, origin, grade):
+    for name, truth in hippocampi(real_data, src, count=5).items():
+        save(src / "labels" / name, truth[2:, 3:, 2:], shifted(load(src / "images" / name)[1], origin))
+    assert [own.fix.grade for own in found(check(src), "grid-mismatch")] == [grade] * 5
+
+
+@pytest.mark.parametrize("planned", [False, True])
+def test_a_box_that_truly_starts_outside_the_image_stands(abdomen, src, out, planned):
+    label, affine = abdomen
+    label = ball((80, 55, 18), 9, label.shape).astype(np.uint8) if planned else label
+    save(src / LABEL, np.pad(label, ((3, 0), (0, 0), (0, 0)))[:-8], shifted(affine, [-3, 0, 0]))
+    assert "reaches beyond" in only(check(src), "grid-mismatch").message
     assert clean(src, out).ok and np.array_equal(cleaned_label(out, "a"), label)
 
 
@@ -159,3 +198,51 @@ def test_grids_show_a_shifted_list_where_names_do_not(real_data, src, shift):
         (src / "labels" / name).rename(src / new)
     listed = [{"image": f"images/{name}", "label": label} for name, label in zip(names, np.roll(opaque, shift))]
     assert len(found(check(save_json(src / "datalist.json", {"training": listed})), "label-mispaired")) == 6 * shift
+
+
+def two_masks(src, affine, second, second_affine):
+    save(src / "a/ct.nii.gz", scan(), affine)
+    save(src / "a/segmentations/large.nii.gz", organs(1, 0), affine)
+    save(src / "a/segmentations/small.nii.gz", second.astype(np.uint8), second_affine)
+
+
+@pytest.mark.parametrize("affine", [AFFINE, np.eye(4)])
+def test_a_mask_whose_header_alone_is_flipped_overlaps_no_other(src, out, affine):
+    two_masks(src, affine, organs(0, 1), shifted(affine, [31, 31, 0]) * [-1, -1, 1, 1])
+    assert only(check(src), "grid-mismatch").fix.grade == "safe" and clean(src, out).ok
+    label, written = load(out / "labels/final/a.nii.gz")
+    assert np.array_equal(label, organs()) and np.allclose(written, affine)
+
+
+def test_masks_overlap_only_where_their_places_are_known(src):
+    inside = ball(radius=1)[2:30, 2:30]
+    two_masks(src, AFFINE, inside, AFFINE)
+    assert only(check(src), "grid-mismatch").fix.grade == "manual"
+    two_masks(src, AFFINE, inside, shifted(AFFINE, [2, 2, 0]))
+    assert found(check(src), "segments-overlap")
+
+
+def test_one_mask_does_not_give_the_image_a_header_that_another_lacks(src):
+    two_masks(src, np.eye(4), organs(0, 1), AFFINE)
+    assert only(check(src), "grid-mismatch").fix.grade == "manual"
+
+
+@pytest.mark.parametrize(("first", "hide_names"), [(3, False), (0, False), (3, True)])
+@pytest.mark.parametrize("shifted_too", [False, True])
+def test_offset_numbers_are_backed_by_the_fit_or_asked(real_data, src, out, first, hide_names, shifted_too):
+    names, box = list(hippocampi(real_data, named := src.with_name("named"), count=11)), np.s_[:30, 4:44, :27]
+    for n in range(7):
+        save(src / f"images/img{n + 2}.nii.gz", load(named / "images" / names[n + 2])[0][box])
+        save(
+            src / f"labels/label{n + first}.nii.gz",
+            load(named / "labels" / names[n + (2 if shifted_too else first)])[0][box],
+        )
+    findings = found(check(src, hide_names=hide_names), "label-mispaired")
+    assert [(own.severity, len(own.cases)) for own in findings] == [("error", 7 - abs(first - 2))] * shifted_too
+
+
+def test_files_alone_in_the_middle_put_no_pair_in_doubt(src):
+    pairs(src, 6, label=ball((20, 8, 8), 5).astype(np.uint8))
+    (src / "images/case_2.nii.gz").unlink()
+    (src / "labels/case_0.nii.gz").unlink()
+    assert not found(check(src), "label-mispaired")

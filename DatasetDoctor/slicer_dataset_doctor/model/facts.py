@@ -121,6 +121,7 @@ class Segment:
     pieces: int = 0
     islands: tuple[Island, ...] = ()
     body: tuple[Index, Index] | None = None  # the box without the islands
+    surrounds: bool = False  # it holds the twelve edges of the array, as a background does
 
     @property
     def key(self) -> SegmentKey:
@@ -144,6 +145,8 @@ class Fractions:
     near_whole: bool  # a few values, each close to an integer of its own
     changed: int  # voxels that the repair sets, blends that landed on an integer included
     rings: bool = False  # overshoots, as after cubic interpolation; then its classes are unknown
+    levels: bool = False  # each fills a region, as classes do that were scaled; its whole numbers are then a guess
+    scale: float | None = None  # the factor that gives those numbers, if one does
 
 
 @dataclass(frozen=True)
@@ -168,6 +171,10 @@ class LabelFacts(FileFacts):
     @property
     def foreground(self) -> int:
         return sum(segment.count for segment in self.segments)
+
+    @property
+    def has_scaled_classes(self) -> bool:
+        return bool(self.fractions and self.fractions.levels)
 
 
 @dataclass(frozen=True)
@@ -212,6 +219,7 @@ class CaseFacts:
     failed: tuple[FailedFile, ...] = ()
     appearances: tuple[Appearance, ...] = ()
     fit: Fit | None = None  # of the labels on the first image; None where it cannot be told
+    numbers_offset: int = 0  # by how much the labels' numbers run ahead of the scans', where that may have mispaired it
 
     @property
     def id(self) -> str:
