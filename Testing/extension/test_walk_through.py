@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.ndimage import binary_dilation, binary_erosion
 
 from builders import assert_same_place, cleaned_label, load, load_json, snapshot
 from slicer_dataset_doctor import check, clean
@@ -62,7 +63,10 @@ def test_slicers_own_files(user, window, look, real_data, out):
     overlap = (layers > 0).all(axis=0)
     assert overlap.sum() == 15_514
     user.select("CTChest4", "same voxels")
-    look.assert_painted(window, overlap, affine)
+    for view in window.slices:  # it is outlined, and the colours within stay in sight
+        places = view.ras_of(*look.pixels_of(view, look.MAGENTA))
+        voxels = np.round((places - affine[:3, 3]) @ np.linalg.inv(affine[:3, :3]).T).astype(int)
+        assert len(voxels) and (binary_dilation(overlap) & ~binary_erosion(overlap))[tuple(voxels.T)].mean() > 0.95
 
     user.edit_class("overlapping sphere", "Overlap rank", 1)
     user.will_answer(True)
@@ -103,9 +107,9 @@ def test_an_edit_outlasts_other_cases_and_another_check_and_is_exported(user, wi
     assert slicer.util.getNodesByClass("vtkMRMLSegmentationNode") == [label]
 
     label.GetSegmentation().RemoveSegment(editor.GetSelectedSegmentID())
-    spleen = look.segment(label, "Segment_2", scan)
+    spleen = look.segment(label, "spleen", scan)
     spleen[60:62, 30:34, 20] = True
-    look.draw(label, "Segment_2", scan, spleen)
+    look.draw(label, "spleen", scan, spleen)
     window.select_module("DatasetDoctor")
     user.wait()
     assert "label-out-of-range" not in user.rules()
