@@ -63,10 +63,11 @@ def test_slicers_own_files(user, window, look, real_data, out):
     overlap = (layers > 0).all(axis=0)
     assert overlap.sum() == 15_514
     user.select("CTChest4", "same voxels")
+    edge = binary_dilation(overlap, np.ones((3, 3, 3))) & ~binary_erosion(overlap, np.ones((3, 3, 3)))
     for view in window.slices:  # it is outlined, and the colours within stay in sight
         places = view.ras_of(*look.pixels_of(view, look.MAGENTA))
         voxels = np.round((places - affine[:3, 3]) @ np.linalg.inv(affine[:3, :3]).T).astype(int)
-        assert len(voxels) and (binary_dilation(overlap) & ~binary_erosion(overlap))[tuple(voxels.T)].mean() > 0.95
+        assert len(voxels) and edge[tuple(voxels.T)].mean() > 0.95
 
     user.edit_class("overlapping sphere", "Overlap rank", 1)
     user.will_answer(True)
