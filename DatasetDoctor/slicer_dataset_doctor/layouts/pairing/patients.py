@@ -13,9 +13,9 @@ from ...model.message import setting
 from ...model.wording import counted
 from ...model.words import MODALITY_WORDS, PATIENT_WORDS, ROLE_WORDS, SCAN_WORDS, TIME_WORDS, words_of
 from .roles import Candidate, candidate
+from .variants import MOST_SCANS, SITE_WORDS, by_variant, sharing_numbers
 
 OTHER_PATIENTS = "If not, say who is who with " + setting("group_by") + "; the pattern (.+) keeps all cases apart."
-_SITE_WORDS = frozenset("site center centre hospital institution cohort batch part fold dataset task vendor".split())
 _OF_SCAN = "|".join(sorted(SCAN_WORDS | {"scan", "follow[ _-]up"}, key=lambda word: (-len(word), word)))
 # What follows a patient's number to tell one scan from the next: 0998a, p3_visit2, p3_CT, p3_2021-03-04.
 _FURTHER_SCAN = re.compile(
@@ -24,7 +24,6 @@ _FURTHER_SCAN = re.compile(
 )
 _STUDY = re.compile(r"([0-9]{2}-[0-9]{2}-[0-9]{4}|(19|20)[0-9]{2}-?[01][0-9]-?[0-3][0-9])[^/]*/")  # a dated folder
 _LAST_NUMBER = re.compile(r"(.*[0-9])[ _-]+[0-9]+")
-_MOST_SCANS = 6  # of one patient, where only a running number tells them apart; a site has more
 
 
 def with_patients(dataset: Dataset, pattern: re.Pattern[str] | None) -> Dataset:
@@ -34,16 +33,47 @@ def with_patients(dataset: Dataset, pattern: re.Pattern[str] | None) -> Dataset:
     files = {case.id: candidate(case.images[0]) for case in open_cases}
     names = Counter(_below(file, depth) for file in files.values() for depth in range(1, len(file.scope) + 1))
     folders = _shared({id: _patient_folder(file, names) for id, file in files.items()}, dataset.cases)
+    folders = folders or _lone_patient(files, dataset.cases)
     rest = [case for case in open_cases if case.id not in folders]
     likely = _shared({case.id: patient_in(case.id) for case in rest}, dataset.cases)
     likely |= _by_running_number([case for case in rest if case.id not in likely])
+    likely = _joined(likely, [own for own in by_variant(case.id for case in rest) if len(own) < len(dataset.cases)])
     cases = tuple(
         replace(case, group=case.group or folders.get(case.id), likely_group=likely.get(case.id))
         for case in dataset.cases
     )
     return replace(dataset, cases=cases).assuming(
-        *_assumed(folders, "share a folder"), *_assumed(likely, "are named alike but for the scan or visit")
+        *_assumed(folders, "share a folder"),
+        *_assumed(likely, "are named alike but for the scan, visit, side or copy"),
+        *_assumed_apart([case.id for case in rest if case.labels and case.id not in likely]),
     )
+
+
+def _lone_patient(files: dict[str, Candidate], cases: Sequence[Case]) -> dict[str, str]:
+    """A folder that holds every case is a patient's only if nothing but the modality tells them apart."""
+    scopes = {file.scope for file in files.values()}
+    of_scans = all(file.words and MODALITY_WORDS.issuperset(file.words) for file in files.values())
+    if len(scopes) != 1 or not of_scans or not 1 < len(files) == len(cases):
+        return {}
+    return dict.fromkeys(files, "/".join(scopes.pop()) or "patient")
+
+
+def _joined(patients: dict[str, str], groups: list[list[str]]) -> dict[str, str]:
+    """With more cases that belong together. Whoever is with one of them is with all."""
+    patients = dict(patients)
+    members = group_by(patients, patients.__getitem__)
+    for ids in groups:
+        known = list(dict.fromkeys(patients[id] for id in ids if id in patients))
+        name = known[0] if known else ids[0]
+        members[name] = list(dict.fromkeys((*(id for own in (name, *known) for id in members.pop(own, ())), *ids)))
+        patients.update(dict.fromkeys(members[name], name))
+    return patients
+
+
+def _assumed_apart(ids: Sequence[str]) -> list[Assumption]:
+    message = "Cases that have the same number under different names are of different patients."
+    override = "If not, say who is who with " + setting("group_by") + "."
+    return [Assumption("patients", message, tuple(alike), override)] if (alike := sharing_numbers(ids)) else []
 
 
 def _assumed(patients: dict[str, str], reason: str) -> list[Assumption]:
@@ -66,7 +96,7 @@ def _patient_folder(file: Candidate, names: Counter[str]) -> str | None:
     """The folder below which a path only tells scans apart, or that is called after a patient."""
     for depth, folder in enumerate(file.scope, 1):
         words, below = words_of(folder), _below(file, depth)
-        if _SITE_WORDS.intersection(words) or SCAN_WORDS.issuperset(words):
+        if SITE_WORDS.intersection(words) or SCAN_WORDS.issuperset(words):
             continue
         of_patient = _only_tells_scans(words_of(below)) or (
             any(map(str.isdigit, words))
@@ -109,8 +139,8 @@ def _by_running_number(cases: Sequence[Case]) -> dict[str, str]:
     """BraTS-GLI-00005-001 and 10417_1000424: many small groups are patients, and a few large ones sites."""
     stems = {case.id: match[1] for case in cases if (match := _LAST_NUMBER.fullmatch(case.id))}
     groups = group_by(stems, stems.__getitem__)
-    most = min(_MOST_SCANS, max(2, len(groups) - 1)) if len(groups) > 1 else 1
-    if any(len(ids) > most or _SITE_WORDS.intersection(words_of(stem)) for stem, ids in groups.items()):
+    most = min(MOST_SCANS, max(2, len(groups) - 1)) if len(groups) > 1 else 1
+    if any(len(ids) > most or SITE_WORDS.intersection(words_of(stem)) for stem, ids in groups.items()):
         return {}
     return {id: stem for id, stem in stems.items() if len(groups[stem]) > 1}
 
