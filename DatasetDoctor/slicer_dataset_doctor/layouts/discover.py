@@ -26,7 +26,9 @@ from .inventory.other_files import sort_out
 from .inventory.tree import Tree
 from .inventory.unlisted import with_leftovers, with_unlisted
 from .lists.cleaned import notes_in, with_notes
+from .lists.local_channels import with_local_channels
 from .lists.local_tables import with_local_tables
+from .lists.loose_tables import is_label_table, naming_unused
 from .lists.metadata import modalities_in, table_in, with_other_keys
 from .lists.side_tables import lists_below, tables_beside, with_side_tables
 from .lists.split_columns import is_no_column
@@ -88,7 +90,7 @@ def discover(
     if not (split_column and is_no_column(split_column)):
         dataset = with_named_splits(dataset)
     dataset = with_label_owners(with_contrasts(with_preferred(dataset, prefer, labels_given=bool(masks))))
-    dataset = with_patients(with_possible_matches(with_local_tables(dataset)), group_by)
+    dataset = with_patients(with_possible_matches(with_local_channels(with_local_tables(dataset))), group_by)
     return dataset.assuming(*assumptions_of(dataset))
 
 
@@ -109,11 +111,15 @@ def _from_patterns(
 
 
 def _with_unread_tables(dataset: Dataset, tree: Tree) -> Dataset:
-    read = {*dataset.side_files, *(("datalist.json", "dataset.json", "task.yaml") if tree.find(CHANGE_LOG) else ())}
+    read = {
+        *dataset.side_files,
+        *(("datalist.json", "dataset.json", "task.yaml", "labels.ctbl") if tree.find(CHANGE_LOG) else ()),
+    }
     unread = (path for path in tables_beside(tree) if path not in read)
     dataset = dataset.setting_aside("tables that say nothing known about the cases", unread)
     below = (path for path in lists_below(tree) if path not in read)
-    return dataset.setting_aside("lists of splits, which are read only at the top or in splits/", below)
+    dataset = dataset.setting_aside("lists of splits, which are read only at the top or in splits/", below)
+    return naming_unused(dataset, (path for path in tree.files if path not in read and is_label_table(path)))
 
 
 def _from_list(path: Path, data_root: Path | None, split_column: str | None) -> Dataset:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 
@@ -13,20 +14,22 @@ from ...model.errors import DatasetDoctorError
 from ...model.labels import LabelClass, LabelTable, folded_name
 from ...model.message import LABELS
 from ...tables.text import read_json
+from .loose_tables import naming_unused, read_loose, tables_in
 from .metadata import table_in
 
-_FILES = ("dataset.json", "datalist.json")
+OWN_FILES = ("dataset.json", "datalist.json")
 
 
 def with_local_tables(dataset: Dataset) -> Dataset:
     """Tables that agree become the dataset's one. Otherwise each case keeps the one that is nearest to its label."""
     assumed = []
+    # A cleaned copy's colour table only repeats its list.
+    at_top = [] if dataset.table else tables_in(dataset.root, "")
+    loose = list(at_top)
 
     @cache
-    def nearest(folder: str) -> LabelTable | None:
-        if posixpath.basename(folder) in ("", ".."):
-            return None
-        for name in (f"{folder}/{name}" for name in _FILES):
+    def stated(folder: str) -> LabelTable | None:
+        for name in (f"{folder}/{name}" for name in OWN_FILES):
             if os.path.isfile(f"{dataset.root}/{name}" if not posixpath.isabs(name) else name):  # noqa: PTH113
                 try:
                     if table := table_in(read_json(dataset.root / name).value, dataset.root / name):
@@ -34,10 +37,29 @@ def with_local_tables(dataset: Dataset) -> Dataset:
                 except (DatasetDoctorError, OSError):
                     message = "its classes cannot be read, so it was passed over."
                     assumed.append(Assumption("label table", message, (), "Correct it, or use " + LABELS + ".", name))
-        return nearest(posixpath.dirname(folder))
+        return None
+
+    def lying(paths: list[str]) -> LabelTable | None:
+        tables = [table for path in paths if (table := read_loose(dataset.root, path))]
+        return _joined(tables) if tables else None
+
+    @cache
+    def nearest(folder: str, *, loose_too: bool) -> LabelTable | None:
+        if posixpath.basename(folder) in ("", ".."):
+            return lying(at_top) if loose_too else None
+        paths = tables_in(dataset.root, folder) if loose_too else []
+        loose.extend(paths)
+        return stated(folder) or lying(paths) or nearest(posixpath.dirname(folder), loose_too=loose_too)
 
     labelled = [case for case in dataset.cases if case.labels and not case.mask_names]
-    local = {case.id: nearest(posixpath.dirname(case.labels[0])) for case in labelled}
+    local = {
+        case.id: nearest(posixpath.dirname(case.labels[0]), loose_too=".seg." not in case.labels[0].lower())
+        for case in labelled
+    }
+    # A loose table may be a viewer's palette, so it is read unasked only where a value would mean two things.
+    if _agree(table or dataset.table for table in local.values()):
+        local = {case.id: nearest(posixpath.dirname(case.labels[0]), loose_too=False) for case in labelled}
+    dataset = naming_unused(dataset, loose).using(table.source for table in local.values() if table)
     if not any(local.values()):
         return dataset.assuming(*assumed)
     own = {id: table or dataset.table for id, table in local.items()}
@@ -56,6 +78,11 @@ def with_local_tables(dataset: Dataset) -> Dataset:
     # A table at the top that only some cases go by is one among the others.
     shared = dataset.table if all(local.values()) else None
     return replace(dataset.assuming(*assumed), cases=tuple(cases), tables=tuple(tables), table=shared)
+
+
+def _agree(tables: Iterable[LabelTable | None]) -> bool:
+    distinct = list({table.source: table for table in tables if table}.values())
+    return not distinct or _joined(distinct) is not None
 
 
 def _joined(tables: list[LabelTable]) -> LabelTable | None:

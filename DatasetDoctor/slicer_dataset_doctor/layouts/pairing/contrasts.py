@@ -32,7 +32,7 @@ def with_contrasts(dataset: Dataset) -> Dataset:
         if not cases[number].contrasts and any(name != place and name in usual for name, place in zip(own, usual)):
             cases[number] = replace(cases[number], contrasts=own)
     if dataset.datalist is None and usual:
-        cases = [_in_order(case, usual) for case in cases]
+        cases = [in_order(case, usual) for case in cases]
     return replace(dataset, cases=tuple(map(_with_modality, cases)))
 
 
@@ -66,7 +66,7 @@ def _channel_name(own: list[str], shared: Iterable[str]) -> str:
     return contrast_in(own) or (both if both and (not own or both == "t1ce") else "_".join(own))
 
 
-def _in_order(case: Case, usual: tuple[str, ...]) -> Case:
+def in_order(case: Case, usual: tuple[str, ...]) -> Case:
     if sorted(case.contrasts) != sorted(usual):
         return case
     return replace(case, images=tuple(case.images[case.contrasts.index(name)] for name in usual), contrasts=usual)
