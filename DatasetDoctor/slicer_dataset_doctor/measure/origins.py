@@ -11,7 +11,7 @@ from .witness import Witness, shifted
 _ABOVE_CHANCE = 1.5
 # Times the score by the header. Each usual mistake names one place, while among all places one may fit by luck.
 _ONE_BASED, _MISTAKEN, _SEARCHED = 1.0, 1.15, 1.25
-_FOR_AN_OVERHANG = 0.85  # a crop lies within what it was cut from, so the header has to make up for that
+_IF_NO_CROP = 0.85  # a crop starts on a voxel and lies within the image, so any other header has to make up for that
 
 
 class Rival(NamedTuple):
@@ -31,10 +31,11 @@ def rival_origin(witness: Witness, grid: Grid, stated: Array, score: float) -> R
         return bool(((low - ROUNDING_WITHIN <= corner) & (corner <= high + ROUNDING_WITHIN)).all())
 
     overhangs, rivals = not nested(start), []
+    odd = overhangs or not _is_whole(start)
     for corner, gain in _mistakes(start, spare, witness.image):
-        if nested(corner) and np.abs(corner - start).max() > 0.5:
+        if _is_whole(corner) and nested(corner) and np.abs(corner - start).max() > 0.5:
             placement = shifted(stated, (np.rint(corner) - start)[None])[0]
-            rivals.append((Rival(placement, witness.score(placement)), _FOR_AN_OVERHANG if overhangs else gain))
+            rivals.append((Rival(placement, witness.score(placement)), _IF_NO_CROP if odd else gain))
     # Nothing is sought for a label that lies wholly elsewhere, which is likelier to be another scan's.
     if overhangs and 0 < score < _ABOVE_CHANCE * witness.chance(stated):
         at_start = shifted(stated, -start[None])[0]
@@ -42,6 +43,10 @@ def rival_origin(witness: Witness, grid: Grid, stated: Array, score: float) -> R
         rivals.append((Rival(shifted(at_start, np.array([shift]))[0], best), _SEARCHED))
     better = (own for own, gain in rivals if own.score > gain * score)
     return next((own for own in better if own.score >= _ABOVE_CHANCE * witness.chance(own.placement)), None)
+
+
+def _is_whole(corner: Array) -> bool:
+    return bool(np.abs(corner - np.rint(corner)).max() <= ROUNDING_WITHIN)
 
 
 def _mistakes(start: Array, spare: Array, image: Grid) -> list[tuple[Array, float]]:
