@@ -78,6 +78,19 @@ def test_a_sound_case_can_be_opened_marked_and_excluded(user, slicer, src, out):
     assert list(csv.DictReader(table.read_text("utf-8-sig").splitlines()))[1]["notes"] == "<b>motion</b>"
 
 
+def test_a_large_dataset_is_checked_again_only_when_asked(user, look, src, out, monkeypatch):
+    monkeypatch.setattr("DatasetDoctorLib.scene.workspace.MOST_CASES_CHECKED_UNASKED", 3)
+    user.check_folder(pairs(src, 4))
+    assert not user.text("outdated")
+    user.click("excluded")
+    assert (in_view(user), "Press Check again" in user.text("outdated")) == ("case_1: not seen", True)
+    drawn_on(user, look)
+    user.export(out)
+    assert [own["id"] for own in load_json(out / "changes.json")["left_out"]] == ["case_0"]
+    assert np.array_equal(cleaned_label(out, "case_1"), organs() + DOT)
+    assert not user.text("outdated")
+
+
 @pytest.mark.parametrize("way", ["case", "module", "minute", "scene", "node", "reload", "dataset", "console"])
 def test_an_edit_is_saved_on_every_way_out(user, window, slicer, look, src, out, way):
     from DatasetDoctorLib.console import clean_folder

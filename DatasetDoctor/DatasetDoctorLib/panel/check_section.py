@@ -227,7 +227,8 @@ class CheckSection:
         workspace.save_edits()
         workspace.change_review(methodcaller("decide", {id: status}, note))
         moves_on = status not in (None, Status.NOT_SEEN)
-        if workspace.session.excluded != excluded:  # what is excluded has no say in the check
+        # What is excluded has no say in the check.
+        if workspace.session.excluded != excluded and workspace.is_checked_unasked:
             if moves_on and not by_finding:
                 self._navigator.next_case = following
             self._check_again()

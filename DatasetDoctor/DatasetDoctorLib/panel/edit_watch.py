@@ -62,7 +62,7 @@ class EditWatch:
         if self._disturbs:
             self.check_soon()
         elif self._panel.entered and self._work.workspace and self._work.workspace.is_stale:
-            self._panel.check_edits()
+            (self._panel.check_edits if self._work.workspace.is_checked_unasked else self._panel.changed)()
 
     def _save(self) -> None:
         """Also while another module is open."""

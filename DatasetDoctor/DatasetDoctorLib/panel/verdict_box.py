@@ -18,11 +18,14 @@ class VerdictBox:
         self._assumed, self._review = widgets.label("assumed"), widgets.label("reviewLine")
         self._skipped, self._steps = widgets.label("notChecked"), widgets.label("nextSteps")
         self.details = folded("checkDetails", _("Details"), self._review, self._skipped, self._steps)
-        self.widget = widgets.column(self._headline, self._summary, self._assumed)
+        self._outdated = widgets.label("outdated", bold=True)
+        self.widget = widgets.column(self._outdated, self._headline, self._summary, self._assumed)
 
     def show(self, workspace: Workspace | None, accepted: dict[str, str]) -> bool:
         """Whether anything was new."""
         report = workspace.report if workspace else None
+        outdated = workspace and not workspace.is_checked_unasked and workspace.is_stale
+        widgets.say(self._outdated, _("This is from before your last changes. Press Check again.") if outdated else "")
         if self._shown and self._shown[0] is report and self._shown[1] == accepted:
             return False
         self._shown, self.details.visible = (report, accepted), report is not None

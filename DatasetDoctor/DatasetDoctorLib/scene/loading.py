@@ -23,7 +23,7 @@ from slicer_dataset_doctor.model.volume import Source
 from .class_looks import show_classes
 from .link import Link, Links
 from .pairing import data_nodes
-from .segmentation_nodes import set_reference_grid
+from .segmentation_nodes import is_segmentation, let_go_of_labelmaps, set_reference_grid
 
 _ROOT, _PATH = "DatasetDoctor.Folder", "DatasetDoctor.Path"
 _QUICK_SURFACE_VOXELS = 300_000
@@ -71,9 +71,9 @@ def load(source: Source, case: CaseFacts, path: str, classes: ClassMap, links: L
             show_classes(link.node, file, classes, links.class_table)
     else:
         link = _new_link("vtkMRMLScalarVolumeNode", case.id, source, path, links)
-        link.write(content, as_stored=True)
         if isinstance(file, ImageFacts):
             _set_window(link.node, file)
+        link.write(content, as_stored=True)
     return link
 
 
@@ -81,6 +81,8 @@ def unload(node: Any) -> None:
     """Slicer would leave its display and storage nodes in the scene."""
     for own in filter(None, (node, node.GetDisplayNode(), node.GetStorageNode())):
         slicer.mrmlScene.RemoveNode(own)
+    if is_segmentation(node):
+        let_go_of_labelmaps(node.GetSegmentation())
 
 
 def _new_link(kind: str, name: str, source: Source, path: str, links: Links) -> Link:

@@ -65,11 +65,11 @@ def read_segmentation(node: Any, cover: Grid | None = None) -> VolumeData:
     ]
     segments = declared_segments(segmentation)
     if segmentation is not node.GetSegmentation():
-        _let_go_of_labelmaps(segmentation)
+        let_go_of_labelmaps(segmentation)
     return VolumeData(grid, channels, segments, from_slicer=True)
 
 
-def _let_go_of_labelmaps(segmentation: Any) -> None:
+def let_go_of_labelmaps(segmentation: Any) -> None:
     """Or Slicer, on removing the segments, would erase them one by one from the label maps that they share."""
     for segment in segments_of(segmentation):
         if segment.GetRepresentation(LABELMAP):
@@ -166,7 +166,7 @@ def replace_segments(node: Any, segments: list[tuple[str, Any]], source: str = L
     taken = {id for id, _ in segments}
     fresh = (id for n in range(1, 2 * len(segments) + 1) if (id := f"Segment_{n}") not in taken)
     with slicer.util.NodeModify(node):
-        _let_go_of_labelmaps(segmentation)
+        let_go_of_labelmaps(segmentation)
         segmentation.RemoveAllSegments()
         segmentation.SetSourceRepresentationName(source)
         for id, segment in segments:

@@ -49,6 +49,7 @@ def check_folder(path: Path, links: Links, chosen: dict[str, Any], write: Writer
     return workspace
 
 
+MOST_CASES_CHECKED_UNASKED = 2_000  # the rules take some seconds for more, which is too long between two strokes
 OPEN_WORKSPACES: WeakSet[Workspace] = WeakSet()  # for the console, which must not pass over their edits
 
 
@@ -57,6 +58,7 @@ class Workspace:
         self.session, self._links, self._loaded = session, links, loaded
         self._measured: dict[str, dict[str, object]] = {}  # each case's state, as the session has it
         self._reported = self._measured  # and as its report does
+        self._reported_excluded: list[str] = []
         self.kept, self.ahead, session.in_viewer = KeptEdits(session), ReadAhead(), True
         OPEN_WORKSPACES.add(self)
 
@@ -80,7 +82,7 @@ class Workspace:
                 session.substitute(case, {path: self._loaded[path] for path in state})
                 self._measured[case.id] = state
         session.check()
-        self._reported = dict(self._measured)
+        self._reported, self._reported_excluded = dict(self._measured), session.excluded
         for path in [path for path in self._loaded if self.kept.is_outdated(path) and not self._unsaved(path)]:
             self._unload(path)
 
@@ -114,9 +116,14 @@ class Workspace:
 
     @property
     def is_stale(self) -> bool:
-        """Whether a loaded volume has changed since the report was made."""
+        """Whether a loaded volume, or what is excluded, has changed since the report was made."""
         cases = (case for case in self.session.cases.values() if any(map(self.loaded, case.paths)))
-        return self.is_behind_its_review or not all(map(self.is_current, cases))
+        reviewed_since = self.is_behind_its_review or self.session.excluded != self._reported_excluded
+        return reviewed_since or not all(map(self.is_current, cases))
+
+    @property
+    def is_checked_unasked(self) -> bool:
+        return len(self.session.cases) <= MOST_CASES_CHECKED_UNASKED
 
     def is_current(self, case: CaseFacts) -> bool:
         return self._reported.get(case.id, {}) == self._state(case.entry) and self._behind.isdisjoint(case.paths)
