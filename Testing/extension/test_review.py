@@ -12,6 +12,7 @@ import pytest
 
 import reviewers
 from builders import (
+    AFFINE,
     ball,
     cleaned_label,
     load_json,
@@ -365,3 +366,73 @@ def test_ten_real_cases_are_corrected_over_two_starts_and_a_kill(user, window, r
         written = cleaned_label(out, id)
         assert np.array_equal(written > 0, voxels > 0)
         assert id == "p2" or np.array_equal(written == values["Hippocampus posterior"], voxels == 2)
+
+
+def edited(user):
+    user.click("editCase")
+    editor = user.find("segmentEditor").node
+    return editor.GetSegmentationNode(), editor.GetSourceVolumeNode()
+
+
+def exported_classes(user, out):
+    with user.agreeing():
+        user.export(out)
+    return {name: int(value) for value, name in load_json(out / "datalist.json")["labels"].items() if int(value)}
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_a_new_segment_does_not_take_a_class_that_its_case_lacks(user, look, src, out, named):
+    save(pairs(src) / "labels/case_0.nii.gz", organs(1, 0))
+    user.check_folder(src)
+    user.select_case("case_0")
+    if named:
+        user.edit_class("label_2", "Name", "tumor")
+    label, volume = edited(user)
+    look.draw(label, "cyst", volume, DOT)
+    user.click("editDone")
+    assert exported_classes(user, out) == {"label_1": 1, "tumor" if named else "label_2": 2, "cyst": 3}
+    assert (cleaned_label(out, "case_0") == organs(1, 0) + 3 * DOT).all()
+    assert (cleaned_label(out, "case_1") == organs()).all()
+
+
+@pytest.mark.parametrize(("name", "value"), [("cyst", 3), ("Kidney", 1)])
+def test_a_segment_renamed_in_one_case_changes_class_only_there(user, src, out, name, value):
+    user.check_folder(pairs(src))
+    user.select_case("case_0")
+    user.edit_class("label_1", "Name", "kidney")
+    user.edit_class("label_2", "Name", "tumor")
+    segmentation = edited(user)[0].GetSegmentation()
+    segmentation.GetSegment(segmentation.GetSegmentIdBySegmentName("tumor")).SetName(name)
+    user.click("editDone")
+    assert exported_classes(user, out).items() >= {"kidney": 1, "tumor": 2}.items()
+    assert (cleaned_label(out, "case_0") == organs(1, value)).all()
+    assert (cleaned_label(out, "case_1") == organs()).all()
+
+
+def test_an_export_notices_a_source_that_changed_under_an_edit(user, look, src, out):
+    user.check_folder(pairs(src))
+    user.select_case("case_0")
+    drawn_on(user, look)
+    user.click("editDone")
+    save(src / "labels/case_0.nii.gz", reviewers.smaller())
+    exported_classes(user, out)
+    assert "correction-conflict" in user.rules()
+    assert not (out / "labels/final/case_0.nii.gz").exists()
+
+
+def test_undo_asks_before_it_takes_back_what_someone_else_saved(user, src):
+    save(pairs(src) / "labels/case_0.nii.gz", organs()[4:, 5:, 2:], shifted(AFFINE, [4, 5, 2]))
+    user.check_folder(src)
+    user.click("fix")
+    reviewers.redraw(reviewers.opened(src), reviewers.smaller(), "case_0", "labels/case_0.nii.gz")
+    user.will_answer(False)
+    user.click("undo")
+    assert (reviewed_label(src) == reviewers.smaller()).all()
+
+
+def test_the_case_that_was_open_opens_again_after_an_export(user, src, out):
+    user.check_folder(pairs(src))
+    user.select_case("case_0")
+    user.export(out)
+    user.select_case("case_0")
+    assert user.panel.work.viewer.case_id == "case_0"

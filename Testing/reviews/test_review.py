@@ -6,6 +6,7 @@ import os
 import shutil
 import signal
 import time
+from dataclasses import replace
 
 import nrrd
 import numpy as np
@@ -359,3 +360,28 @@ def test_fixes_that_the_review_keeps_give_the_copy_and_the_log_of_clean(src, out
     for ours, theirs in zip(*(load_json(own / "changes.json")["cases"] for own in (out, plain)), strict=True):
         assert (ours["fixes"], ours["values"]) == (theirs["fixes"], theirs["values"])
         assert np.array_equal(cleaned_label(out, ours["id"]), cleaned_label(plain, ours["id"]))
+
+
+def test_a_class_table_keeps_what_others_decided_and_what_is_out_of_sight(src):
+    save(pairs(src) / LABEL, organs(1, 3))
+    first, second = opened(src), opened(src)
+    table = ClassTable.of(first.plan())
+    table.drop(["label_3"])
+    first.review.keep_class_table(table)
+    with pytest.raises(DatasetDoctorError, match="Someone else has changed the classes"):
+        second.review.keep_class_table(ClassTable.of(second.plan()))
+    review(src, exclude="case_1")
+    table = ClassTable.of((without := opened(src)).plan())
+    table.rename("label_1", "kidney")
+    without.review.keep_class_table(table)
+    review(src, reopen="case_1")
+    rows = {row.key: (row.name, row.value) for row in opened(src).plan().classes}
+    assert (rows["label_1"], rows["label_3"][1]) == (("kidney", 1), 0)
+
+
+def test_an_edit_is_counted_in_the_patient_whichever_way_the_axes_run(src):
+    before = content(session := opened(pairs(src)), LABEL)
+    after = replace(before, channels=[np.ascontiguousarray(smaller().T)]).reversed_slices()
+    session.review.keep_hand_edit("case_1", LABEL, before, after, 0)
+    (change,) = session.changes["case_1"]
+    assert (change.voxels, "place" in change.done) == ((smaller() != organs()).sum(), False)

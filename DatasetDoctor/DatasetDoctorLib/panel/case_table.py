@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import qt
@@ -38,8 +39,8 @@ class _Row(NamedTuple):
 
 
 class CaseTable:
-    def __init__(self, selected: Callable[[str], None]) -> None:
-        self._selected = selected
+    def __init__(self, selected: Callable[[str], None], in_view: Callable[[], str | None]) -> None:
+        self._selected, self._in_view = selected, in_view
         self._all: list[_Row] = []
         self._rows: list[_Row] = []
         self._order, self._reversed = _CASE, False
@@ -65,6 +66,7 @@ class CaseTable:
         widgets.connect(self._filter, "textChanged(QString)", self._arrange)
         widgets.connect(self._kind, "activated(int)", self._arrange)
         widgets.connect(self._table, "itemSelectionChanged()", self._row_selected)
+        widgets.connect(self._table, "cellClicked(int,int)", self._row_clicked)
         widgets.connect(self._table.verticalScrollBar(), "valueChanged(int)", self._fill)
         self._table.horizontalHeader().connect("sectionClicked(int)", self._sort)
         self.widget = widgets.column(widgets.row(self._filter, self._kind), self._table, self._progress)
@@ -129,6 +131,12 @@ class CaseTable:
                         cell.setIcon(widgets.swatch(wording.STATUS_COLORS[row.status]))
                     elif column in (_CASE, _NOTES):
                         cell.setToolTip(widgets.as_tooltip(text))
+
+    def _row_clicked(self) -> None:
+        """The selected case may have left the views, as it does before an export."""
+        number = self._table.currentRow()
+        if 0 <= number < len(self._rows) and self._rows[number].id == self._current and not self._in_view():
+            widgets.soon(partial(self._selected, self._rows[number].id))
 
     def _row_selected(self) -> None:
         if 0 <= (number := self._table.currentRow()) < len(self._rows) and self._rows[number].id != self._current:

@@ -78,7 +78,8 @@ class Exporter:
     def checking(self, *, read_again: bool) -> Work[None]:
         if self._work.workspace:
             yield from self._work.refresh()
-        if self._work.workspace is None or (read_again and self._panel.folder):
+        workspace = self._work.workspace
+        if workspace is None or ((read_again or workspace.source_has_changed) and self._panel.folder):
             yield from self._work.check(self._panel.folder)
 
     @property

@@ -24,7 +24,8 @@ class Navigator:
         """`leaving` runs before another case may come into view, and `shown` afterwards."""
         self._panel, self._work, self._viewer = panel, panel.work, panel.work.viewer
         self._leaving, self._shown = leaving, shown
-        self.findings, self.cases = FindingsList(self._finding_selected), CaseTable(self.show_case)
+        self.findings = FindingsList(self._finding_selected)
+        self.cases = CaseTable(self.show_case, lambda: self._viewer.case_id)
         self._chosen: tuple[str, str | None] = ("", None)  # a finding's id, and which of its cases is shown
         self._case: str | None = None
         self.next_case: str | None = None  # where to go after the change that is under way

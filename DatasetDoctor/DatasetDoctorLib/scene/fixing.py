@@ -46,6 +46,7 @@ class Fixer:
         names = [link.node.GetName() for link, after in change.fingerprints.items() if fingerprint(link.node) != after]
         if workspace and (review := workspace.session.review):
             workspace.save_edits()
+            review.read_again()  # someone else may have saved
             now = {path: own.number for path, own in review.corrected.items()}
             names += [
                 id for id, paths in change.versions.items() if any(now.get(own) != change.saved[own] for own in paths)

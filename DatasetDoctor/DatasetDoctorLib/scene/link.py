@@ -23,11 +23,13 @@ from slicer_dataset_doctor.model.volume import ArrayVolume, Source, Volume
 from . import node_state
 from .boxes import left_handed
 from .comparing import compare
-from .segment_values import joined, values_by_name, with_segments, with_values
+from .segment_values import joined, values_by_name, values_for_new, with_segments, with_values
 from .segmentation_nodes import (
     declared_segments,
     is_segmentation,
+    new_structures,
     read_segmentation,
+    segment_ids,
     set_reference_grid,
     write_segmentation,
 )
@@ -49,6 +51,7 @@ class _Memory:
     twin: tuple[Header, str] | None = None  # that file's header and checksum, if the node holds its very voxels
     file_state: object = None
     fixes: tuple[MadeFix, ...] = ()
+    segment_ids: frozenset[str] | None = None  # those that it was given
     serial: int = field(default_factory=count(1).__next__)
 
 
@@ -71,6 +74,7 @@ class Link:
         self._given: Stored | None = None
         self._memory: _Memory | None = None
         self._edited = False
+        self.class_values: dict[str, int] = {}  # of the dataset that its file belongs to
         if is_segmentation(node):
             settle_names(node)
         self._first_values = _values_in(node)  # for want of a file: Slicer deletes a bundle's once they are loaded
@@ -110,7 +114,11 @@ class Link:
         if content.from_slicer:
             of_classes = {own.name: own.value for own in meanings(self.node).values() if default_number(own.name)}
             content = joined(content, of_classes)
-            content = with_values(content, of_classes | memory.values, plain=not memory.from_slicer)
+            known = of_classes | memory.values
+            if self.class_values and memory.segment_ids is not None:
+                new = new_structures(self.node, memory.segment_ids)
+                known = values_for_new(new, self.class_values, known.values()) | known
+            content = with_values(content, known, plain=not memory.from_slicer)
             content = replace(content, from_slicer=memory.from_slicer or len(content.channels) > 1)
         if memory.further_channels and memory.further_channels[0].shape == content.channels[0].shape:
             content = replace(content, channels=content.channels[:1] + memory.further_channels)
@@ -158,6 +166,7 @@ class Link:
             unedited=node_state.fingerprint(self.node) if as_stored else None,
             file_state=self._file_state(),
             fixes=content.fixes,
+            segment_ids=frozenset(segment_ids(self.node)) if whole else None,
         )
 
     def checkpoint(self) -> Callable[[], None]:

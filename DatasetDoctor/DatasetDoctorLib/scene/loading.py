@@ -66,6 +66,7 @@ def load(source: Source, case: CaseFacts, path: str, classes: ClassMap, links: L
             content = replace(content, segments=segments)
         link = _new_link("vtkMRMLSegmentationNode", f"{case.id} {name or 'label'}", source, path, links)
         link.write(content, as_stored=True)
+        link.class_values = {} if name else {own.name: own.stored for own in classes.classes}
         _dress_label(link.node, case, file, image)
         if links.class_table:
             show_classes(link.node, file, classes, links.class_table)

@@ -5,14 +5,14 @@ class, so drawing on it could turn it into another organ.
 """
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from itertools import count
 
 import numpy as np
 
 from slicer_dataset_doctor.model.header import DeclaredSegment
-from slicer_dataset_doctor.model.labels import default_name, default_number
+from slicer_dataset_doctor.model.labels import default_name, default_number, folded_name
 from slicer_dataset_doctor.model.loaded import VolumeData
 from slicer_dataset_doctor.model.runs import Runs
 
@@ -56,6 +56,13 @@ def joined(content: VolumeData, classes: Collection[str]) -> VolumeData:
                 segments = tuple(other for other in content.segments if other is not own)
                 content = replace(content, channels=channels[: 1 + max(s.layer for s in segments)], segments=segments)
     return content
+
+
+def values_for_new(names: Iterable[str], classes: Mapping[str, int], taken: Iterable[int]) -> dict[str, int]:
+    """Slicer gives a new segment a value that is free in its own label. In other cases that may be another organ."""
+    of_classes = {folded_name(name): value for name, value in classes.items()}
+    free = count(max((*classes.values(), *taken), default=0) + 1)
+    return {name: of_classes.get(folded_name(name)) or next(free) for name in names if not default_number(name)}
 
 
 def with_values(content: VolumeData, known: dict[str, int], *, plain: bool) -> VolumeData:

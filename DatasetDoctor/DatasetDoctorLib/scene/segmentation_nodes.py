@@ -1,6 +1,7 @@
 """Reads and writes segmentation nodes layer by layer. Slicer's own export renumbers and overwrites overlaps."""
 
 import re
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from slicer_dataset_doctor.model.loaded import VolumeData
 from slicer_dataset_doctor.model.regrid import regrid
 
 from .boxes import box_of, filled_box
-from .shown_names import own_color, own_name
+from .shown_names import has_left_its_class, own_color, own_name
 from .volume_nodes import fill_image, grid_of, voxels_of
 
 LABELMAP, SURFACE = "Binary labelmap", "Closed surface"
@@ -111,6 +112,16 @@ def declared_segments(segmentation: Any) -> tuple[DeclaredSegment, ...]:
         )
         for number, segment in enumerate(segments_of(segmentation))
     )
+
+
+def segment_ids(node: Any) -> list[str]:
+    return list(node.GetSegmentation().GetSegmentIDs())
+
+
+def new_structures(node: Any, known_ids: Collection[str]) -> list[str]:
+    """The names of the segments that were added, or whose class's name a person has replaced with another."""
+    segments = zip(segment_ids(node), segments_of(node.GetSegmentation()))
+    return [name_of(segment) for id, segment in segments if id not in known_ids or has_left_its_class(segment)]
 
 
 def name_of(segment: Any) -> str:

@@ -12,6 +12,7 @@ import numpy as np
 import vtk
 
 from slicer_dataset_doctor.model.grid import Point, as_point
+from slicer_dataset_doctor.model.labels import folded_name
 
 _TAG, _CLASSES = "DatasetDoctor.StandsFor", "DatasetDoctor.Classes"
 
@@ -49,6 +50,11 @@ def own_name(segment: Any) -> Any:
     """Once a person has renamed it, that name holds."""
     looks = _tagged(segment)
     return looks[0].name if looks and looks[1].name == segment.GetName() else segment.GetName()
+
+
+def has_left_its_class(segment: Any) -> bool:
+    looks = _tagged(segment)
+    return looks is not None and looks[0].name != looks[1].name != segment.GetName()
 
 
 def own_color(segment: Any) -> Point | None:
@@ -91,9 +97,11 @@ def settle_names(node: Any) -> None:
     A node without classes has come from a file that was saved by hand, and there the names that show are the true ones.
     """
     known = meanings(node)
+    alike = {folded_name(name): own for name, own in known.items()}
     for segment in _segments(node):
         name, looks = segment.GetName(), _tagged(segment)
+        meaning = known.get(name) or alike.get(folded_name(str(name)))
         if looks and not known:
             segment.RemoveTag(_TAG)
-        elif name in known and not (looks and looks[1].name == name):
-            show_as(segment, Look(known[name].name, None), Look(name, None))
+        elif meaning and not (looks and looks[1].name == name):
+            show_as(segment, Look(meaning.name, None), Look(name, None))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -60,7 +61,20 @@ class Workspace:
         self._reported = self._measured  # and as its report does
         self._reported_excluded: list[str] = []
         self.kept, self.ahead, session.in_viewer = KeptEdits(session), ReadAhead(), True
+        self._files_as_checked = self._file_states()
         OPEN_WORKSPACES.add(self)
+
+    @property
+    def source_has_changed(self) -> bool:
+        return self._file_states() != self._files_as_checked
+
+    def _file_states(self) -> dict[str, tuple[int, int]]:
+        states, dataset = {}, self.session.dataset
+        for path in (path for case in dataset.cases if self.session.path for path in case.files):
+            with suppress(OSError, ValueError):
+                status = (dataset.root / path).stat()
+                states[path] = status.st_size, status.st_mtime_ns
+        return states
 
     @property
     def report(self) -> Report:

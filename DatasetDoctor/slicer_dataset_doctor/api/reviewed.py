@@ -19,12 +19,11 @@ from ..model.volume import Source
 from ..privacy.stand_ins import NameKey, stand_in_of
 from ..processes.workers import Workers
 from ..repair.class_table import ClassTable
-from ..reviews.locating import find_review
+from ..reviews.locating import find_review, reviewed_home
 from ..reviews.open_review import OpenReview
 from ..reviews.records import SOURCE
 from ..reviews.store import CorrectedFile, ReviewFolder
 from .options import ReadingOptions, ReviewOptions
-from .settings import home_of
 
 
 def open_review(path: Path, given: ReadingOptions) -> OpenReview | None:
@@ -32,10 +31,11 @@ def open_review(path: Path, given: ReadingOptions) -> OpenReview | None:
         if given.review:
             raise DatasetDoctorError("Give " + setting("review") + " or " + setting("no_review") + ", not both.")
         return None
-    folder = ReviewFolder(given.review.absolute()) if given.review else find_review(home_of(path))
+    home = reviewed_home(path, given.data_root)
+    folder = ReviewFolder(given.review.absolute()) if given.review else find_review(home)
     if given.review and not (folder.exists or isinstance(given, ReviewOptions)):
         raise DatasetDoctorError(f"{given.review}: it holds no review. " + setting("review") + " names its folder.")
-    return OpenReview(folder, home_of(path))
+    return OpenReview(folder, home)
 
 
 class CorrectedCases:

@@ -44,7 +44,9 @@ def _record(session: Session, given: ReviewOptions) -> bool:
                 raise DatasetDoctorError(f'"{id}" cannot be both {statuses[id]} and {status}.')
     accept = _known(given.accept, {own.id for own in findings}, "finding")
     in_conflict = {id for id, own in session.review.cases.items() if any(own.conflicts)} if session.review else ()
-    keep, drop = (_known(ids, in_conflict, "case with a conflict") for ids in (given.keep_edit, given.drop_edit))
+    corrected = {id for id, own in session.review.cases.items() if own.in_use} if session.review else ()
+    keep = _known(given.keep_edit, in_conflict, "case with a conflict")
+    drop = _known(given.drop_edit, {*in_conflict, *corrected}, "case with a correction")
     for id in set(keep) & set(drop):
         raise DatasetDoctorError(f'The correction of "{id}" cannot be both kept and dropped.')
     if not (statuses or accept or reopen or keep or drop):

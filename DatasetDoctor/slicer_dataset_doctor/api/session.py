@@ -111,7 +111,8 @@ class Session:
         key = None
         if saved.hidden if saved else options.hide_names:
             key = earlier_key(options.like) if cleaning and options.like else new_key(saved)
-        session = cls(path, discover_like(path, options).assuming(*options.assumptions), options, key)
+        assumed = (*options.assumptions, *(review.assumptions if review else ()))
+        session = cls(path, discover_like(path, options).assuming(*assumed), options, key)
         session.saved_plan, session.review = saved, review
         return session
 
@@ -191,7 +192,7 @@ class Session:
             cache = FactsCache(self.dataset.root, source, name) if cached else cache
             self._of_files = measure_dataset(self.dataset, source, self.workers, progress, cache, known).by_id
             if self.review:
-                self.review.attach(self._of_files.values(), self.dataset.root, self.key)
+                self.review.attach(self._of_files.values(), self.dataset.root, self.key, source)
         if self.review:
             self._corrected.follow(
                 self.review, self.dataset, source, self.workers, progress, f"{name} review" if cached else None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from copy import copy
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,17 +10,16 @@ from ..formats.overlay import spilled
 from ..formats.reading import Overlay, narrowed
 from ..model.errors import DatasetDoctorError, UnreadableError
 from ..model.facts import CaseFacts
-from ..model.header import DeclaredSegment
 from ..model.loaded import Handle, Stored, VolumeData
 from ..model.progress import Progress, Work
 from ..model.volume import Source
 from ..reports.review_list import ReviewList
-from ..reviews.locating import find_review
+from ..reviews.hand_edits import as_edited_from
+from ..reviews.locating import find_review, reviewed_home
 from ..reviews.open_review import OpenReview
 from ..tables.whole_file import write_whole
 from .background import in_child
 from .session import Session
-from .settings import home_of
 from .source_paths import refuse_linked_page
 
 __all__ = ["OpenReview"]
@@ -29,7 +27,7 @@ __all__ = ["OpenReview"]
 
 def review_of(path: Path) -> OpenReview:
     """For its settings, before the dataset is checked."""
-    return OpenReview(find_review(home_of(path)), home_of(path))
+    return OpenReview(find_review(home := reviewed_home(path, None)), home)
 
 
 class Base(NamedTuple):
@@ -46,15 +44,7 @@ class Base(NamedTuple):
 
 def keep_edit(review: OpenReview, case: CaseFacts, path: str, base: Base, edited: VolumeData) -> Base:
     """Save a volume that was changed by hand, and return what its next change starts from."""
-    try:
-        with base.source.open(path) as volume:
-            before = VolumeData.of(volume.header, volume.load(), volume.header.grid)
-    except (UnreadableError, FileNotFoundError):  # which is no reason to lose the edit too
-        before = VolumeData(edited.grid, [own * 0 for own in edited.channels])
-    if (name := dict(zip(case.label_paths, case.entry.mask_names)).get(path)) and not before.segments:
-        values = (own.value for _, own in case.segments() if own.file == path)
-        before = replace(before, segments=tuple(DeclaredSegment(0, value, name) for value in values))
-    if not review.keep_hand_edit(case.id, path, before, edited, base.number):
+    if not review.keep_hand_edit(case.id, path, as_edited_from(base.source, case, path), edited, base.number):
         return base
     saved = review.corrected[path]
     return Base(Overlay(None, {path: saved}), saved.number)

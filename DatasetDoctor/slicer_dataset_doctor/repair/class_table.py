@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -54,6 +55,19 @@ class ClassTable(Record):
         if any(row.value < 0 or not all(0 <= share <= 1 for share in row.color or ()) for row in saved.mapping):
             raise DatasetDoctorError(f"{path}: a value is negative, or a colour is not 0 to 1.")
         return self.of(plan, saved), assumed
+
+    def with_absent(self, earlier: ClassTable | None) -> ClassTable:
+        """It keeps what was decided about classes that no case holds just now, as when theirs are excluded."""
+        rows, free = {row.key: row for row in self.mapping}, count(max(self.values, default=0) + 1)
+        before = earlier.mapping if earlier else []
+        hosts = {row.value: rows[row.key] for row in before if row.value and row.key in rows}
+        for row in (row for row in before if row.key not in rows):
+            if host := hosts.get(row.value):
+                rows[row.key] = replace(row, name=host.name, value=host.value, color=host.color)
+            else:
+                rows[row.key] = replace(row, value=row.value and next(free))
+                hosts |= {row.value: rows[row.key]} if row.value else {}
+        return replace(self, mapping=list(rows.values()))
 
     def save(self, path: Path) -> None:
         write_json(path, self)

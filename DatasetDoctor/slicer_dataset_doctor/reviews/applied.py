@@ -43,8 +43,8 @@ class AppliedCase:
     @property
     def conflicts(self) -> Iterator[Conflict]:
         for path, own in self.corrections:
-            outdated = path is None or (own.source, own.scan) != (self.source.content(path), self.source.drawn_on)
-            if own.rival is not None or (own.current and outdated):
+            now = path and self.source.state_of(path)
+            if own.rival is not None or (own.current and own.versions[own.current - 1].made_on != now):
                 yield Conflict(self.source.facts.id, path and self.source.paths[path], own.rival is not None)
 
     @property

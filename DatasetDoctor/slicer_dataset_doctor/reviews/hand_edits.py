@@ -1,17 +1,21 @@
 """Says what a person changed in a file, by comparing it with its version before."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..model.alignment import voxel_map
+from ..model.errors import UnreadableError
+from ..model.facts import CaseFacts
 from ..model.finding import Grade
 from ..model.grid import Array
+from ..model.header import DeclaredSegment
 from ..model.labels import default_name, default_number
 from ..model.loaded import BY_HAND, Change, VolumeData, next_serial
 from ..model.regrid import regrid
 from ..model.runs import Runs
+from ..model.volume import Source
 from ..model.wording import counted
 
 
@@ -25,13 +29,33 @@ class _Structure:
         return f'"{self.name}"' if default_number(self.name) is None else f"value {default_number(self.name)}"
 
 
-def hand_edit(path: str, before: VolumeData, after: VolumeData, *, is_label: bool) -> Change | None:
+def as_edited_from(source: Source, case: CaseFacts, path: str) -> VolumeData | None:
+    """A file as a viewer shows it. None if it cannot be read, which is no reason to lose the edit too."""
+    try:
+        with source.open(path) as volume:
+            before = VolumeData.of(volume.header, volume.load(), volume.header.grid)
+    except (UnreadableError, FileNotFoundError):
+        return None
+    if (name := dict(zip(case.label_paths, case.entry.mask_names)).get(path)) and not before.segments:
+        values = (own.value for _, own in case.segments() if own.file == path)
+        before = replace(before, segments=tuple(DeclaredSegment(0, value, name) for value in values))
+    return before
+
+
+def hand_edit(path: str, before: VolumeData | None, after: VolumeData, *, is_label: bool) -> Change | None:
     """None if nothing has changed that a trainer could notice."""
+    if before is None:
+        done = "Edited by hand. The file that it was made from could not be read, so the changes were not counted."
+        return Change(BY_HAND, path, Grade.MANUAL, "", done, 0, (), next_serial())
     old, said = before.channels, []
     fit = voxel_map(before.grid, after.grid) if before.grid.usable and after.grid.usable else None
-    if before.grid.shape != after.grid.shape and before.grid.usable:
-        old = [regrid(own, before.grid, after.grid) for own in old]  # the Segment Editor widens a cropped label
-    if before.grid != after.grid and not (fit and fit.keeps_axes and before.grid.shape != after.grid.shape):
+    resized, stayed = before.grid.shape != after.grid.shape, False
+    if before.grid != after.grid and before.grid.usable and (resized or fit):
+        # The Segment Editor puts a label on its scan's grid, and a transform moves it with its grid.
+        placed = [regrid(own, before.grid, after.grid) for own in old]
+        stayed = not resized and len(_differing(placed, after.channels)) < len(_differing(old, after.channels))
+        old = placed if resized or stayed else old
+    if before.grid != after.grid and not stayed and not (fit and fit.keeps_axes and resized):
         said.append("its place in the patient was set")
     spots = _differing(old, after.channels)
     pairs = list(_counterparts(_structures(before), _structures(after))) if is_label else []

@@ -11,6 +11,7 @@ import xxhash
 
 from ..model.facts import CaseFacts, FileFacts
 from ..model.finding import Finding
+from ..model.grouping import group_by
 from ..model.review import Note
 from .records import Acceptance, Correction, ReviewedCase
 
@@ -49,6 +50,10 @@ class SourceCase:
         """A case without a scan has only its label, whose changes are noticed by themselves."""
         return _digest([_placed_voxels(image) for image in self.facts.images[:1]])
 
+    def state_of(self, path: str) -> tuple[str, str]:
+        """What a correction of the file depends on."""
+        return self.content(path), self.drawn_on
+
     def path_of(self, correction: Correction, taken: Iterable[str]) -> str | None:
         """Its file's real path today."""
         if correction.path in self.paths:
@@ -70,11 +75,17 @@ def match_cases(entries: Sequence[ReviewedCase], cases: Sequence[SourceCase]) ->
     scans, by_id = Counter(case.scan for case in cases), {case.id: case for case in cases}
     by_scan = {case.scan: case for case in cases if case.scan and scans[case.scan] == 1}
 
+    twins = group_by(cases, lambda case: case.scan)
+
     def unchanged(entry: ReviewedCase) -> SourceCase | None:
         return case if (case := by_id.get(entry.id)) and case.scan == entry.scan else None
 
     def renamed(entry: ReviewedCase) -> SourceCase | None:
-        return by_scan.get(entry.scan) if entry.unique else None
+        if entry.unique and entry.scan in by_scan:
+            return by_scan[entry.scan]
+        # Only its label tells it from a case with the same scan.
+        alike = [case for case in twins.get(entry.scan, ()) if case.all_content == entry.judged]
+        return alike[0] if len(alike) == 1 < len(twins[entry.scan]) else None
 
     def replaced(entry: ReviewedCase) -> SourceCase | None:
         return case if (case := by_id.get(entry.id)) and case.paths.keys() & entry.files else None

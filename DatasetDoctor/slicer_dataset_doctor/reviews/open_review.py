@@ -11,17 +11,23 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
+from ..formats.reading import Overlay
 from ..layouts.inventory.source_places import SourcePlaces
+from ..model.assumption import Assumption
 from ..model.errors import DatasetDoctorError, UnwritableReviewError
 from ..model.facts import CaseFacts
 from ..model.finding import Finding
 from ..model.loaded import Change, VolumeData
+from ..model.message import setting
 from ..model.review import Decisions, Note, Status
+from ..model.volume import Source
 from ..privacy.stand_ins import NameKey
 from ..repair.class_table import ClassTable
 from .applied import AppliedCase
-from .hand_edits import hand_edit
-from .locating import note_place
+from .hand_edits import as_edited_from, hand_edit
+from .locating import note_place, samples_of, usual_place
 from .matching import SourceCase, fault_of, match_cases, match_findings
 from .records import SOURCE, Acceptance, Correction, Review, ReviewedCase, Version
 from .store import CorrectedFile, ReviewFolder
@@ -42,11 +48,14 @@ class OpenReview:
         self.stored = folder.read()
         self.cases: dict[str, AppliedCase] = {}
         self._sources: dict[str, SourceCase] = {}
-        self._files: list[Path] = []
+        self._files: Source | None = None
+        self._samples: dict[str, str] = {}
         self._hidden = self._placed = False
+        self._existed = folder.exists
 
-    def attach(self, cases: Iterable[CaseFacts], root: Path, key: NameKey | None) -> None:
-        """To the facts of the source's own files."""
+    def attach(self, cases: Iterable[CaseFacts], root: Path, key: NameKey | None, files: Source) -> None:
+        """To the source's own `files`, and their facts."""
+        self._files = files
         ids, paths = (
             {alias: real for real, alias in own.items()} for own in ((key.cases, key.files) if key else ({}, {}))
         )
@@ -54,12 +63,23 @@ class OpenReview:
             case.id: SourceCase(case, ids.get(case.id, case.id), {paths.get(own, own): own for own in case.paths})
             for case in cases
         }
-        self._files = [root / path for case in self._sources.values() for path in list(case.paths)[:1]]
+        firsts = (root / path for case in self._sources.values() for path in list(case.paths)[:1])
+        self._samples = samples_of(self._home, firsts)
         self._hidden = bool(key)
         self._apply(self.stored)
 
+    @property
+    def assumptions(self) -> Iterator[Assumption]:
+        if (usual := usual_place(self._home)).exists and not (
+            self.stored.moved or usual.path.resolve() == self.folder.path.resolve()
+        ):
+            cure = "If it is this dataset's, give it with " + setting("review") + "."
+            yield Assumption("review", "The review beside the dataset is not used.", (), cure, names=(usual.path.name,))
+
     def read_again(self) -> None:
-        self._apply(self.folder.read())
+        if self.folder.exists or not self._existed:  # or it has been moved away, which the next change meets
+            self._existed = self.folder.exists
+            self._apply(self.folder.read())
 
     def _apply(self, review: Review) -> None:
         entries = match_cases(review.cases, list(self._sources.values())) if review.cases else {}
@@ -109,9 +129,9 @@ class OpenReview:
                 shutil.copyfile(self.folder.file, new.file)
         except OSError as error:
             raise UnwritableReviewError.of(path, error.strerror or str(error)) from error
-        self.folder, self._placed = new, False
-        with self._changing():
-            pass
+        self.folder, self._placed, self._existed = new, False, False
+        with self._changing() as review:
+            review.moved = True
 
     def _refuse_the_source(self, folder: ReviewFolder) -> None:
         if SourcePlaces(self._home, (), whole=True).hold(folder.path):
@@ -121,17 +141,19 @@ class OpenReview:
     def _changing(self) -> Iterator[Review]:
         if not self._placed:
             self._refuse_the_source(self.folder)
+        if self._existed and not self.folder.exists:  # a new one in its place would split the work
+            raise UnwritableReviewError.of(self.folder.path, "it has been moved or deleted")
         before = self.stored, self.cases
         try:
             with self.folder.changing() as review:
                 self._apply(review)
                 yield review
-                if self._files and not self._placed:
-                    note_place(review, self.folder, self._home, self._files)
+                if self._samples and not self._placed:
+                    note_place(review, self.folder, self._home, self._samples)
         except BaseException:
             self.stored, self.cases = before
             raise
-        self._placed = bool(self._files)
+        self._placed, self._existed = bool(self._samples), True
 
     def _case(self, id: str) -> AppliedCase:
         """While changing. Its entry takes on today's names."""
@@ -185,9 +207,14 @@ class OpenReview:
             review.settings[name] = [*(earlier if isinstance(earlier, list) else [earlier]), *items]
 
     def keep_class_table(self, table: ClassTable | None) -> None:
-        if table != self.stored.classes:
-            with self._changing() as review:
-                review.classes = table
+        seen = self.stored.classes
+        if table == seen:
+            return
+        with self._changing() as review:
+            if review.classes == seen:
+                review.classes = table and table.with_absent(seen)
+                return
+        raise DatasetDoctorError("Someone else has changed the classes meanwhile. Check again, and repeat your change.")
 
     def keep(self, id: str, volumes: Mapping[str, VolumeData], based_on: Mapping[str, int]) -> None:
         """Save files of one case as new versions, all or none. Each was made from the version in `based_on`."""
@@ -196,7 +223,7 @@ class OpenReview:
             for path, volume in volumes.items():
                 self._add_version(case, path, volume, based_on[path], tuple(own.change for own in volume.fixes))
 
-    def keep_hand_edit(self, id: str, path: str, before: VolumeData, after: VolumeData, based_on: int) -> bool:
+    def keep_hand_edit(self, id: str, path: str, before: VolumeData | None, after: VolumeData, based_on: int) -> bool:
         """Whether there was anything to save."""
         if change := hand_edit(path, before, after, is_label=path in self._sources[id].facts.label_paths):
             with self._changing():
@@ -208,14 +235,14 @@ class OpenReview:
     ) -> None:
         source = case.source
         if not (correction := case.correction_of(path)):
-            case.entry.corrections.append(correction := Correction(path, source.content(path), source.drawn_on))
-        if based_on == SOURCE:
-            correction.source, correction.scan = source.content(path), source.drawn_on
+            case.entry.corrections.append(correction := Correction(path, source.content(path)))
         file = self.folder.add_volume(source.id, path, volume, is_label=path in source.facts.label_paths)
-        earlier = correction.versions[based_on - 1].changes if 0 < based_on <= len(correction.versions) else ()
+        base = correction.versions[based_on - 1] if 0 < based_on <= len(correction.versions) else None
+        changes, made_on = (base.changes + changes, base.made_on) if base else (changes, source.state_of(path))
         correction.versions.append(
-            Version(file, signed_now(), earlier + changes, volume.from_slicer, bool(volume.segments))
+            Version(file, signed_now(), changes, made_on, volume.from_slicer, bool(volume.segments))
         )
+        correction.source = made_on[0]
         if correction.current != based_on:
             correction.rival = correction.current
         correction.current = len(correction.versions)
@@ -228,14 +255,31 @@ class OpenReview:
                     correction.current = number
 
     def settle(self, id: str, *, keep: bool) -> None:
-        """`keep` the case's corrections that are in conflict, or take the other version of each."""
+        """`keep` the case's corrections that are in conflict, or take the other version of each.
+
+        Without a conflict, that is the source's.
+        """
         with self._changing():
             case = self._case(id)
             files = {own.file for own in case.conflicts}
             for real, own in case.corrections:
-                if (real and case.source.paths[real]) in files:
+                if (real and case.source.paths[real]) in files or not files:
                     if keep and real is None and own.current:
                         raise DatasetDoctorError(f"{id}: first put back the label that was corrected, under any name.")
                     own.current, own.rival = own.current if keep else own.rival or SOURCE, None
-                    if real:
-                        own.source, own.scan = case.source.content(real), case.source.drawn_on
+                    if real and own.current and own.versions[own.current - 1].made_on != case.source.state_of(real):
+                        self._rebase(case.source, real, own)
+
+    def _rebase(self, source: SourceCase, real: str, correction: Correction) -> None:
+        """The same voxels as a new version, whose changes are told against the source as it is now."""
+        assert self._files
+        path, version = source.paths[real], correction.versions[correction.current - 1]
+        changes, made_on = version.changes, source.state_of(real)
+        if made_on[0] != version.made_on[0]:
+            kept = Overlay(None, {path: CorrectedFile(self.folder.path, version, correction.current)})
+            before, after = (as_edited_from(own, source.facts, path) for own in (self._files, kept))
+            if after:
+                change = hand_edit(real, before, after, is_label=path in source.facts.label_paths)
+                changes = (change,) if change else ()
+        correction.versions.append(structs.replace(version, saved=signed_now(), changes=changes, made_on=made_on))
+        correction.source, correction.current = made_on[0], len(correction.versions)

@@ -22,6 +22,7 @@ class Version(FrozenRecord, frozen=True):
     file: _OwnFile
     saved: Note
     changes: tuple[Change, ...]  # all since the source
+    made_on: tuple[str, str]  # the content of that source, and of its scan
     from_slicer: bool = True  # false for a plain label map, whose unnamed values are its classes
     declared: bool = True  # false if its segments were only made up for Slicer
 
@@ -30,8 +31,7 @@ class Correction(Record):
     """The versions of one file. None is ever deleted."""
 
     path: str
-    source: str  # the content that was corrected
-    scan: str  # and that of its scan
+    source: str  # the content that was last corrected, by which the file is known under another name
     versions: list[Version] = field(default_factory=list)
     current: int = SOURCE  # counted from 1
     rival: int | None = None  # the version that someone else saved while the current one was being made
@@ -64,6 +64,7 @@ class Review(Record):
     version: int = REVIEW_VERSION
     dataset: str = ""  # its folder, seen from the review's
     samples: dict[str, str] = field(default_factory=dict)  # of a few of its files, to know it after a move
+    moved: bool = False  # here, from a folder that could not be written and has an older state
     settings: dict[str, Any] = field(default_factory=dict)
     classes: ClassTable | None = None
     accepted: dict[str, Acceptance] = field(default_factory=dict)  # by the finding's id
