@@ -1,6 +1,7 @@
 """Helpers for tests that run a trainer. torch is imported only in child processes."""
 
 import json
+import socket
 import subprocess
 import sys
 import time
@@ -52,6 +53,13 @@ def trainers_under(process=None):
         with suppress(psutil.Error):
             found += [child] * ("datasetdoctor_child" in " ".join(child.cmdline()))
     return found
+
+
+def unused_port():
+    """Tests that run side by side would all find the usual one free."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
 
 
 def is_gone(process):

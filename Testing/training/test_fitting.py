@@ -1,5 +1,8 @@
 """The settings and lists that MONAI Label is given."""
 
+import shutil
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -8,7 +11,7 @@ from slicer_dataset_doctor import DatasetDoctorError, check, train_check
 from slicer_dataset_doctor.formats.reading import Folder
 from slicer_dataset_doctor.model.options import Model
 from slicer_dataset_doctor.training.fitting import Fit, fit, trained_cases
-from slicer_dataset_doctor.training.monai_label.app_folder import published_weights, write_app
+from slicer_dataset_doctor.training.monai_label.app_folder import AppFolder, AppSettings
 from slicer_dataset_doctor.training.monai_label.split import Lists, split_cases
 from slicer_dataset_doctor.training.trial.planning import handoff_pipeline
 
@@ -37,30 +40,51 @@ def test_the_ct_window_covers_lung_and_a_small_bone(src):
 def test_an_empty_label_never_validates(src):
     save(pairs(src, 4) / "labels/case_0.nii.gz", organs() * 0)
     datalist = save_json(src / "list.json", {"training": entries(4, folds=[0, 0, 1, 1])})
-    lists = split_cases(trained_cases(check(datalist)._diagnosis))
+    diagnosis = check(datalist)._diagnosis
+    lists = split_cases(trained_cases(diagnosis), diagnosis.facts.dataset)
     assert [case.id for case in lists.validation] == ["case_1"]
     assert [case.id for case in lists.train] == ["case_0", "case_2", "case_3"]
 
 
-def test_weights_for_other_labels_are_set_aside(out):
-    def write(labels):
-        write_app(out, Model.SEGMENTATION, labels, Fit((32, 32, 32), (1, 1, 1), None), Lists((), ()), Folder(out))
+def test_test_cases_and_validated_patients_never_train_even_once_labelled(src):
+    pairs(src, 6)
+    unlabelled = [{"image": entry["image"]} for entry in entries(6)[4:]]
+    listed = {"training": entries(3, folds=[0, 1, 1]) + unlabelled, "test": entries(6)[3:4]}
+    diagnosis = check(save_json(src / "list.json", listed))._diagnosis
+    patients = ["validated", "b", "c", "tested", "validated", "f"]
+    cases = sorted(diagnosis.facts.cases, key=lambda case: case.id)
+    cases = [replace(case, entry=replace(case.entry, group=own)) for case, own in zip(cases, patients)]
+    dataset = replace(diagnosis.facts.dataset, cases=tuple(case.entry for case in cases))
+    assert {case.id for case in split_cases(cases[:3], dataset).held_out} == {"case_3", "case_4"}
 
-    write({"liver": 1})
-    weights = published_weights(out, Model.SEGMENTATION)
-    weights.parent.mkdir()
-    weights.write_bytes(b"liver")
-    write({"liver": 1})
-    assert weights.exists()
-    write({"spleen": 1})
-    assert not weights.exists()
-    assert [path.read_bytes() for path in out.glob("model-until-*/*.pt")] == [b"liver"]
+
+@pytest.mark.parametrize("model", list(Model))
+def test_kept_settings_give_way_only_to_the_users_own(src, model):
+    kept = Fit((64, 64, 64), (3, 3, 3) if model is Model.SEGMENTATION else None, None)
+    assert fit(check(pairs(src), modality="ct")._diagnosis, Folder(src), model, kept) == kept
+    assert fit(check(src, window="0,9")._diagnosis, Folder(src), model, kept) == replace(kept, window=(0, 9))
+
+
+def test_the_first_releases_app_keeps_its_settings_and_its_weights(out):
+    stored = {"version": 1, "model": "segmentation", "labels": {"liver": 1}, "patch": [32, 32, 16]}
+    save_json(out / "settings.json", {**stored, "spacing": [1.0, 1.0, 2.5], "window": None})
+    (out / "model").mkdir()
+    (out / "model/segmentation.pt").write_bytes(b"liver")
+    app = AppFolder(out)
+    assert app.kept_fit(Model.SEGMENTATION, {"liver": 1}) == Fit((32, 32, 16), (1, 1, 2.5), None)
+    assert app.kept_fit(Model.SEGMENTATION, {"spleen": 1}) is app.kept_fit(Model.DEEPEDIT, {"liver": 1}) is None
+    aside = app.set_weights_aside()
+    app.write(AppSettings(Model.SEGMENTATION, {"spleen": 1}, (16, 16, 16), (1, 1, 1), None), Lists((), (), ()), None)
+    assert app.trained_with() is None
+    shutil.rmtree(out / "model")
+    aside.rename(out / "model")  # as the manual says, to go back
+    assert (app.trained_with().labels, app.weights(Model.SEGMENTATION).read_bytes()) == ({"liver": 1}, b"liver")
 
 
 @pytest.mark.parametrize("model", list(Model))
 def test_the_check_of_a_model_has_the_settings_of_its_hand_off(src, model):
     diagnosis = check(pairs(src), modality="ct")._diagnosis
-    pipeline = handoff_pipeline(diagnosis, Folder(src), 0, model)
+    pipeline = handoff_pipeline(diagnosis, Folder(src), 0, model, None)
     tried = (own and tuple(own) for own in (pipeline.patch, pipeline.spacing, pipeline.window))
     assert Fit(*tried) == fitted(src, model, modality="ct")
     assert pipeline.batch_size == 1

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import slicer_dataset_doctor as doctor
+from slicer_dataset_doctor.api.handing_off import NothingToResumeError
 from slicer_dataset_doctor.model.finding import Finding, Severity
 from slicer_dataset_doctor.model.progress import Progress
 from slicer_dataset_doctor.model.wording import counted, listed, sized
@@ -36,24 +38,41 @@ def check_training(path: Path, options: dict[str, Any], progress: Progress) -> A
 def hand_off(path: Path, options: dict[str, Any], on_serving: Callable[[Answer], None], progress: Progress) -> Answer:
     """While its server runs it cannot return, so it gives its answers to `on_serving`."""
 
+    notices: list[str] = []
+
     def ready(url: str) -> None:
         if options["train"]:
-            on_serving(Answer(f"MONAI Label is training, at {url}.", ("This can take hours. Keep Slicer open.",)))
+            on_serving(Answer(f"MONAI Label is training, at {url}.", (*notices, "Keep Slicer open.")))
 
-    with doctor.handoff(path, progress=progress, on_ready=ready, **options) as report:
+    start = partial(doctor.handoff, path, progress=progress, on_ready=ready, on_notice=notices.append)
+    try:
+        report = start(**options)
+    except NothingToResumeError:
+        report = start(**{**options, "resume": False})
+    with report:
         details, findings = report.to_text(), _telling(report.findings)
         if not report.ok:
             report.stop()
             headline = "MONAI Label met errors." if report.url else "Nothing was started: the dataset has errors."
             return Answer(headline, (), details, findings)
         headline = "Training has finished, and the model is ready." if options["train"] else "MONAI Label is ready."
-        advice = (f"To use it, open the MONAI Label module and enter {report.url} as the server.",)
+        advice = (
+            f"To use it, open the MONAI Label module and enter {report.url} as the server.",
+            *_about_weights(report.delivery),
+        )
         if not report.serving:
             return Answer(headline, advice, details, findings)
         on_serving(Answer(headline, advice, details, findings))
         progress(f"Serving at {report.url}", 1, 1)
         report.wait()
     return Answer("MONAI Label has stopped by itself.", ('"Details" names the folder that has its log.',), details)
+
+
+def _about_weights(delivery: Any) -> Iterator[str]:
+    if delivery.app and not delivery.weights:
+        yield "The model is not trained yet, so its answers are random."
+    if delivery.kept_weights:
+        yield f"The earlier weights are kept in {delivery.kept_weights}."
 
 
 def explain(log: str, path: Path | None, options: dict[str, Any], progress: Progress) -> Answer:

@@ -112,7 +112,7 @@ class TrainingSection:
     def _start_check(self, path: Path) -> None:
         options, layout = self._options(path) | self._settings.for_check(), layout_of_copy(path)
         if layout is OutputLayout.MONAI_LABEL and not self._settings.server:
-            options["model"] = self._settings.model
+            options |= {"model": self._settings.model, "refit": self._settings.afresh}
         elif layout:
             options["trainer"] = next(trainer for trainer in Trainer if trainer.layout is layout)
         self._checker.start(_("Starting"), self._checking(path, options), partial(self._show, self._checked))

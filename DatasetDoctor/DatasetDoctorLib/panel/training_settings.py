@@ -25,6 +25,8 @@ class TrainingSettings:
         self._epochs = _spin_box("handoffEpochs", _("Passes over all cases."), 1, 100_000, 50)
         tooltip = _("For labelling, or for a model that was trained before.")
         self._only_serve = _check_box("handoffOnlyServe", _("Serve without training"), tooltip)
+        tooltip = _("Fit the settings again, and do not go on from the earlier weights. They are kept.")
+        self._afresh = _check_box("handoffAfresh", _("Start afresh"), tooltip)
         devices = [(_("GPU if there is one"), "auto"), (_("CPU"), "cpu"), ("CUDA", "cuda"), (_("Apple GPU"), "mps")]
         self._device = widgets.combo_box("trainingDevice", _("Where the check's training steps run."), devices)
         self._search = _check_box("findBatchSize", _("Find the largest batch"), _("That fits the GPU's memory."))
@@ -37,7 +39,7 @@ class TrainingSettings:
             form(
                 (_("Dataset"), self.dataset.widget),
                 (_("Python"), self.python.widget),
-                (_("Model"), self._model),
+                (_("Model"), widgets.row(self._model, self._afresh)),
                 (_("Epochs"), widgets.row(self._epochs, self._only_serve)),
                 (_("Server"), widgets.row(self._server, self._overwrite)),
             ),
@@ -65,6 +67,10 @@ class TrainingSettings:
     def model(self) -> str:
         return str(self._model.itemData(self._model.currentIndex))
 
+    @property
+    def afresh(self) -> bool:
+        return bool(self._afresh.checked)
+
     def for_check(self) -> dict[str, Any]:
         return {
             **self.python.options(),
@@ -75,12 +81,14 @@ class TrainingSettings:
         }
 
     def for_handoff(self) -> dict[str, Any]:
-        where = {"server": self.server, "overwrite": self._overwrite.checked} if self.server else self.python.options()
+        here = {**self.python.options(), "refit": self.afresh, "resume": self.trains and not self.afresh}
+        where = {"server": self.server, "overwrite": self._overwrite.checked} if self.server else here
         epochs = self._epochs.value if self.trains else None
         return {**where, "model": self.model, "train": self.trains, "epochs": epochs}
 
     def _update(self) -> None:
         self._overwrite.enabled = bool(self.server)
+        self._afresh.enabled = not self.server
         self._epochs.enabled = self.trains
 
 

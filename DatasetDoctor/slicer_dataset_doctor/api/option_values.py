@@ -137,6 +137,19 @@ def server_url(value: Any) -> str:
     return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/')}"
 
 
+def origins(value: Any) -> tuple[str, ...]:
+    """As a browser sends them."""
+    found = []
+    for address in names(value):
+        parts = urlsplit(address.lower())
+        if parts.scheme not in ("http", "https") or not re.fullmatch(r"[a-z0-9.:_-]+", parts.hostname or ""):
+            raise ValueError("should look like https://viewer.example.org")
+        usual = 80 if parts.scheme == "http" else 443
+        host = parts.netloc.rpartition("@")[2]
+        found.append(f"{parts.scheme}://{host.rpartition(':')[0] if parts.port == usual else host}")
+    return tuple(found)
+
+
 def names(value: Any) -> tuple[str, ...]:
     items = [value] if isinstance(value, str) or not isinstance(value, Iterable) else value
     return tuple(name.strip() for item in items for name in str(item).split(",") if name.strip())

@@ -144,7 +144,9 @@ class ReviewOptions(ReadingOptions):
         values.patterns, "CASE|FINDING_ID", "Take back a case's status, or an acceptance."
     )
     keep_edit: Option[Names, tuple[str, ...]] = Option(values.patterns, "CASE", "In a conflict, use the correction.")
-    drop_edit: Option[Names, tuple[str, ...]] = Option(values.patterns, "CASE", "In a conflict, use the other version.")
+    drop_edit: Option[Names, tuple[str, ...]] = Option(
+        values.patterns, "CASE", "Use the source, or in a conflict the other version."
+    )
     note: Option[str, str] = Option(values.text, "TEXT", "Kept with each case and finding that is named.")
 
 
@@ -153,6 +155,7 @@ class TrainingOptions(ReadingOptions):
     """None of these and the following can stand in a dataset's settings file."""
 
     python: Option[PathLike[str], str] = Option(values.text, "EXE", "The Python that has torch and MONAI.")
+    refit: Option[bool, bool] = Option(values.switch, None, "Fit the model's settings afresh, even if it is trained.")
 
 
 @dataclass(kw_only=True)
@@ -175,5 +178,9 @@ class HandoffOptions(TrainingOptions):
     )
     server: Option[str, str] = Option(values.server_url, "URL", "Upload to this server, and start none.")
     overwrite: Option[bool, bool] = Option(values.switch, None, "Replace labels that differ on that server.")
-    train: Option[bool, bool] = Option(values.switch, None, "Start training, and follow it.")
+    train: Option[bool, bool] = Option(values.switch, None, "Train from nothing, and follow it.")
+    resume: Option[bool, bool] = Option(values.switch, None, "Train on from the model's weights, and follow it.")
     epochs: Option[int, int] = Option(values.integer(1, 100_000), "N", "Default: 50.")
+    allow_origin: Option[Names, tuple[str, ...]] = Option(
+        values.origins, "URL", "Let this web page use the server. May repeat."
+    )

@@ -11,8 +11,9 @@ from ..model.progress import silent
 from ..reports.train_report import TrainReport, Trial
 from ..training.causes import with_observations
 from ..training.child.job import Job
-from ..training.fitting import refuse_unfit_for_monai_label, trained_cases
+from ..training.fitting import labels_of, refuse_unfit_for_monai_label, trained_cases
 from ..training.interpreter import choose_interpreter
+from ..training.monai_label.app_folder import AppFolder
 from ..training.trial import planning
 from ..training.trial.outcome import Outcome
 from ..training.trial.supervising import run_trial
@@ -39,6 +40,8 @@ def train_check(given: TrainCheckArguments) -> TrainReport:
     torch is imported only by a child process. An exception from `progress` cancels the job and ends that child.
     Raises DatasetDoctorError if it cannot run.
     """
+    if given.refit and not given.model:
+        raise DatasetDoctorError(setting("refit") + " needs " + setting("model") + ".")
     if given.model:
         if given.trainer not in (None, Trainer.MONAI_LABEL):
             raise DatasetDoctorError(
@@ -57,7 +60,9 @@ def train_check(given: TrainCheckArguments) -> TrainReport:
     if given.model:
         if session.report.ok:  # as in the hand-off, errors come first
             refuse_unfit_for_monai_label(diagnosis)
-        pipeline = planning.handoff_pipeline(diagnosis, source, given.workers or 0, given.model)
+        app = AppFolder.beside(session.dataset.root, given.model)
+        kept = None if given.refit else app.kept_fit(given.model, None if session.key else labels_of(diagnosis))
+        pipeline = planning.handoff_pipeline(diagnosis, source, given.workers or 0, given.model, kept)
     else:
         pipeline = planning.pipeline_for(diagnosis, source, given.workers or 0)
     candidates, search = list(planning.candidates(cases, diagnosis.facts.dataset, source)), bool(given.find_batch_size)

@@ -1,6 +1,7 @@
 """--hide-names for the jobs that run a trainer."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from ..privacy.stand_ins import NameKey
 from ..reports.handoff_report import Delivery
@@ -24,7 +25,8 @@ def with_stand_ins(delivery: Delivery, seen: list[Observation], key: NameKey) ->
         train_cases=hidden(delivery.train_cases),
         validation_cases=hidden(delivery.validation_cases),
         app=delivery.app and "(hidden)",
-        weights=None,
+        weights=delivery.weights and Path(delivery.weights).name,
+        kept_weights=delivery.kept_weights and Path(delivery.kept_weights).name,
     )
     seen = [replace(discreet(own, key), cases=hidden(own.cases), file=key.files.get(own.file or "")) for own in seen]
     return delivery, seen

@@ -6,6 +6,7 @@ import click
 
 from ..api.options import HandoffOptions
 from ..model.errors import DatasetDoctorError
+from ..model.wording import printable
 from .interruption import ending_as_interrupt
 from .shared import finish, progress_bar, with_options
 
@@ -16,15 +17,17 @@ from .shared import finish, progress_bar, with_options
 def handoff(path: str, everything: bool, **options: Any) -> None:
     """Give a cleaned folder to MONAI Label, and train on request.
 
-    The server runs until Ctrl+C. After --train it stays only if this is a terminal and training succeeded.
+    The server runs until Ctrl+C. After training it stays only if this is a terminal and training succeeded.
     """
     from ..api import handing_off
 
     with ending_as_interrupt():
         with progress_bar() as progress:
-            report = handing_off.handoff(path, progress=progress, **options)
+            report = handing_off.handoff(path, progress=progress, on_notice=_notice, **options)
         with report:
-            if options["train"] and not (report.ok and sys.stdin.isatty() and sys.stdout.isatty()):
+            if (options["train"] or options["resume"]) and not (
+                report.ok and sys.stdin.isatty() and sys.stdout.isatty()
+            ):
                 report.stop()
             try:
                 finish(report, everything=everything)
@@ -32,6 +35,10 @@ def handoff(path: str, everything: bool, **options: Any) -> None:
                 if report.serving:
                     _serve_until_interrupted(report.wait)
                 raise
+
+
+def _notice(text: str) -> None:
+    click.echo(printable(text), err=True)
 
 
 def _serve_until_interrupted(wait: Callable[[], None]) -> None:

@@ -32,7 +32,7 @@ def with_options(kind: type) -> Callable[[_Command], _Command]:
             settings: dict[str, Any] = {"metavar": option.placeholder, "help": option.help}
             if option.placeholder is None:
                 settings.update(is_flag=True, default=None)
-            elif option.read in (option_values.rules, option_values.names):
+            elif option.read in (option_values.rules, option_values.names, option_values.origins):
                 settings.update(multiple=True, callback=joined)
             elif option.read in (option_values.same, option_values.patterns, option_values.named_patterns):
                 settings.update(multiple=True, callback=lambda context, parameter, value: list(value) or None)
@@ -61,7 +61,7 @@ def progress_bar() -> Iterator[Progress]:
                 tqdm(
                     desc=stage,
                     total=total,
-                    bar_format="{desc} {bar} {n_fmt}/{total_fmt} [{remaining}]",
+                    bar_format="{desc} {bar} {n_fmt}/{total_fmt}" + " [{remaining}]" * (not stage.endswith(" left")),
                     leave=False,
                     initial=done,
                     mininterval=0.1 if live else 5,

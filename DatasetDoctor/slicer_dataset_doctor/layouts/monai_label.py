@@ -3,12 +3,13 @@
 import posixpath
 from dataclasses import replace
 
-from ..formats.reading import Folder, ending_of
+from ..formats.reading import Folder, ending_of, stem_of
 from ..model.dataset import Case, Dataset, Listing, Split
 from ..model.options import Trainer
 from ..tables.text import lookup, read_json
 from .folders import cases_of
 from .inventory.tree import Tree
+from .inventory.unlisted import REPLACED_LABELS
 from .pairing.matching import pair
 from .pairing.roles import Candidate, with_roles
 
@@ -28,7 +29,8 @@ def recognise(tree: Tree) -> Dataset | None:
         for path in tree.volumes
         if not path.startswith(f"{labels}/") or posixpath.dirname(path) in (labels, f"{labels}/final")
     ]
-    files = [_in_datastore(file, images, labels) for file in with_roles(paths)]
+    replaced = _replaced(paths, f"{labels}/final", lookup(index, "objects"))
+    files = [_in_datastore(file, images, labels) for file in with_roles([own for own in paths if own not in replaced])]
     cases = cases_of(pair(files, Folder(tree.root)))
     return Dataset(
         tree.root,
@@ -37,7 +39,22 @@ def recognise(tree: Tree) -> Dataset | None:
         side_files=(index_path.name,) if index_path else (),
         overlooked=tuple(case.id for case in cases if _overlooked(case, labels, lookup(index, "objects"))),
         trainer=Trainer.MONAI_LABEL,
-    )
+    ).setting_aside(REPLACED_LABELS, sorted(replaced))
+
+
+def _replaced(paths: list[str], folder: str, objects: object) -> set[str]:
+    """Slicer submits .nii.gz. A label with another ending stays beside it, and the index names the current one."""
+    there, replaced = set(paths), set()
+    for path in (path for path in paths if posixpath.dirname(path) == folder):
+        id = stem_of(path)
+        current = f"{folder}/{id}{_stated_ending(objects, id)}"
+        if current != path and current in there:
+            replaced.add(path)
+    return replaced
+
+
+def _stated_ending(objects: object, id: str) -> object:
+    return lookup(lookup(lookup(lookup(objects, id), "labels"), "final"), "ext")
 
 
 def _in_datastore(file: Candidate, images: str, labels: str) -> Candidate:
@@ -62,5 +79,5 @@ def _overlooked(case: Case, labels: str, objects: object) -> bool:
         return False
     name = posixpath.basename(case.images[0])
     id = name.removesuffix(ending_of(name) or "")
-    stated = lookup(lookup(lookup(lookup(objects, id), "labels"), "final"), "ext")
+    stated = _stated_ending(objects, id)
     return case.labels[0] not in (f"{labels}/final/{id}{ending}" for ending in (".nii.gz", ".nii", ".nrrd", stated))

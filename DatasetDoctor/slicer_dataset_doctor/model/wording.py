@@ -37,6 +37,14 @@ def commas(numbers: Iterable[float]) -> str:
     return ",".join(str(n) if isinstance(n, int) else f"{n:.6g}" for n in numbers)
 
 
+def duration(seconds: float) -> str:
+    """As rough as an estimate is."""
+    if seconds < 60:
+        return "under a minute"
+    unit, length = ("minute", 60) if seconds < 7200 else ("hour", 3600) if seconds < 172_800 else ("day", 86_400)
+    return f"about {counted(round(seconds / length), unit)}"
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence to append to a message, or nothing."""
     by_folded = {option.casefold(): option for option in known}

@@ -44,6 +44,13 @@ def interpreter() -> str | None:
     return sys.executable if Path(sys.executable).name.lower().startswith("python") else shutil.which("PythonSlicer")
 
 
+def command_to_call(python: str, function: Callable[..., object], *literals: object) -> list[str]:
+    """The child finds the packages that this process finds."""
+    name = function.__name__
+    start = f"import sys; sys.path[:] = sys.argv[1:]; from {function.__module__} import {name}; {name}(*{literals!a})"
+    return [python, "-c", start, str(Path(__file__).parents[2]), *map(os.path.abspath, sys.path)]
+
+
 def timer(seconds: float, then: Callable[[], None]) -> threading.Timer:
     """One that has started, and does not keep the process alive."""
     thread = threading.Timer(seconds, then)
@@ -64,9 +71,7 @@ class Worker(Child):
         answers: Path | None = None,
         preload: tuple[str, ...] = (),
     ) -> None:
-        start = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; "
-        start += f"serve({answers and str(answers)!a}, {preload!a})"
-        command = [python, "-c", start, str(Path(__file__).parents[2]), *map(os.path.abspath, sys.path)]
+        command = command_to_call(python, serve, answers and str(answers), preload)
         super().__init__(command, environment, log, stdin=subprocess.PIPE, stdout=None if answers else subprocess.PIPE)
 
     def send(self, call: Callable[..., Any], callbacks: Sequence[str] = ()) -> None:

@@ -19,6 +19,8 @@ class Training:
     finished: bool = False
     loss: float | None = None  # of the last step
     validation_dice: float | None = None  # of the best epoch, as MONAI Label measures it
+    device: str | None = None
+    resumed: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,9 @@ class Delivery:
     uploaded: int | None = None
     unchanged: int | None = None
     training: Training | None = None
-    weights: str | None = None
+    weights: str | None = None  # those that are served
+    kept_weights: str | None = None  # the folder with those that this hand-off replaced
+    settings_kept: bool = False  # they are those of earlier weights, and were not fitted afresh
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -95,13 +99,19 @@ def _delivered(delivery: Delivery) -> Iterator[str]:
     if delivery.patch:
         size = f"patch {sized(delivery.patch)} at {sized(delivery.spacing)} mm" if delivery.spacing else None
         scaling = "window {:g}..{:g}".format(*delivery.window) if delivery.window else "each scan by its own values"
-        yield f"Settings: {size or f'resized to {sized(delivery.patch)}'}; intensities: {scaling}"
+        heading = "Settings, as trained before" if delivery.settings_kept else "Settings"
+        yield f"{heading}: {size or f'resized to {sized(delivery.patch)}'}; intensities: {scaling}"
     if delivery.app:
         yield printable(f"App and logs: {delivery.app}")
     if (training := delivery.training) and training.finished:
         dice = "" if training.validation_dice is None else f", validation Dice {training.validation_dice:.3f}"
-        yield f"Trained: {counted(training.epochs, 'epoch')}, last loss {training.loss:.3f}{dice}"
+        epochs = counted(training.epochs, "more epoch" if training.resumed else "epoch")
+        yield printable(f"Trained: {epochs} on the {training.device}, last loss {training.loss:.3f}{dice}")
     elif training:
         yield "Training failed."
     if delivery.weights:
         yield printable(f"Weights: {delivery.weights}")
+    elif delivery.app:
+        yield "Weights: none yet. The model's answers are random until it is trained."
+    if delivery.kept_weights:
+        yield printable(f"Earlier weights: kept in {delivery.kept_weights}")

@@ -1,15 +1,15 @@
 """A patch, a spacing and an intensity window that suit the data, where the user has given none."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..model.dataset import Split
 from ..model.diagnosis import Diagnosis
-from ..model.errors import DatasetDoctorError
+from ..model.errors import DatasetDoctorError, UnreadableError
 from ..model.facts import CaseFacts
 from ..model.finding import Severity
-from ..model.grid import Grid, Index, Point, as_index, as_point
+from ..model.grid import Array, Grid, Index, Point, as_index, as_point
 from ..model.message import setting
 from ..model.options import Modality, Model
 from ..model.volume import Source
@@ -33,8 +33,11 @@ def trained_cases(diagnosis: Diagnosis) -> list[CaseFacts]:
     ]
 
 
-def fit(diagnosis: Diagnosis, source: Source, model: Model = Model.SEGMENTATION) -> Fit:
+def fit(diagnosis: Diagnosis, source: Source, model: Model = Model.SEGMENTATION, kept: Fit | None = None) -> Fit:
     expected = diagnosis.expected
+    if kept:
+        given = {name: getattr(expected, name) or value for name, value in vars(kept).items()}
+        expected = replace(expected, **given, modality=None)  # without a modality, no window is fitted
     grids = [case.grid for case in trained_cases(diagnosis) if case.grid and case.grid.usable]
     window = expected.window or (_ct_window(diagnosis, source) if expected.modality is Modality.CT else None)
     if model is Model.DEEPEDIT:
@@ -45,12 +48,17 @@ def fit(diagnosis: Diagnosis, source: Source, model: Model = Model.SEGMENTATION)
     return Fit(patch, spacing, window)
 
 
-def fit_for_handoff(diagnosis: Diagnosis, source: Source, model: Model) -> Fit:
-    """The hand-off and its training check both get their settings here."""
-    fitted = fit(diagnosis, source, model)
+def fit_for_handoff(diagnosis: Diagnosis, source: Source, model: Model, kept: Fit | None) -> Fit:
+    """The hand-off and its training check both get their settings here. Only the user's own win over those `kept`."""
+    fitted = fit(diagnosis, source, model, kept)
     if model is Model.SEGMENTATION:
         _divisible(fitted.patch, (8, 8, 8), 16, model)
     return fitted
+
+
+def labels_of(diagnosis: Diagnosis) -> dict[str, int]:
+    """In the order of their values, which Slicer's plug-in takes for granted."""
+    return {own.name: own.stored for own in sorted(diagnosis.expected.classes.classes, key=lambda own: own.stored)}
 
 
 def refuse_unfit_for_monai_label(diagnosis: Diagnosis) -> None:
@@ -100,18 +108,18 @@ def _ct_window(diagnosis: Diagnosis, source: Source) -> tuple[float, float] | No
 
 
 def _structure_ranges(case: CaseFacts, source: Source) -> list[tuple[float, float]]:
-    import SimpleITK as sitk
-
-    try:
-        image, label = (
-            sitk.GetArrayFromImage(sitk.ReadImage(str(source.file(path))))
-            for path in (case.image_paths[0], case.label_paths[0])
-        )
-    except RuntimeError:  # a header that ITK refuses; the other cases decide
-        return []
+    image, label = (_voxels(source, paths[0]) for paths in (case.image_paths, case.label_paths))
     if image.shape != label.shape:
         return []
     inside = label != 0
     values, classes = image[inside], label[inside]
     spans = (np.percentile(values[classes == value], (0.5, 99.5)) for value in np.unique(classes))
     return [(float(low), float(high)) for low, high in spans if np.isfinite(low + high)]
+
+
+def _voxels(source: Source, path: str) -> Array:
+    try:
+        with source.open(path) as volume:
+            return volume.load()[0]
+    except UnreadableError as error:  # it has changed since it was checked
+        raise DatasetDoctorError(f"{path}: {error}") from error

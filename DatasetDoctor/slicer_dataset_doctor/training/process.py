@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ..processes.child import Child
 
-CHILD_SOURCE = Path(__file__).with_name("child")
-_CHILD_PACKAGE = "datasetdoctor_child"
+_CHILD_SOURCE = Path(__file__).with_name("child")
+CHILD_PACKAGE = "datasetdoctor_child"
 
 
 def start_program(command: Sequence[str], log: Path, environment: Mapping[str, str]) -> Child:
@@ -18,14 +18,14 @@ def start_program(command: Sequence[str], log: Path, environment: Mapping[str, s
 
 def start_child(python: str, module: str, arguments: Sequence[str], log: Path, environment: Mapping[str, str]) -> Child:
     """Run a module of `child` from a copy beside the log."""
-    copy = log.parent / _CHILD_PACKAGE
+    copy = log.parent / CHILD_PACKAGE
     shutil.rmtree(copy, ignore_errors=True)
     copy.mkdir()
-    for source in CHILD_SOURCE.glob("*.py"):
+    for source in _CHILD_SOURCE.glob("*.py"):
         shutil.copyfile(source, copy / source.name)
     search = os.pathsep.join(filter(None, (str(log.parent), environment.get("PYTHONPATH"))))
     return start_program(
-        [python, "-m", f"{_CHILD_PACKAGE}.{module}", *arguments],
+        [python, "-m", f"{CHILD_PACKAGE}.{module}", *arguments],
         log,
         {**environment, "PYTHONPATH": search, "DATASETDOCTOR_PARENT": str(os.getpid())},
     )

@@ -11,6 +11,7 @@ from ..pairing.case_ids import with_unique_ids
 from ..pairing.split_names import split_named
 from .tree import Tree
 
+REPLACED_LABELS = "labels that a later submission replaced, as datastore_v2.json says"
 _NO_CASE = "part of no case in this layout"
 
 
@@ -19,6 +20,8 @@ def with_unlisted(listed_cases: Dataset, in_folder: Dataset) -> Dataset:
     assert listed_cases.datalist
     named = {path for case in listed_cases.cases for path in case.files}
     by_image = {case.images[0]: case for case in in_folder.cases if case.images}
+    replaced = [path for own in in_folder.passed_over if own.kind == REPLACED_LABELS for path in own.paths]
+    outdated = set(replaced)
     cases: list[Case] = []
     unlisted = []
     for case in listed_cases.cases:
@@ -26,6 +29,10 @@ def with_unlisted(listed_cases: Dataset, in_folder: Dataset) -> Dataset:
         if found and case.split is Split.UNLABELLED and found.labels and not named.intersection(found.labels):
             unlisted.append(len(cases))
             case = replace(found, id=case.id, group=case.group, listings=(Listing(Split.TRAINING, "the folder"),))
+        elif found and outdated.intersection(case.labels):
+            current = dict(zip(case.labels, found.labels))
+            columns = tuple((current.get(path, path), column) for path, column in case.columns)
+            case = replace(case, labels=found.labels, columns=columns)
         elif found and found.ambiguous and set(case.files) < set(found.files) and _same_names(found):
             case = replace(found, id=case.id, listings=case.listings)
         cases.append(case)
@@ -42,7 +49,8 @@ def with_unlisted(listed_cases: Dataset, in_folder: Dataset) -> Dataset:
     read = {listing.where for case in cases for listing in case.listings}
     unique = with_unique_ids(cases)
     return replace(
-        listed_cases.using(path for case in cases for path in case.files),
+        listed_cases.setting_aside(REPLACED_LABELS, replaced).using(path for case in cases for path in case.files),
+        side_files=tuple(dict.fromkeys((*listed_cases.side_files, *in_folder.side_files))),
         layout=f"{in_folder.layout} with datalist" if listed_cases.layout == "datalist" else listed_cases.layout,
         cases=unique,
         assumptions=without_unused(listed_cases.assumptions, read),

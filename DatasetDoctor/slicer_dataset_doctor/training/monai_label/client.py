@@ -27,13 +27,13 @@ class Client:
     def post(self, route: str, document: dict[str, Any]) -> Any:
         return self._parsed(route, self.send("POST", route, {}, json=document), dict)
 
-    def put_file(self, route: str, field: str, file: Path, **query: Any) -> None:
+    def put_file(self, route: str, field: str, file: Path, notes: dict[str, Any] | None = None, **query: Any) -> None:
         # The server takes every suffix of this name for the file's ending, so the id travels apart.
         files = {field: (f"volume{ending_of(file.name)}", file.read_bytes())}
-        self._parsed(route, self.send("PUT", route, query, files=files), dict)
+        self._parsed(route, self.send("PUT", route, query, files=files, data={"params": json.dumps(notes or {})}), dict)
 
     def send(self, method: str, route: str, query: dict[str, Any], **body: Any) -> bytes | None:
-        """The answer, or None for "not found". `body` is requests' `json` or `files`."""
+        """The answer, or None for "not found". `body` is requests' `json`, `data` or `files`."""
         import ssl
 
         import requests

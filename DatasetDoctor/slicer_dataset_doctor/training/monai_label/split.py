@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ...model.dataset import Case, Dataset, Split
 from ...model.facts import CaseFacts
 
 
@@ -9,13 +10,14 @@ from ...model.facts import CaseFacts
 class Lists:
     train: tuple[CaseFacts, ...]
     validation: tuple[CaseFacts, ...]
+    held_out: tuple[Case, ...]  # they must not train, even if a label is submitted for them
 
     @property
     def all(self) -> tuple[CaseFacts, ...]:
         return self.train + self.validation
 
 
-def split_cases(cases: list[CaseFacts]) -> Lists:
+def split_cases(cases: list[CaseFacts], dataset: Dataset) -> Lists:
     """The first fold that has a structure in it validates, if another is left to train on.
 
     An empty label crashes MONAI Label's validation. It trains instead, unless its patient is being validated.
@@ -23,7 +25,11 @@ def split_cases(cases: list[CaseFacts]) -> Lists:
     filled = [case for case in cases if any(label.foreground for label in case.labels)]
     folds = sorted({case.entry.fold for case in filled if case.entry.fold is not None})
     validation = [case for case in filled if len(folds) > 1 and case.entry.fold == folds[0]]
-    held_out = {case.id for case in validation}
+    validated = {case.id for case in validation}
     patients = {case.entry.group for case in validation} - {None}
-    train = (case for case in cases if case.id not in held_out and case.entry.group not in patients)
-    return Lists(tuple(train), tuple(validation))
+    train = tuple(case for case in cases if case.id not in validated and case.entry.group not in patients)
+    patients |= {case.group for case in dataset.cases if case.split is Split.TEST} - {None}
+    used = validated.union(case.id for case in train)
+    others = (case for case in dataset.cases if case.images and case.id not in used)
+    held_out = (case for case in others if case.split is Split.TEST or case.group in patients)
+    return Lists(train, tuple(validation), tuple(held_out))

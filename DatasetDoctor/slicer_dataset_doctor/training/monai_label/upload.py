@@ -1,6 +1,8 @@
 """Copies cases to a server that someone else may be using too."""
 
+import tempfile
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from ...formats.reading import stem_of
@@ -11,6 +13,8 @@ from ...model.progress import Progress
 from ...model.volume import Source
 from ...model.wording import listed
 from ...rules.train_check.observed import Observation
+from ..child.app_files import keep_weights
+from ..child.submission import CHECKED
 from .client import Client
 
 
@@ -62,7 +66,7 @@ def upload(client: Client, cases: list[Case], source: Source, progress: Progress
             result.sent += id not in there
             result.unchanged += id in there
         elif theirs is None or overwrite:
-            client.put_file("/datastore/label", "label", label, image=id, tag="final")
+            client.put_file("/datastore/label", "label", label, {CHECKED: True}, image=id, tag="final")
             result.sent += 1
         else:
             result.conflicts.append(Observation("upload-conflict", "", (case.id,), case.labels[0], "label"))
@@ -73,6 +77,16 @@ def labelled_on(client: Client) -> dict[str, dict[str, str]]:
     """By each labelled case's id, its entry with the server's own paths."""
     entries = client.get("/datastore/", list, output="train")
     return {stem_of(own["image"].replace("\\", "/")): {"image": own["image"], "label": own["label"]} for own in entries}
+
+
+def keep_weights_of(client: Client, model: str, folder: Path) -> Path | None:
+    """Training replaces the server's weights. Returns where in `folder` a copy is, if it has any."""
+    weights = client.send("GET", f"/model/{model}", {})
+    if weights is None:
+        return None
+    with tempfile.TemporaryDirectory() as fetched:
+        (file := Path(fetched, "model.pt")).write_bytes(weights)
+        return keep_weights(file, folder)
 
 
 def _labels(stated: Any) -> dict[str, int]:

@@ -12,7 +12,7 @@ from ...model.finding import Severity
 from ...model.options import Model
 from ...model.volume import Source
 from ..child.job import Item, Pipeline
-from ..fitting import fit, fit_for_handoff, trained_cases
+from ..fitting import Fit, fit, fit_for_handoff, trained_cases
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,8 @@ def pipeline_for(diagnosis: Diagnosis, source: Source, workers: int) -> Pipeline
     )
 
 
-def handoff_pipeline(diagnosis: Diagnosis, source: Source, workers: int, model: Model) -> Pipeline:
-    fitted = fit_for_handoff(diagnosis, source, model)
+def handoff_pipeline(diagnosis: Diagnosis, source: Source, workers: int, model: Model, kept: Fit | None) -> Pipeline:
+    fitted = fit_for_handoff(diagnosis, source, model, kept)
     kind = "deepedit" if model is Model.DEEPEDIT else "monailabel"
     return Pipeline(
         kind,

@@ -1,32 +1,42 @@
-"""A MONAI Label app: a stock radiology model, fitted to one dataset by the settings.json beside this file.
-
-DatasetDoctor copies this file into the app folder as main.py at every hand-off.
-"""
+"""A MONAI Label app: a stock radiology model, fitted to one dataset by the app folder's settings.json."""
 
 import json
+import shutil
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import monailabel
 import torch
+from ignite.engine import Events
 from monai import transforms as t
 from monailabel.interfaces.app import MONAILabelApp
 from monailabel.tasks.activelearning.first import First
 from monailabel.tasks.activelearning.random import Random
 
+from .app_files import HELD_OUT_LIST, MODEL, NO_VALIDATION_SPLIT, SETTINGS, VALIDATION_LIST, keep_weights
+from .submission import EMPTY, REMARKS
+from .submissions import CheckedDatastore
+
 
 class DatasetApp(MONAILabelApp):
     def __init__(self, app_dir: str, studies: str, conf: dict[str, str]) -> None:
-        self.settings = json.loads(Path(app_dir, "settings.json").read_text(encoding="utf-8"))
+        self.settings = json.loads(Path(app_dir, SETTINGS).read_bytes())
         self.model = self.settings["model"]
         self.task = _fitted_config(self.settings)()
-        self.task.init(self.model, str(Path(app_dir, "model")), {**conf, "use_pretrained_model": "false"}, None)
+        self.task.init(self.model, str(Path(app_dir, MODEL)), {**conf, "use_pretrained_model": "false"}, None)
+        self.published = Path(self.task.path[-1])
         name = f"MONAILabel - Radiology ({monailabel.__version__})"
         super().__init__(app_dir, studies, conf, name, "Prepared by DatasetDoctor", monailabel.__version__)
 
     def info(self) -> dict[str, Any]:
         return {**super().info(), "handoff": self.conf.get("handoff")}
+
+    def init_datastore(self) -> Any:
+        return CheckedDatastore(self.studies, Path(self.app_dir), self.settings)
+
+    def on_save_label(self, image_id: str, label_id: str) -> dict[str, Any]:
+        return {REMARKS: self.datastore().get_label_info(label_id, "final").get(REMARKS, [])}
 
     def init_infers(self) -> dict[str, Any]:
         tasks = self.task.infer()
@@ -38,6 +48,10 @@ class DatasetApp(MONAILabelApp):
     def init_trainers(self) -> dict[str, Any]:
         trainer = self.task.trainer()
         trainer.config().update(multi_gpu=False)  # the changed methods cannot be sent to other processes
+        # Slicer's Train button goes on from the published weights, not from nothing or from its own last run.
+        trainer.config().update(pretrained=True)
+        trainer.load_path = lambda output_dir, pretrained=True: str(self.published) if pretrained else None
+        self._publish_whole(trainer)
         self._refit(trainer, "train_pre_transforms")
         self._refit(trainer, "val_pre_transforms")
         return {self.model: trainer}
@@ -48,25 +62,47 @@ class DatasetApp(MONAILabelApp):
     def train(self, request: dict[str, Any]) -> Any:
         if "train_ds" not in request and "val_ds" not in request:
             request = {**request, **self._lists()}
-        result = super().train(request)
-        published = Path(self.task.path[-1])
-        if published.exists():
-            weights = torch.load(published, map_location="cpu", weights_only=True)
-            if not all(torch.isfinite(tensor).all() for tensor in weights.get("model", weights).values()):
-                published.unlink()
-                raise RuntimeError("The trained weights are not finite, and were withdrawn.")
-        return result
+        if self.published.is_file():
+            print(f"The earlier weights are kept in {keep_weights(self.published, Path(self.app_dir))}")
+        return super().train(request)
 
     def _lists(self) -> dict[str, Any]:
         """For the Train button in Slicer: the same validation cases, and every other label there is by now."""
-        validation = json.loads(Path(self.app_dir, "val.json").read_text(encoding="utf-8"))
-        held_out = {Path(entry["image"]).name for entry in validation}
-        labelled = self.datastore().datalist()
-        return {
-            "train_ds": [entry for entry in labelled if Path(entry["image"]).name not in held_out],
-            "val_ds": [entry for entry in labelled if Path(entry["image"]).name in held_out],
-            "val_split": 0,
-        }
+        store = self.datastore()
+        validation, held_out = (
+            {Path(entry["image"]).name for entry in json.loads(Path(self.app_dir, name).read_bytes())}
+            for name in (VALIDATION_LIST, HELD_OUT_LIST)
+        )
+        lists: dict[str, Any] = {"train_ds": [], "val_ds": [], "val_split": NO_VALIDATION_SPLIT}
+        for id in store.get_labeled_images():
+            entry = {"image": store.get_image_uri(id), "label": store.get_label_uri(id, "final")}
+            name = Path(entry["image"]).name
+            if name not in validation and name not in held_out:
+                lists["train_ds"].append(entry)
+            elif name in validation and not store.get_label_info(id, "final").get(EMPTY):  # that would crash it
+                lists["val_ds"].append(entry)
+        return lists
+
+    def _publish_whole(self, trainer: Any) -> None:
+        """The stock trainer publishes NaN too, and leaves half a file if it is stopped meanwhile."""
+        stock, trainer._publish_path = trainer.finalize, None
+
+        def publish(best: Path) -> None:
+            if not best.is_file():  # no epoch has had a score yet
+                return
+            weights = torch.load(best, map_location="cpu", weights_only=True)
+            if not all(torch.isfinite(tensor).all() for tensor in weights.get("model", weights).values()):
+                raise RuntimeError("The trained weights are not finite, and were not published.")
+            Path(shutil.copyfile(best, self.published.with_suffix(".partial"))).replace(self.published)
+
+        def finalize(context: Any) -> None:
+            stock(context)
+            best = Path(context.output_dir, "model.pt")
+            best.unlink(missing_ok=True)  # an earlier run's, under the same name
+            engine = context.evaluator or context.trainer
+            engine.add_event_handler(Events.EPOCH_COMPLETED, lambda: publish(best))
+
+        trainer.finalize = finalize
 
     def _refit(self, task: Any, method: str) -> None:
         stock = getattr(task, method)
