@@ -28,7 +28,7 @@ def test_every_flag_is_a_typed_keyword(function, command):
     parameters = inspect.signature(getattr(doctor, function)).parameters.values()
     keywords = {own.name: own for own in parameters if own.kind is own.KEYWORD_ONLY}
     flags = {own.name for own in main.get_command(None, command).params if isinstance(own, click.Option)}
-    assert keywords.keys() - {"progress"} == flags - {"everything", "log", "markdown"}
+    assert keywords.keys() - {"progress", "on_ready", "on_notice"} == flags - {"everything", "log", "markdown"}
     assert all(own.kind is not own.VAR_KEYWORD and "Option" not in str(own.annotation) for own in parameters)
     assert str(keywords["batch_size"]) == "batch_size: int | str | None = None"
 

@@ -132,10 +132,12 @@ def test_the_same_shape_at_another_origin_is_moved_only_if_the_voxels_show_it(sr
     assert (finding.kind, finding.fix.grade) == ("shift", "lossy")
 
 
-def test_a_label_from_elsewhere_is_manual(src):
+@pytest.mark.parametrize(("image", "grade"), [(noise(), "manual"), (scan(), "safe")])
+def test_a_label_from_elsewhere_is_manual_unless_the_voxels_show_its_place(src, image, grade):
+    save(src / IMAGE, image)
     save(src / LABEL, organs()[:30], shifted(AFFINE, [500, 0, 0]))
     finding = only(check(src), "grid-mismatch")
-    assert (finding.kind, finding.fix.grade) == ("elsewhere", "manual")
+    assert (finding.kind, finding.fix.grade) == ("elsewhere", grade)
 
 
 def test_an_undrawn_slicer_segmentation_becomes_an_empty_label(src, out):

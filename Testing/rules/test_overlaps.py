@@ -10,6 +10,7 @@ from builders import (
     found,
     load,
     load_json,
+    noise,
     save,
     save_json,
     save_segmentation,
@@ -88,7 +89,7 @@ def test_among_mask_files_it_names_one_that_overlaps(src, out, tmp_path, cut):
 
 
 def test_a_finer_mask_inside_a_winner_would_vanish_too(src):
-    save(src / "p1/ct.nii.gz", scan())
+    save(src / "p1/ct.nii.gz", noise())
     save(src / "p1/segmentations/liver.nii.gz", LIVER.astype(np.uint8))
     fine = shifted(AFFINE, (-0.25, 0, 0)) @ np.diag([0.5, 1, 1, 1])
     save(src / "p1/segmentations/tumor.nii.gz", CORE.repeat(2, axis=0).astype(np.uint8), fine)

@@ -129,8 +129,8 @@ def test_a_scan_in_the_labels_place_is_one_finding(src, image, label):
 
 def test_a_label_that_was_scaled_down_is_never_wiped(src, out):
     save(pairs(src) / "labels/case_0.nii.gz", (organs() / 255).astype(np.float32))
-    assert only(check(src), "label-not-integer").fix.grade == "manual"
-    assert clean(src, out, allow_lossy="label-not-integer").left_out == ("case_0",)
+    assert clean(src, out, allow_lossy="label-not-integer").ok
+    assert np.array_equal(cleaned_label(out, "case_0"), organs())
 
 
 def test_a_mask_in_the_place_of_one_scan(src):

@@ -185,6 +185,7 @@ class CheckSection:
             if not desktop.confirm(question):
                 return
             label, volume = as_segmentation(label, self._work.links), viewer.volume
+            self._work.discard_results()  # or the new node would count as a change, and cancel the check
             self._runner.start(_("Checking"), self._work.check(None), lambda _none: self._open_editor(label, volume))
         else:
             self._open_editor(label, viewer.volume, viewer.segment_id)

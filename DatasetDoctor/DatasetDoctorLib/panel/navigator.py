@@ -135,7 +135,7 @@ class Navigator:
         findings, selected, spots = self.findings.visible, self.findings.selected, self._viewer.spots
         if self._panel.scene_busy or not findings:
             return
-        if spots and 0 <= self._viewer.spot + direction < len(spots):
+        if spots and selected in findings and 0 <= self._viewer.spot + direction < len(spots):
             self._viewer.go_to(self._viewer.spot + direction)
         else:
             place = findings.index(selected) + direction if selected in findings else min(direction, 0)

@@ -25,7 +25,7 @@ class SceneWatch:
             scene.NodeAddedEvent: self._node_added,
             scene.NodeAboutToBeRemovedEvent: self._node_leaving,
             scene.NodeRemovedEvent: self._node_removed,
-            scene.StartCloseEvent: self._start_afresh,
+            scene.StartCloseEvent: self._closing,
             scene.StartImportEvent: self._start_afresh,
             scene.EndCloseEvent: self._redraw_later,
             scene.EndImportEvent: self._redraw_later,
@@ -58,6 +58,10 @@ class SceneWatch:
             if workspace.holds(node) if workspace else self._panel.folder is None:
                 self._start_afresh()
             self._redraw_later()
+
+    def _closing(self, *event: object) -> None:
+        self._start_afresh()
+        self._work.fixer.clear()
 
     def _start_afresh(self, *event: object) -> None:
         """Results that are no longer about this scene could be a wrong all clear."""

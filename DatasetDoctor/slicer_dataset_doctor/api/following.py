@@ -47,7 +47,7 @@ def session_following(session: Session, out: Path) -> Session:
         raise DatasetDoctorError(f"{out}: it has other stand-ins for the names. Update it with datasetdoctor clean.")
     following = copy(session)
     following.options = settled_options(options_following(session.options, out), None, session.saved_plan)
-    following.options.assumptions = session.options.assumptions
+    following.options.assumptions, following.options.given = session.options.assumptions, session.options.given
     # The person has seen the files read one way, and the copy holds what they saw.
     if "labels" in following.options.carried:
         del vars(following.options)["labels"]

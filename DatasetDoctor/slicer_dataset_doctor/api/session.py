@@ -294,7 +294,7 @@ class Session:
         plan.to, plan.file_format = options.to or plan.to, options.file_format or plan.file_format
         plan.fill, plan.hidden = plan.fill if options.fill is None else options.fill, bool(self.key)
         table = self.class_table or self._reviewed_table
-        if table and "like" in options.given:
+        if table and "like" in options.given and not options.update:  # an update is to bring the table to the copy
             _follow(table, plan)
             table = None
         earlier = Earlier.read(options.like) if options.like and like else None
