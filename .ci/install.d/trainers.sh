@@ -1,6 +1,6 @@
 # MONAI, MONAI Label, nnU-Net and TorchIO, for the tests that train. A CPU build of torch is enough.
 pip install --quiet torch==2.13.0
-pip install --quiet monai==1.6.2 pytorch-ignite itk nibabel pynrrd SimpleITK scipy scikit-image scikit-learn \
+pip install --quiet monai==1.6.2 fire pytorch-ignite itk nibabel pynrrd SimpleITK scipy scikit-image scikit-learn \
     tensorboard tqdm einops psutil pyyaml fastapi uvicorn pydantic-settings python-multipart httpx requests \
     requests-toolbelt schedule timeloop expiring_dict cachetools watchdog pyjwt passlib bcrypt google-auth \
     girder-client shapely jsonschema pydicom==2.4.4 "dicomweb-client<0.60"

@@ -10,6 +10,7 @@ from slicer_dataset_doctor.api.jobs import clean
 from slicer_dataset_doctor.api.options import PathArgument
 from slicer_dataset_doctor.model.errors import DatasetDoctorError
 from slicer_dataset_doctor.model.progress import Work
+from slicer_dataset_doctor.model.shell import pasted_path
 
 from . import desktop
 from .scene import workspace
@@ -32,7 +33,7 @@ def clean_folder(path: PathArgument, out: PathArgument, **options: Any) -> Clean
     What was edited in the panel is part of the copy. Other edits of its files must be saved first.
     """
     if not options.get("no_review"):
-        _secure_edits(Path(path).expanduser().absolute())
+        _secure_edits(pasted_path(str(path)).absolute())
     return finish(in_child(clean, path, out, **options))
 
 

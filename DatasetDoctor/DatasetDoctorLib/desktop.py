@@ -51,6 +51,21 @@ def new_segment_editor() -> Any:
     return qMRMLSegmentEditorWidget()
 
 
+def open_module() -> Any:
+    """Returns its widget."""
+    # Base/Python/slicer/util.py
+    slicer.util.selectModule("DatasetDoctor")
+    return slicer.util.getModuleWidget("DatasetDoctor")
+
+
+def log_entries() -> list[tuple[str, str]]:
+    """The level and the text of each."""
+    # Base/QTCore/qSlicerCoreApplication.h, and CTK's Libs/Core/ctkErrorLogAbstractModel.h for the column
+    log = slicer.app.errorLogModel()
+    rows = log.sourceModel
+    return [(str(rows.data(rows.index(row, 2))), log.logEntryDescription(row)) for row in range(log.logEntryCount())]
+
+
 def remembered(name: str) -> str:
     """A setting that outlasts the scene and the session."""
     return str(qt.QSettings().value(f"DatasetDoctor/{name}") or "")

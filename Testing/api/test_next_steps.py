@@ -371,7 +371,10 @@ def test_a_hand_off_from_under_a_double_quote_names_the_cure():
 @pytest.mark.parametrize(("out", "number", "move"), [("Dataset042_Organs", "42", False), ("out", "1", True)])
 def test_nnunet_is_given_the_number_of_the_copy(out, number, move):
     steps, [command] = in_text(run("clean", pairs("data"), out, "--to", "nnunet").stdout)
-    assert (command.split()[1:3], "Move its folder to $nnUNet_raw/Dataset001_Name" in steps) == (["-d", number], move)
+    assert (command.split()[1:3], "like Dataset001_Name, and move it" in " ".join(steps.split())) == (
+        ["-d", number],
+        move,
+    )
 
 
 @pytest.mark.parametrize(("regions", "trainer"), [(True, "nnunet"), (False, "auto3dseg")])

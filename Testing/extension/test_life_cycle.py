@@ -1,5 +1,6 @@
 """It behaves as a Slicer module should."""
 
+import runpy
 import subprocess
 import sys
 
@@ -203,6 +204,7 @@ metadata.version = lambda name: "0"
 import slicer_host
 window = slicer_host.open_window()
 window.load_module()
+import DatasetDoctorLib.self_test
 print([button.text() for button in window.scroll.findChildren(sys.modules["PySide6.QtWidgets"].QPushButton)])
 """
     testing = request.config.rootpath / "Testing"
@@ -210,10 +212,41 @@ print([button.text() for button in window.scroll.findChildren(sys.modules["PySid
     assert done.stdout.strip() == "['Install...']", done.stderr
 
 
-def test_the_self_test(user, window, slicer):
-    window.entry.DatasetDoctorTest().runTest()
+def test_the_script_that_clicks_through_the_module(user, slicer, monkeypatch, request, capsys):
+    statuses = []
+    monkeypatch.setattr(slicer.util, "exit", statuses.append)
+    runpy.run_path(str(request.config.rootpath / "Testing/click_through.py"))
     user.wait()
+    assert statuses == [0], capsys.readouterr().err
     assert not slicer.util.getNodesByClass("vtkMRMLSegmentationNode")
+
+
+def test_the_self_test_fails_on_a_logged_error(user, window, slicer, monkeypatch):
+    from DatasetDoctorLib.scene.highlight import Highlight
+
+    def paint_late(self, mask, grid, solid):
+        self._add(node := slicer.vtkMRMLSegmentationNode(), slicer.vtkMRMLSegmentationDisplayNode())
+        node.GetSegmentation().AddEmptySegment()
+
+    monkeypatch.setattr(Highlight, "paint", paint_late)
+    with pytest.raises(AssertionError, match="Failed to access subject hierarchy item"):
+        window.entry.DatasetDoctorTest().runTest()
+
+
+def test_a_case_that_is_left_is_not_taken_apart_segment_by_segment(user, slicer, src):
+    user.check_folder(pairs(src))
+    before = slicer.app.subject_hierarchy.removed_one_by_one
+    user.click("nextCase")
+    assert (user.panel.work.viewer.case_id, slicer.app.subject_hierarchy.removed_one_by_one) == ("case_1", before)
+
+
+def test_a_scroll_bar_does_not_hide_the_last_class(user, src):
+    user.check_folder(pairs(src))
+    user.pick_classes("label_2")
+    (table := user.find("classes")).setColumnWidth(1, 900)
+    user.pick_classes("label_1")
+    assert table.horizontalScrollBar().isVisible()
+    assert table.visualItemRect(table.item(1, 1)).bottom() < table.viewport().height()
 
 
 def test_the_console_lines(user, look, src, out):

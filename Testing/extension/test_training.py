@@ -13,9 +13,9 @@ from PySide6 import QtWidgets
 
 from builders import cleaned_label, organs, pairs, save
 from slicer_dataset_doctor import clean
-from slicer_dataset_doctor.training.environment import GIGABYTES
 from training.stand_in_wheels import offline_pip
 
+GIGABYTES = 9
 AS_IT_IS = "The chosen folder, as it is"
 OUT_OF_BOUNDS = "RuntimeError: index 12 is out of bounds for dimension 1 with size 3"
 

@@ -12,8 +12,10 @@ from PySide6 import QtCore, QtWidgets
 
 from . import scripted_module
 from .ctk_widgets import ctk_module
+from .error_log import ErrorLog
 from .segment_editor import SegmentEditor
 from .strict_qt import StrictClass, qt_module, wrap
+from .subject_hierarchy import SubjectHierarchy
 
 _LOGICS = {
     "Colors": slicer.vtkSlicerColorLogic,
@@ -33,7 +35,7 @@ class Application:
         selector = SimpleNamespace(selectModule=select_module)
         self._main_window = SimpleNamespace(objectName="qSlicerMainWindow", moduleSelector=lambda: selector)
         self._environment = wrap(QtCore.QProcessEnvironment.systemEnvironment())
-        self.widgets = {}
+        self.widgets, self.log = {}, ErrorLog()
 
     def applicationLogic(self):
         return self._logic
@@ -43,6 +45,9 @@ class Application:
 
     def topLevelWidgets(self):
         return [self._main_window]
+
+    def errorLogModel(self):
+        return wrap(self.log)
 
     def layoutManager(self):
         return None
@@ -77,7 +82,8 @@ def _load_nodes(kind, properties, loaded, messages):
 def install(home, select_module):
     """`home` is an empty folder for settings and temporary files."""
     slicer.app, slicer.mrmlScene = Application(home, select_module), slicer.vtkMRMLScene()
-    slicer.qSlicerScriptedLoadableModuleWidget = type("qSlicerScriptedLoadableModuleWidget", (), {})
+    slicer.qSlicerScriptedLoadableModuleWidget = type("qSlicerScriptedLoadableModuleWidget", (SimpleNamespace,), {})
+    slicer.app.subject_hierarchy = SubjectHierarchy(slicer.mrmlScene, slicer.app.log)
     _start_scene(slicer.app.applicationLogic(), slicer.mrmlScene, home)
     _add_module("qSlicerSegmentationsModuleWidgetsPythonQt", qMRMLSegmentEditorWidget=StrictClass(SegmentEditor))
     sys.modules.update(qt=qt_module(), ctk=ctk_module())

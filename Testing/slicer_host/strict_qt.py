@@ -6,7 +6,9 @@ Whatever only PySide would accept raises.
 
 import enum
 import inspect
+import logging
 import os
+import traceback
 from types import ModuleType
 
 import numpy as np
@@ -81,6 +83,7 @@ class Strict:
                 slot(*map(wrap, arguments[:count][:taken]))
             except Exception as error:
                 slot_errors.append(error)
+                logging.error(traceback.format_exc())
 
         # PySide picks the overload by the number of parameters.
         adapters = [lambda: deliver(), lambda a: deliver(a), lambda a, b: deliver(a, b)]

@@ -58,6 +58,7 @@ class Window:
         QtWidgets.QVBoxLayout(holder)
         self.scroll.setWidget(holder)
         self.widget = self.entry.DatasetDoctorWidget(wrap(holder))
+        slicer.app.widgets["DatasetDoctor"] = slicer.qSlicerScriptedLoadableModuleWidget(self=lambda: self.widget)
         self.widget.setup()
         self.select_module("DatasetDoctor")
 

@@ -29,6 +29,23 @@ def test_a_step_that_the_gradient_scaler_skips_is_no_fault(probe):
 
 
 @pytest.mark.trainers
+def test_cases_are_blamed_only_while_the_device_works(probe):
+    assert probe["device dies"] == [["device-failed", None], ["trained", None]]
+    assert probe["one batch fails"] == [["step-failed", [0]], ["trained", None]]
+    assert "cannot compute on the CPU: NotImplementedError: no such kernel" in probe["no optimiser"]
+
+
+@pytest.mark.trainers
+def test_running_out_of_memory_in_the_optimiser_does_not_spoil_the_next_step(probe):
+    assert probe["after failure"] is None
+
+
+@pytest.mark.trainers
+def test_torch_is_kept_to_the_cards_own_free_memory(probe):
+    assert probe["share"] == [0.6, "cuda:0"]
+
+
+@pytest.mark.trainers
 def test_the_reasons_for_having_no_gpu_are_told_apart(probe):
     assert "CPU-only build" in probe["cpu-only"]
     assert "finds no GPU" in probe["no-gpu"]

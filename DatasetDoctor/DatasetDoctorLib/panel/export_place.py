@@ -7,6 +7,7 @@ from slicer.i18n import tr as _
 from slicer_dataset_doctor.api.copy_places import layout_of_copy, usual_place
 from slicer_dataset_doctor.api.source_paths import source_folder
 from slicer_dataset_doctor.model.errors import DatasetDoctorError
+from slicer_dataset_doctor.model.shell import pasted_path
 
 from .. import desktop
 from ..earlier_copies import copy_at, copy_of, earlier_copies
@@ -40,7 +41,7 @@ class ExportPlace:
     def copy(self) -> Path | None:
         """The place, if a copy is there."""
         text = self.text
-        return Path(text).expanduser() if text and layout_of_copy(Path(text).expanduser()) else None
+        return pasted_path(text) if text and layout_of_copy(pasted_path(text)) else None
 
     def choose(self, text: str) -> None:
         self._settings.set("out", text)
@@ -58,7 +59,7 @@ class ExportPlace:
             self.browse()
         if not self.text:
             return None
-        out = Path(self.text).expanduser()
+        out = pasted_path(self.text)
         if not out.is_absolute():
             raise DatasetDoctorError(_('"{path}" is not a whole path. Use "Folder..." to choose one.').format(path=out))
         question = _(

@@ -30,6 +30,7 @@ import ctk
 import qt
 
 from slicer_dataset_doctor.model.finding import Finding
+from slicer_dataset_doctor.model.shell import pasted_path
 
 from ..settings import Settings
 from ..work import PanelWork
@@ -75,7 +76,7 @@ class Panel:
     def folder(self) -> Path | None:
         """The folder or datalist that is chosen; None for the scene."""
         text = self.settings.get("folder").strip()
-        return Path(text).expanduser().absolute() if text and self.settings.get("source") == "folder" else None
+        return pasted_path(text).absolute() if text and self.settings.get("source") == "folder" else None
 
     @property
     def exported(self) -> Path | None:

@@ -9,6 +9,7 @@ from slicer.i18n import tr as _
 from slicer_dataset_doctor.api.background import in_child
 from slicer_dataset_doctor.api.setting_up import (
     build_environment,
+    build_for_this_computer,
     can_train,
     consent_text,
     outside_slicer,
@@ -48,19 +49,20 @@ class PythonChoice:
         """Offers to set training up first, if no Python is named and none at hand has the package."""
         if self._field.text.strip() or can_train(package):
             go_on()
-        elif desktop.confirm(_("Set up training? This is needed once.") + "\n\n" + consent_text(own_environment())):
-            self._build(lambda _python: go_on())
+        else:
+            self._offer(lambda _python: go_on(), _("Set up training? This is needed once.") + "\n\n")
 
     def _browse(self) -> None:
         if python := desktop.ask_file(_("The Python that has torch and MONAI"), _("All files (*)")):
             self._use(python)
 
     def _set_up(self) -> None:
-        if desktop.confirm(consent_text(own_environment())):
-            self._build(self._use)
+        self._offer(self._use)
 
-    def _build(self, done: Callable[[Path], object]) -> None:
-        self._runner.start(_("Setting up"), training_work(build_environment, own_environment()), done)
+    def _offer(self, done: Callable[[Path], object], lead: str = "") -> None:
+        folder, build = own_environment(), build_for_this_computer()
+        if desktop.confirm(lead + consent_text(folder, build)):
+            self._runner.start(_("Setting up"), training_work(build_environment, folder, build), done)
 
     def _use(self, python: Path) -> None:
         self._field.text = str(python)

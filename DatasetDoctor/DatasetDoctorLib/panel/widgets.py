@@ -16,6 +16,7 @@ from .. import desktop
 from .controls import with_controls
 
 Slot = Callable[[], object]
+_ROWS_HEIGHT = "rowsHeight"
 
 
 @contextmanager
@@ -191,13 +192,24 @@ def table(name: str, tooltip: str, headings: list[str]) -> Any:
     widget.verticalHeader().defaultSectionSize = line_height(widget) + 10
     widget.horizontalHeader().highlightSections = False
     widget.setSelectionBehavior(qt.QAbstractItemView.SelectRows)
+    connect(widget.horizontalScrollBar(), "rangeChanged(int,int)", lambda: _fit_height(widget))
     return widget
 
 
 def fit_rows(widget: Any, most: int) -> None:
     rows = min(max(widget.rowCount, 1), most)
     heading = widget.horizontalHeader().sizeHint.height()
-    widget.setFixedHeight(heading + rows * widget.verticalHeader().defaultSectionSize + 2 * widget.frameWidth)
+    widget.setProperty(
+        _ROWS_HEIGHT, heading + rows * widget.verticalHeader().defaultSectionSize + 2 * widget.frameWidth
+    )
+    _fit_height(widget)
+
+
+def _fit_height(widget: Any) -> None:
+    """A horizontal scroll bar gets room of its own, or it would hide the last row."""
+    if height := widget.property(_ROWS_HEIGHT):
+        bar = widget.horizontalScrollBar()
+        widget.setFixedHeight(height + bar.sizeHint.height() * (bar.maximum > bar.minimum))
 
 
 def cell(text: str, *, editable: bool = False) -> Any:

@@ -22,14 +22,16 @@ class Highlight:
 
     def paint(self, mask: Array, grid: Grid, *, solid: bool) -> None:
         """Unless it is `solid`, only its edge is drawn."""
-        node, display = self._add("vtkMRMLSegmentationNode", "vtkMRMLSegmentationDisplayNode")
+        node, display = slicer.vtkMRMLSegmentationNode(), slicer.vtkMRMLSegmentationDisplayNode()
         segment = slicer.vtkSegment()
         segment.SetName("Faulty voxels")
         segment.SetColor(FAULT)
         segment.AddRepresentation(LABELMAP, labelmap(mask.view(np.uint8), grid))
         node.GetSegmentation().AddSegment(segment)
         node.GetSegmentation().SetConversionParameter("Smoothing factor", "0")  # it would shrink a lone voxel away
-        node.CreateClosedSurfaceRepresentation()
+        node.GetSegmentation().CreateRepresentation(SURFACE)
+        self._add(node, display)  # only now: Slicer logs an error for each change to a hidden node's segments
+        display.SetPreferredDisplayRepresentationName3D(SURFACE)
         display.SetOpacity2DFill(1 if solid else 0)
         display.SetSliceIntersectionThickness(1 if solid else 2)
         if not solid:
@@ -86,7 +88,7 @@ class Highlight:
                 slicer.mrmlScene.RemoveNode(node)
 
     def _model(self, color: Point, opacity: float, width: int) -> Any:
-        node, display = self._add("vtkMRMLModelNode", "vtkMRMLModelDisplayNode")
+        self._add(node := slicer.vtkMRMLModelNode(), display := slicer.vtkMRMLModelDisplayNode())
         node.SetSelectable(False)
         display.SetColor(color)
         display.SetLighting(False)
@@ -95,12 +97,10 @@ class Highlight:
         display.SetSliceIntersectionThickness(width)
         return node
 
-    def _add(self, *kinds: str) -> tuple[Any, Any]:
-        node, display = (getattr(slicer, kind)() for kind in kinds)
+    def _add(self, node: Any, display: Any) -> None:
         for each in (node, display):
             each.SetName("Dataset Doctor highlight")
             each.SetHideFromEditors(True)
             each.SetSaveWithScene(False)
             self._nodes.append(slicer.mrmlScene.AddNode(each))
         node.SetAndObserveDisplayNodeID(display.GetID())
-        return node, display

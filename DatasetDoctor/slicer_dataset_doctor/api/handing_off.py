@@ -14,8 +14,9 @@ from ..model.export_notes import DATALIST
 from ..model.message import Message, Setting, setting
 from ..model.options import Model, OutputLayout, Trainer
 from ..model.progress import silent
+from ..model.shell import command_line
 from ..model.volume import Source
-from ..model.wording import command_line, counted, listed
+from ..model.wording import counted, listed
 from ..processes.child import Child
 from ..processes.worker import command_to_call
 from ..reports.handoff_report import Delivery, HandoffReport, Training

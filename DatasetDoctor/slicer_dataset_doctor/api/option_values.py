@@ -16,6 +16,7 @@ from ..model.labels import BACKGROUND, LabelTable, side_of, tidy_name
 from ..model.message import LABELS, setting
 from ..model.options import Word
 from ..model.same_names import SameName, name_key
+from ..model.shell import pasted_path
 from ..model.wording import did_you_mean, listed
 from ..rules.registry import rule_named
 from ..tables.label_tables import read_label_table, sole_reading, table_from_json, table_from_words
@@ -34,14 +35,14 @@ def text(value: Any) -> str:
 
 
 def path(value: Any) -> Path:
-    return Path(text(value)).expanduser()
+    return pasted_path(text(value))
 
 
 def as_path(given: str | PathLike[str]) -> Path:
     """For an argument that is no option."""
     if not str(given) or "\0" in str(given):
         raise DatasetDoctorError(f"{str(given)!r} is not a path.")
-    return Path(given).expanduser()
+    return pasted_path(fspath(given))
 
 
 def page(value: Any) -> Path:
@@ -184,7 +185,8 @@ def pattern(value: Any) -> re.Pattern[str]:
 def names_a_file(value: Any) -> bool:
     if isinstance(value, PathLike):
         return True
-    return isinstance(value, str) and (value.lower().endswith(_TABLE_ENDINGS) or os.path.isfile(value))  # noqa: PTH113
+    file = value.strip("\"'") if isinstance(value, str) else ""
+    return file.lower().endswith(_TABLE_ENDINGS) or os.path.isfile(file)  # noqa: PTH113
 
 
 def labels(value: Any, option: str = LABELS) -> LabelTable:

@@ -5,10 +5,17 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from ..training.environment import build_environment, consent_text
+from ..training.environment import build_environment, build_for_this_computer, consent_text
 from ..training.interpreter import STARTUP_ENVIRONMENT, can_train, own_environment
 
-__all__ = ["build_environment", "can_train", "consent_text", "outside_slicer", "own_environment"]
+__all__ = [
+    "build_environment",
+    "build_for_this_computer",
+    "can_train",
+    "consent_text",
+    "outside_slicer",
+    "own_environment",
+]
 
 
 def outside_slicer(environment: dict[str, str], job: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:

@@ -1,7 +1,7 @@
 import click
 
 from ..api.jobs import demo as write_demo
-from ..model.wording import command_line
+from ..model.shell import command_line
 
 
 @click.command()

@@ -23,7 +23,7 @@ from ..model.export_notes import CHANGE_LOG, DATALIST
 from ..model.message import setting
 from ..model.version import VERSION
 from ..tables.stored import write_json
-from ..tables.whole_file import write_whole
+from ..tables.whole_file import rename, write_whole
 from .case_writer import CaseJob, WrittenCase
 
 
@@ -104,7 +104,7 @@ class StagingFolder:
     def publish(self) -> None:
         if self.out.is_dir():
             self.out.rmdir()
-        self.folder.rename(self.out)
+        rename(self.folder, self.out)
 
     def mark_as_ready(self) -> None:
         """Before an update's two renames, so that `settle` can tell whether the second was made."""
@@ -124,9 +124,9 @@ class StagingFolder:
         if ours and not (self.out.is_dir() and any(self.out.iterdir())):
             if self.out.is_dir():
                 self.out.rmdir()
-            self.previous.rename(self.out)
+            rename(self.previous, self.out)
         elif ours and self._was_published():
-            self.previous.rename(self.root / f"replaced-{secrets.token_hex(4)}")
+            rename(self.previous, self.root / f"replaced-{secrets.token_hex(4)}")
         else:
             raise DatasetDoctorError(
                 f"{self.previous}: it may be what {self.out.name} held before an update was interrupted. "

@@ -13,7 +13,7 @@ from functools import cached_property, lru_cache
 from .assumption import Assumption
 from .grid import Point, as_point
 from .message import Message, setting
-from .wording import command_line
+from .shell import command_line
 
 BACKGROUND = "background"
 _DEFAULT_NAME = re.compile(r"Segment[_ ](\d{1,9})(_\d+)*")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .labels import default_number, folded_name, name_for_value
 from .message import Message, setting
-from .wording import command_line
+from .shell import command_line
 
 
 class SameName(NamedTuple):

@@ -1,9 +1,6 @@
 """Small pieces of English that messages share."""
 
-import os
 import re
-import shlex
-import subprocess
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
@@ -50,9 +47,3 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     by_folded = {option.casefold(): option for option in known}
     close = get_close_matches(word.casefold(), by_folded, n=1)
     return f' Did you mean "{by_folded[close[0]]}"?' if close else ""
-
-
-def command_line(*words: object) -> str:
-    """For the user to paste, quoted so that a name stays a name."""
-    texts = [str(word) for word in words]
-    return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)

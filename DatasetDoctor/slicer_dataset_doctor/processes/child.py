@@ -37,7 +37,7 @@ class Child:
                     stdout=stdout or output,
                     stderr=output,
                     cwd=cwd,
-                    env=environment,
+                    env={**environment, "ITK_AUTOLOAD_PATH": ""},  # Slicer's plug-ins would clash with another ITK
                     start_new_session=own_group,
                     creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
                 )

@@ -9,8 +9,9 @@ from ..model.diagnosis import Diagnosis
 from ..model.finding import Finding, Grade, NotChecked
 from ..model.grouping import group_by
 from ..model.options import Modality
+from ..model.shell import command_line
 from ..model.verdict import Verdict
-from ..model.wording import command_line, counted, listed, printable
+from ..model.wording import counted, listed, printable
 
 _WIDTH = 100
 _SHOWN_PER_RULE = 10

@@ -4,8 +4,11 @@ import errno
 import os
 import secrets
 import shutil
+import time
 from contextlib import suppress
 from pathlib import Path
+
+_PAUSES = (0.05, 0.2, 0.5, 1, 2, 4, 8) if os.name == "nt" else ()  # seconds
 
 
 def write_whole(path: Path, data: bytes, *, private: bool = False, durable: bool = False) -> None:
@@ -22,6 +25,15 @@ def write_whole(path: Path, data: bytes, *, private: bool = False, durable: bool
         raise OSError(error.errno, error.strerror, str(path)) from error
 
 
+def rename(old: Path, new: Path) -> Path:
+    """A file at `new` is replaced. On Windows, a virus scanner holds new files for a moment, and so their folder."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            return old.replace(new)
+        time.sleep(pause)
+    return old.replace(new)
+
+
 def _replace(target: Path, data: bytes, mode: int, *, durable: bool) -> None:
     earlier = os.path.lexists(target)
     if earlier and not os.access(target, os.W_OK):  # a rename would pass over its protection
@@ -36,7 +48,7 @@ def _replace(target: Path, data: bytes, mode: int, *, durable: bool) -> None:
             if earlier or durable:  # only then is there something to lose, and worth the wait
                 file.flush()
                 os.fsync(file.fileno())
-        partial.replace(target)
+        rename(partial, target)
     except BaseException:
         with suppress(OSError):
             partial.unlink()

@@ -1,74 +1,105 @@
 """Builds a separate environment with torch, MONAI and MONAI Label, for a user who has none."""
 
 import shutil
-import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from ..model.errors import DatasetDoctorError, explained_system_errors
 from ..model.progress import Progress
+from ..processes.child import Child
 from ..tables.stored import write_json
-from . import slicer_python
+from . import requirements, slicer_python
+from .computer import this_computer
 from .interpreter import READY_MARK, environment_for, own_python, python_in
 from .process import start_program
+from .torch_build import PYPI, TorchBuild, choose_build
 
 ENVIRONMENT_VERSION = 1
-# On Linux, PyPI's torch brings CUDA with it.
-GIGABYTES = 9 if sys.platform == "linux" else 4
-_TORCH = "torch torchvision".split()
-_MONAI = """monai==1.6.2 pytorch-ignite itk nibabel pynrrd SimpleITK scipy scikit-image scikit-learn tensorboard tqdm
-einops psutil pyyaml fastapi uvicorn pydantic-settings python-multipart httpx requests requests-toolbelt schedule
-timeloop expiring_dict cachetools watchdog pyjwt passlib bcrypt google-auth girder-client shapely jsonschema
-pydicom==2.4.4 dicomweb-client<0.60""".split()
-# Without their own requirements, which add SAM 2, MLflow and a pydicom that MONAI Label cannot import.
-_MONAI_LABEL = "--no-deps monailabel==0.8.5 pydicom-seg==0.4.1".split()
-_PROOF = "import torch, torchvision, monai, monailabel.interfaces.app"
+_NATIVE_PYTHON = "cpython-3.12-macos-aarch64-none"
+_PROOF = "import torch, torchvision, monai, fire, monailabel.interfaces.app"
+_INSTALL = ("-m", "pip", "install", "--no-input", "--disable-pip-version-check")
 
 
-def consent_text(folder: Path) -> str:
+class _Step(NamedTuple):
+    stage: str
+    command: list[str]
+    instead: list[str] | None = None  # if that fails
+
+
+def build_for_this_computer(source: str | None = None) -> TorchBuild:
+    return choose_build(this_computer(), source)
+
+
+def consent_text(folder: Path, build: TorchBuild) -> str:
+    source = "PyPI" if build.source == PYPI else "download.pytorch.org" + " or else PyPI" * build.or_pypi
     return (
-        f"This downloads PyTorch, MONAI and MONAI Label, and takes up to {GIGABYTES} GB in {folder}. "
+        f"This downloads PyTorch {build.description}\n\n"
+        f"PyTorch comes from {source}, and MONAI and MONAI Label from PyPI. "
+        + "A Python for Apple silicon is downloaded too, by uv. "
+        * build.native_python
+        + f"It all takes up to {build.gigabytes} GB in {folder}. "
         "Nothing else on this computer is changed; delete that folder to remove it."
     )
 
 
 @explained_system_errors()
-def build_environment(folder: Path, progress: Progress) -> Path:
+def build_environment(folder: Path, build: TorchBuild, progress: Progress) -> Path:
     """Returns its Python. Run again after a cancel, it goes on from what is there."""
     folder = folder.absolute()
     folder.mkdir(parents=True, exist_ok=True)
-    log, python = folder / "set-up.log", str(python_in(folder))
+    log = folder / "set-up.log"
     if not log.exists():
         if any(folder.iterdir()):
             raise DatasetDoctorError(f"{folder}: it holds something else. Choose a new or empty folder.")
-        if shutil.disk_usage(folder).free < GIGABYTES * 10**9:
-            raise DatasetDoctorError(f"{folder}: its disk has less than the {GIGABYTES} GB that are needed.")
+        if shutil.disk_usage(folder).free < build.gigabytes * 10**9:
+            raise DatasetDoctorError(f"{folder}: its disk has less than the {build.gigabytes} GB that are needed.")
     log.touch()
     (folder / READY_MARK).unlink(missing_ok=True)
-    install = [python, "-m", "pip", "install", "--no-input", "--disable-pip-version-check"]
-    steps = {
-        "Making the environment": _creation(folder),
-        "Installing PyTorch": install + _TORCH,
-        "Installing MONAI": install + _MONAI,
-        "Installing MONAI Label": install + _MONAI_LABEL,
-        "Trying it out": [python, "-c", _PROOF],
-    }
-    for done, (stage, command) in enumerate(steps.items()):
-        step = start_program(command, log, environment_for(command[0]))
-        try:
-            while step.status is None:
-                progress(stage, done, len(steps))
-                step.pause()
-        finally:
-            step.stop()
-        if step.status:
-            raise DatasetDoctorError(f"{stage} failed: {step.last_line()} The log is {log}.")
+    steps = list(_steps(folder, build))
+    for done, step in enumerate(steps):
+        for command in filter(None, (step.command, step.instead)):
+            child = _start(command, log)
+            try:
+                while child.status is None:
+                    progress(step.stage, done, len(steps))
+                    child.pause()
+            finally:
+                child.stop()
+            if not child.status:
+                break
+        else:
+            raise DatasetDoctorError(f"{step.stage} failed: {child.last_line()} The log is {log}.")
     write_json(folder / READY_MARK, {"version": ENVIRONMENT_VERSION})
-    return Path(python)
+    return python_in(folder)
 
 
-def _creation(folder: Path) -> list[str]:
-    """The command after which the environment has pip."""
-    if real := slicer_python.interpreter_beside(own_python()):
+def _steps(folder: Path, build: TorchBuild) -> Iterator[_Step]:
+    python, making = str(python_in(folder)), "Making the environment"
+    if build.native_python:
+        yield _Step(making, [own_python(), *_INSTALL, "--upgrade", "--target", str(folder / "tools"), *requirements.UV])
+        uv = str(folder / "tools/bin/uv")
+        yield _Step(making, [uv, "venv", "--allow-existing", "--python", _NATIVE_PYTHON, str(folder)])
+        yield _Step(making, [python, "-m", "ensurepip"])
+    elif real := slicer_python.interpreter_beside(own_python()):
         slicer_python.lay_out(real, python_in(folder))
-        return [str(python_in(folder)), "-m", "ensurepip"]
-    return [own_python(), "-m", "venv", str(folder)]
+        yield _Step(making, [python, "-m", "ensurepip"])
+    else:
+        yield _Step(making, [own_python(), "-m", "venv", str(folder)])
+    # An earlier build would count as good enough.
+    yield _Step(making, [python, "-m", "pip", "uninstall", "--yes", "torch", "torchvision"])
+    from_pypi = [python, *_INSTALL, *requirements.TORCH]
+    if build.source == PYPI:
+        yield _Step("Installing PyTorch", from_pypi)
+    else:
+        yield _Step("Installing PyTorch", [python, *_INSTALL, *requirements.UV])
+        by_uv = [python, "-m", "uv", "pip", "install", "--python", python, "--torch-backend", build.source]
+        yield _Step("Installing PyTorch", [*by_uv, *requirements.TORCH], from_pypi if build.or_pypi else None)
+    yield _Step("Installing MONAI", [python, *_INSTALL, *requirements.MONAI])
+    yield _Step("Installing MONAI Label", [python, *_INSTALL, "--no-deps", *requirements.MONAI_LABEL])
+    yield _Step("Trying it out", [python, "-c", _PROOF])
+
+
+def _start(command: list[str], log: Path) -> Child:
+    for_uv = {"UV_PYTHON_INSTALL_DIR": str(log.with_name("python")), "UV_NO_CACHE": "1", "UV_SYSTEM_CERTS": "1"}
+    return start_program(command, log, {**environment_for(command[0]), **for_uv})

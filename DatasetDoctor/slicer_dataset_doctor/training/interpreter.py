@@ -11,6 +11,7 @@ import platformdirs
 
 from ..model.errors import DatasetDoctorError
 from ..model.message import command, setting
+from ..model.shell import pasted_path
 from . import slicer_python
 
 # Set by the panel for its worker: Slicer's launcher bends the environment to its own Python.
@@ -30,7 +31,7 @@ def python_in(environment: Path) -> Path:
 def choose_interpreter(given: str | None, needs: str) -> str:
     """The one that was named, else this one if it has the package `needs`, else the one that was set up."""
     if given:
-        path = Path(given).expanduser()
+        path = pasted_path(given)
         candidates = [python_in(path), path / "python.exe"] if path.is_dir() else [given, path]
         found = next(filter(None, (shutil.which(str(candidate)) for candidate in candidates)), None)
         if found is None:

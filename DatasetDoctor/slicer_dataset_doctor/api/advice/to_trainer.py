@@ -48,10 +48,13 @@ def to_trainer(
         task = commands.path(folder / "task.yaml", "TASK", "the path of task.yaml in the copy")
         where = " Run this in the folder that holds the copy." if hidden else ""
         run = ("python", "-m", "monai.apps.auto3dseg", "AutoRunner", "run", "--input", task)
-        yield NextStep(f"{text} It has to be installed in this Python.{where}", command=run)
+        yield NextStep(
+            f"{text} This Python needs MONAI, torch and fire, as set-up-training installs them.{where}", command=run
+        )
     else:
         named = re.fullmatch(r"Dataset([0-9]{3})_.+", folder.absolute().name)
-        place = "Have its folder in $nnUNet_raw" if named else "Move its folder to $nnUNet_raw/Dataset001_Name"
+        raw = "the folder that the variable nnUNet_raw names"
+        place = f"First have it in {raw}" if named else f"First rename it like Dataset001_Name, and move it to {raw}"
         number = str(int(named[1])) if named else "1"
         plan = ("nnUNetv2_plan_and_preprocess", "-d", number, "--verify_dataset_integrity")
-        yield NextStep(f"{text} {place} first.", command=plan)
+        yield NextStep(f"{text} {place}.", command=plan)

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from ...model.errors import DatasetDoctorError
 from ...model.export_notes import CHANGE_LOG, SET_ASIDE
+from ...tables.whole_file import rename
 from ..side_files import side_file_names
 from ..staging import StagingFolder
 from .earlier_copy import EarlierCopy
@@ -22,14 +23,14 @@ def swap(stage: StagingFolder, earlier: EarlierCopy, volumes: Collection[str]) -
     try:
         _move_away(stage)  # from here on, nobody writes to it
         _catch_up(stage, earlier, {*volumes, *earlier.written, CHANGE_LOG, *side_file_names(earlier.layout)})
-        stage.folder.rename(stage.out)
+        rename(stage.folder, stage.out)
     finally:
         stage.settle()
 
 
 def _move_away(stage: StagingFolder) -> None:
     try:
-        stage.out.rename(stage.previous)
+        rename(stage.out, stage.previous)
     except PermissionError as error:  # as on Windows, while any file in it is open
         raise DatasetDoctorError(
             f"{stage.out}: it cannot be replaced ({error.strerror}), and stays as it was. "

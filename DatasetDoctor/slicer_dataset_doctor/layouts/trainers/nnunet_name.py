@@ -49,6 +49,6 @@ def objections(root: Path) -> Iterator[Objection]:
             "no-number",
             'The name of the folder does not start with "Dataset" and three digits.',
             'Under this name, nnU-Net stops with "Could not find a dataset with the ID".',
-            "Have it in $nnUNet_raw under a name such as Dataset001_Liver.",
+            "Have it in the nnUNet_raw folder, under a name such as Dataset001_Liver.",
             severity=Severity.ERROR if raw else Severity.WARNING if _NEARLY.match(root.name) else Severity.INFO,
         )

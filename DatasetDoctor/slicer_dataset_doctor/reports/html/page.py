@@ -13,10 +13,11 @@ from ...model.assumption import in_few_lines
 from ...model.diagnosis import Diagnosis
 from ...model.grouping import group_by
 from ...model.progress import Progress
+from ...model.shell import command_line
 from ...model.verdict import NextStep
 from ...model.version import VERSION
 from ...model.volume import Source
-from ...model.wording import command_line, commas, counted
+from ...model.wording import commas, counted
 from ...processes.workers import Workers
 from ..verdict import verdict_on
 from . import colors, plots

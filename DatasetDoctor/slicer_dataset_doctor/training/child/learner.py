@@ -11,7 +11,7 @@ import torch
 from monai.losses import DiceCELoss
 from monai.networks.nets import SegResNet
 
-from . import devices
+from . import device_memory
 
 _STRIDE = 8
 
@@ -35,10 +35,20 @@ class Learner:
         self._device, self._mixed = device, mixed
         self._network = SegResNet(3, filters, channels, classes).to(device)
         self._loss = DiceCELoss(to_onehot_y=True, softmax=True)
+        self._start_optimising()
+
+    def _start_optimising(self) -> None:
         self._optimiser = torch.optim.AdamW(self._network.parameters(), lr=1e-3)
-        self._scaler = torch.amp.GradScaler(device.type if mixed else "cpu", enabled=mixed)
+        self._scaler = torch.amp.GradScaler(self._device.type if self._mixed else "cpu", enabled=self._mixed)
 
     def step(self, image: Any, label: Any) -> Step:
+        try:
+            return self._step(image, label)
+        except Exception:
+            self._start_optimising()  # stopped half way, both would fail the next step too
+            raise
+
+    def _step(self, image: Any, label: Any) -> Step:
         started = time.perf_counter()
         image, label = image.to(self._device), label.to(self._device)
         size = image.shape[2:]
@@ -56,7 +66,7 @@ class Learner:
         if finite or self._mixed:  # other batches are judged with these weights, so they must stay finite
             self._scaler.step(self._optimiser)
             self._scaler.update()
-        devices.wait_for(self._device)
+        device_memory.wait_for(self._device)
         return Step(float(loss.detach()), finite, skipped, time.perf_counter() - started)
 
     def forget_gradients(self) -> None:

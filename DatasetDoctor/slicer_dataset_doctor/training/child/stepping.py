@@ -5,7 +5,7 @@ from __future__ import annotations
 from statistics import median
 from typing import Any
 
-from . import devices
+from . import device_memory, devices
 from .batch_search import largest_fitting
 from .events import first_error, is_out_of_memory, tell
 from .job import Job
@@ -33,11 +33,11 @@ def take_steps(batches: list[dict[str, Any]], job: Job, device: Any) -> None:
         skipped=stepper.skipped,
         losses=losses,
         seconds=median(stepper.seconds) if stepper.seconds else None,
-        peak=devices.peak_bytes(device) if stepper.seconds else None,
+        peak=device_memory.peak_bytes(device) if stepper.seconds and not stepper.device_failed else None,
         filters=stepper.filters,
         shape=list(batches[0]["image"].shape),
     )
-    if job.find_batch_size and device.type != "cpu" and (sound or stepper.out_of_memory):
+    if job.find_batch_size and device.type != "cpu" and (sound or stepper.out_of_memory) and not stepper.device_failed:
         tell("searching")
         size = largest_fitting(lambda size: stepper.fits(batches[0], size), _LARGEST_BATCH)
         tell("largest", size=size)
@@ -62,11 +62,11 @@ class _Stepper:
         )
         self.seconds: list[float] = []
         self.skipped = 0
-        self.out_of_memory = False
+        self.out_of_memory = self.device_failed = False
 
     def attempt(self, batch: dict[str, Any]) -> Step | None:
         """One step that changes the weights, or None once its failure has been told."""
-        if self.out_of_memory:
+        if self.out_of_memory or self.device_failed:
             return None
         items = batch["item"].tolist()
         tell("stepping", items=items, done=len(self.seconds), total=self._planned)
@@ -75,17 +75,27 @@ class _Stepper:
                 self.skipped += 1
         except Exception as error:
             self.out_of_memory = is_out_of_memory(error)
-            tell("step-failed", items=items, error=first_error(error), memory=self.out_of_memory)
+            if self.out_of_memory or self._device_works():
+                tell("step-failed", items=items, error=first_error(error), memory=self.out_of_memory)
             return None
         if step.fault:
-            tell("not-finite", items=items, error=step.fault)
+            if self._device_works():
+                tell("not-finite", items=items, error=step.fault)
             return None
         self.seconds.append(step.seconds)
         return step
 
+    def _device_works(self) -> bool:
+        try:
+            devices.proven(self._device)
+        except devices.DeviceError as error:
+            self.device_failed = True
+            tell("device-failed", error=str(error))
+        return not self.device_failed
+
     def fits(self, batch: dict[str, Any], size: int) -> bool:
         self._learner.forget_gradients()
-        devices.release_memory(self._device)
+        device_memory.release_memory(self._device)
         try:
             self._learner.step(*(batch[key][:1].expand(size, -1, -1, -1, -1) for key in ("image", "label")))
         except RuntimeError as error:

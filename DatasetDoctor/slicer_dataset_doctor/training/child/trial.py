@@ -36,6 +36,7 @@ def main() -> None:
     if missing := _missing_reader(job):
         tell("lacks", error=f"No module named '{missing}', which MONAI needs to read these files")
         return
+    tell("proving")
     try:
         device, remark = devices.choose_device(job.device)
     except devices.DeviceError as error:

@@ -14,7 +14,7 @@ from ...model.options import Model
 from ...model.volume import Source
 from ...tables.stored import from_stored, write_json
 from ...tables.text import lookup, read_json
-from ...tables.whole_file import write_whole
+from ...tables.whole_file import rename, write_whole
 from ..child import app_files
 from ..child.app_files import MODEL, SETTINGS
 from ..fitting import Fit
@@ -89,7 +89,7 @@ class AppFolder:
         """Under other settings they would give wrong answers."""
         if not (self.path / MODEL / SETTINGS).is_file():
             shutil.copyfile(self.path / SETTINGS, self.path / MODEL / SETTINGS)
-        return (self.path / MODEL).rename(app_files.new_keeping_place(self.path))
+        return rename(self.path / MODEL, app_files.new_keeping_place(self.path))
 
     def write(self, settings: AppSettings, lists: Lists, source: Source) -> None:
         self.path.mkdir(parents=True, exist_ok=True)

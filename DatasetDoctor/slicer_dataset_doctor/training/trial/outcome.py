@@ -78,6 +78,9 @@ class Outcome:
             losses = f"from {event['first']:.4f} to {event['last']:.4f}"
             detail = f"In {event['steps']} steps on one batch, the loss went {losses}."
             yield Observation("train-loss-flat", detail, cases, kind="flat")
+        elif name == "device-failed":
+            detail = f"The device stopped working during the check, so no case is blamed. {error}"
+            yield Observation("train-crashed", detail, quoted=True)
         elif name == "odd-shape":
             yield _odd_shape(event, cases, error)
         elif name == "crashed":

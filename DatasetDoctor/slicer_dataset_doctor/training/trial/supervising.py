@@ -89,7 +89,9 @@ def _stage(events: list[Event], job: Job, total: int) -> tuple[str, int, int]:
 
 
 def _refuse_failed_start(events: list[Event], python: str, job: Job, child: Child) -> None:
-    first = events[0] if events else {"event": None}
+    told = [event for event in events if event["event"] != "proving"]
+    crash = {"event": "no-device", "error": f"A step on made-up data {child.how_it_ended()}."}
+    first: Event = told[0] if told else crash if events else {"event": None}
     if first["event"] == "no-device":
         raise DatasetDoctorError(setting("device", job.device) + f": {first['error']} The data is not at fault.")
     if first["event"] != "ready":

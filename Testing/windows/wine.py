@@ -1,0 +1,43 @@
+"""Runs Python for Windows under Wine, as .ci/install has set it up. As a script, it passes its arguments on."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+HOME = Path(sys.prefix, "windows")
+ROOT = Path(__file__).parents[2]
+DRIVE_C = HOME / "wine/drive_c"
+
+
+def as_windows_path(path):
+    return "Z:" + str(path).replace("/", "\\")
+
+
+def wine(*command, **settings):
+    environment = {
+        **{name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "DISPLAY", "DATASET"))},
+        "LC_ALL": "C.UTF-8",
+        "WINEPREFIX": str(HOME / "wine"),
+        "WINEDEBUG": "-all",
+        "WINEDLLOVERRIDES": "mscoree=;mshtml=;ucrtbase=n,b",
+        "WINEPATH": ";".join(map(as_windows_path, (HOME / "python", HOME / "python/Library/bin"))),
+        "PYTHONPATH": ";".join(as_windows_path(ROOT / name) for name in ("DatasetDoctor", "Testing")),
+        "PYTHONPYCACHEPREFIX": "C:\\bytecode",
+    }
+    # Its streams have to be pipes.
+    pipes = {"input": b"", "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    if not DRIVE_C.exists():
+        subprocess.run(["wine", "winecfg", "-v", "win10"], env=environment, check=True, **pipes)
+    done = subprocess.run(["wine", *map(str, command)], env=environment, **pipes, **settings)
+    return done.returncode, done.stdout.decode(errors="replace")
+
+
+def windows_python(*arguments, **settings):
+    return wine(HOME / "python/python.exe", *arguments, **settings)
+
+
+if __name__ == "__main__":
+    status, printed = windows_python(*sys.argv[1:])
+    print(printed)
+    sys.exit(status)
