@@ -14,6 +14,15 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 pytest.register_assert_rewrite("builders", "meanings")
 
+# These are about signals, resource limits and a POSIX shell from their first line on.
+_POSIX_FILES = ["test_cluster.py", "test_hard_to_break.py", "api/test_next_steps.py", "windows/test_under_wine.py"]
+collect_ignore = _POSIX_FILES if os.name == "nt" else []
+
+
+def pytest_runtest_setup(item):
+    if os.name == "nt" and item.get_closest_marker("posix"):
+        pytest.skip("It tests what Windows does not have.")
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):

@@ -1,7 +1,6 @@
 """An output appears whole or not at all, and never inside the source."""
 
 import os
-import resource
 import signal
 import stat
 from contextlib import contextmanager
@@ -18,6 +17,8 @@ from slicer_dataset_doctor.api.session import ClassTable, Session
 @contextmanager
 def full_disk():
     """The system refuses every byte of a file after its first 100."""
+    import resource
+
     limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
     try:

@@ -158,6 +158,7 @@ def test_three_clicks_from_the_export_step_train_until_stop(user, src, monkeypat
     user.click("handoff", wait=False)
     user.wait(lambda: user.text("handoffStage").startswith("Training on the") or not user.panel.busy)
     assert user.clicks <= 3 and not user.dialogs
+    assert "Training starts from nothing, on the CPU." in user.text("handoffAdvice")
     url = re.fullmatch(r"MONAI Label is training, at (http://127\.0\.0\.1:\d+)\.", user.text("handoffHeadline"))[1]
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{url}/info/") as answer:
         assert json.load(answer)["trainers"]["segmentation"]["labels"] == {"liver": 1, "left kidney": 2}

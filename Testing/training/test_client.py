@@ -12,6 +12,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from slicer_dataset_doctor import DatasetDoctorError
+from slicer_dataset_doctor.api import handing_off
+from slicer_dataset_doctor.training.monai_label import following
 from slicer_dataset_doctor.training.monai_label.client import Client, NoAnswerError
 
 
@@ -124,3 +126,21 @@ def test_the_systems_certificates_are_trusted_and_no_others(tmp_path, monkeypatc
             assert client.get("/200") == {"detail": "why"}
         finally:
             server.shutdown()
+
+
+def test_the_time_left_counts_from_the_first_step(monkeypatch):
+    pace, clock = following._Pace(), iter([1000, 1060])
+    monkeypatch.setattr(following.time, "monotonic", lambda: next(clock))
+    assert [pace.time_left(done, 100) for done in (1, 1, 4, 4)] == ["", "", *[": about 32 minutes left"] * 2]
+
+
+@pytest.mark.parametrize(
+    ("device", "epochs", "warned"), [("CPU", 50, True), ("CPU", 1, False), ("RTX 4090", 50, False)]
+)
+def test_only_a_long_run_on_a_cpu_is_warned_of(monkeypatch, device, epochs, warned):
+    monkeypatch.setattr(following, "device_of", lambda *_: device)
+    monkeypatch.setattr(following, "train", lambda *_: (None, []))
+    notices = []
+    given = handing_off.HandoffArguments("copy", train=True, epochs=epochs, on_notice=notices.append)
+    handing_off._trained(given, None, "segmentation", {}, 20, (96, 96, 96))
+    assert (device in notices[0], "hours or days" in notices[-1]) == (True, warned)

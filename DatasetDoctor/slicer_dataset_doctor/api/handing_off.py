@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from ..layouts.lists.cleaned import notes_of
 from ..model.dataset import Split
 from ..model.errors import DatasetDoctorError
 from ..model.export_notes import DATALIST
+from ..model.grid import Index
 from ..model.message import Message, Setting, setting
 from ..model.options import Model, OutputLayout, Trainer
 from ..model.progress import silent
@@ -38,7 +40,8 @@ from .session import Session
 from .training_names import with_stand_ins
 
 _EPOCHS = 50  # MONAI Label's own default
-_LONG_ON_A_CPU = 200  # steps; one on patches of 96x96x96 takes many seconds
+_LONG_ON_A_CPU = 5e7  # steps times the patch's voxels: some 45 minutes of one core
+_USUAL_PATCH = (96, 96, 96)
 
 
 class NothingToResumeError(DatasetDoctorError):
@@ -116,7 +119,7 @@ def _serve(
     if unseen := [c.id for c in lists.all if upload.id_on_server(c.entry) not in there]:
         raise DatasetDoctorError(f"{studies}: MONAI Label does not see the label of {unseen[0]}.")
     files = {"train_ds": str(app.path / TRAIN_LIST), "val_ds": str(app.path / VALIDATION_LIST)}
-    training, seen = _trained(given, client, model, files, len(lists.train))
+    training, seen = _trained(given, client, model, files, len(lists.train), fit.patch)
     paths = {"app": app.path, "weights": app.weights(model), "kept_weights": kept}
     more: dict[str, Any] = {name: path and str(path) for name, path in paths.items()} | vars(fit)
     return server, _delivery(client, model, lists, training=training, settings_kept=fit == kept_fit, **more), seen
@@ -166,18 +169,18 @@ def _upload(given: HandoffArguments, session: Session, lists: Lists) -> tuple[De
         "train_ds": [entry for id, entry in there.items() if id not in held_out],
         "val_ds": [entry for id, entry in there.items() if id in validation],
     }
-    training, seen = _trained(given, client, model, entries, len(entries["train_ds"]))
+    training, seen = _trained(given, client, model, entries, len(entries["train_ds"]), _USUAL_PATCH)
     return replace(delivery, training=training), sent.conflicts + seen
 
 
 def _trained(
-    given: HandoffArguments, client: Client, model: str, lists: dict[str, Any], cases: int
+    given: HandoffArguments, client: Client, model: str, lists: dict[str, Any], cases: int, patch: Index
 ) -> tuple[Training | None, list[Observation]]:
     run = None
     if given.train:
         run = Training(given.epochs or _EPOCHS, device=following.device_of(client, model), resumed=bool(given.resume))
         _tell(given, f"Training {'goes on' if run.resumed else 'starts from nothing,'} on the {run.device}.")
-        if run.device == "CPU" and run.epochs * cases >= _LONG_ON_A_CPU:
+        if run.device == "CPU" and run.epochs * cases * prod(patch) >= _LONG_ON_A_CPU:
             steps = f"{counted(run.epochs, 'epoch')} of {counted(cases, 'case')}"
             _tell(given, f"Without an NVIDIA graphics card, {steps} can take hours or days.")
     if given.on_ready:

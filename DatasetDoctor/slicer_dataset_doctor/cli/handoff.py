@@ -38,7 +38,9 @@ def handoff(path: str, everything: bool, **options: Any) -> None:
 
 
 def _notice(text: str) -> None:
-    click.echo(printable(text), err=True)
+    from tqdm import tqdm
+
+    tqdm.write(printable(text), file=sys.stderr)  # above the progress bar
 
 
 def _serve_until_interrupted(wait: Callable[[], None]) -> None:

@@ -51,6 +51,6 @@ def users_shell() -> str:
 
     try:
         names = [Path(parent.name()).stem.lower() for parent in psutil.Process().parents()]
-    except psutil.Error:
+    except (psutil.Error, OSError):
         names = []
     return next((_SHELLS[name] for name in names if name in _SHELLS), "powershell")
