@@ -484,8 +484,8 @@ def test_a_failure_at_any_step(pending, src, out, monkeypatch):
 KILLED = """
 import os, pathlib, sys
 from slicer_dataset_doctor import clean
-rename = pathlib.Path.rename
-pathlib.Path.rename = lambda path, to: os._exit(9) if path.name == "dataset" else rename(path, to)
+rename = pathlib.Path.replace
+pathlib.Path.replace = lambda path, to: os._exit(9) if path.name == "dataset" else rename(path, to)
 clean(sys.argv[1], sys.argv[2], update=True, jobs=1)
 """
 

@@ -94,7 +94,7 @@ def test_an_upload_arrives_whole_under_a_plain_name(server, tmp_path):
     (tmp_path / "a.b.nii.gz").write_bytes(bytes(range(256)))
     Client(server.url).put_file("/200", "label", tmp_path / "a.b.nii.gz", image="ä 1")
     [(path, headers, body)] = server.seen
-    [part] = message_from_bytes(f"Content-Type: {headers['Content-Type']}\r\n\r\n".encode() + body).get_payload()
+    _, part = message_from_bytes(f"Content-Type: {headers['Content-Type']}\r\n\r\n".encode() + body).get_payload()
     assert (path, part["Content-Disposition"]) == (
         "/200?image=%C3%A4+1",
         'form-data; name="label"; filename="volume.nii.gz"',

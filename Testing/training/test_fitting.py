@@ -95,3 +95,13 @@ def test_the_check_of_a_model_refuses_what_its_hand_off_would(src):
         train_check(pairs(src), model="segmentation", patch=12)
     with pytest.raises(DatasetDoctorError, match="does not go with nnunet"):
         train_check(src, model="deepedit", trainer="nnunet")
+
+
+def test_a_copy_of_a_validation_scan_does_not_train(src):
+    shutil.copy(pairs(src, 4) / "images/case_0.nii.gz", src / "images/case_3.nii.gz")
+    diagnosis = check(save_json(src / "list.json", {"training": entries(4, folds=[0, 1, 1, 1])}))._diagnosis
+    lists = split_cases(trained_cases(diagnosis), diagnosis.facts.dataset)
+    assert ([case.id for case in lists.train], [case.id for case in lists.held_out]) == (
+        ["case_1", "case_2"],
+        ["case_3"],
+    )

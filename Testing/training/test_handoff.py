@@ -250,7 +250,9 @@ def test_the_plug_in_hears_at_once_of_a_label_that_would_break_training(second_s
     assert final.read_bytes() == before
     # With the first segment deleted, Slicer stores the second as 1.
     save(drawing, organs(0, 1))
-    answer = plug_in.save_label("own_1", str(drawing), params={"label_info": [{"name": ODD_NAME, "idx": 1}]})
+    answer = plug_in.save_label(
+        "own_1", str(drawing), params={"label_info": [{"name": ODD_NAME, "idx": 1}], "model": ""}
+    )
     assert (load(final)[0] == organs(0, 2)).all()
     assert "by their names" in answer["remarks"][0]
 

@@ -110,6 +110,9 @@ def _serve(
     kept_fit = None if given.refit else app.kept_fit(model, labels)
     fit = fitting.fit_for_handoff(session.diagnosis, session.source, model, kept_fit)
     kept = _make_way(given, app, AppSettings(model, labels, **vars(fit)), lists, session.source)
+    for other in (own for own in Model if not (given.model or given.app or given.train or app.weights(model))):
+        if AppFolder.beside(studies, other).weights(other):
+            _tell(given, f"This model is not trained, but {other} is. Serve that with " + setting("model", other) + ".")
     checker = command_to_call(own_python(), submitting.answer, list(session.options.ignore or ()))
     server, client = start_server(
         python, app.path, studies, port, given.progress or silent, origins=given.allow_origin or (), checker=checker

@@ -29,7 +29,7 @@ def judge(submission: Submission, ignored: Sequence[str] = ()) -> Judgement:
     classes = submission.classes
     session = _checked(submission, "sent", submission.label, ignored, labels=classes)
     (case,) = session.cases.values()
-    drawn = {own.value for _, own in case.segments() if own.count}
+    drawn = _drawn(session)
     try:
         named = any(label.header.segments for label in case.labels)  # then the file's own names hold
         stored = classes if named else _stored_classes(submission, drawn)
@@ -54,7 +54,7 @@ def judge(submission: Submission, ignored: Sequence[str] = ()) -> Judgement:
         return Judgement(left)
     changes = [f"Repaired: {fault}" for fault in faults]
     changes += ["Its segments were given the model's values, by their names."] * (stored != classes)
-    return Judgement([], [*changes, *_messages(session, Severity.WARNING)], str(repaired), empty=not drawn)
+    return Judgement([], [*changes, *_messages(session, Severity.WARNING)], str(repaired), empty=not _drawn(session))
 
 
 def _checked(submission: Submission, step: str, label: str, ignored: Sequence[str], **options: Any) -> Session:
@@ -69,6 +69,11 @@ def _checked(submission: Submission, step: str, label: str, ignored: Sequence[st
     return session
 
 
+def _drawn(session: Session) -> set[int]:
+    segments = (own for case in session.cases.values() for _, own in case.segments())
+    return {own.value for own in segments if own.count}
+
+
 def _messages(session: Session, severity: Severity) -> list[str]:
     """What is said of the dataset as a whole means nothing for one case, unless it is an error."""
     findings = (own for own in session.report.findings if own.cases or severity is Severity.ERROR)
@@ -78,18 +83,19 @@ def _messages(session: Session, severity: Severity) -> list[str]:
 def _stored_classes(submission: Submission, drawn: set[int]) -> dict[str, int]:
     """The value that each class has in the file.
 
-    Slicer numbers the segments in their order, so deleting or moving one changes the others' values. OHIF stores the
-    numbers that it sends along.
+    Slicer numbers the segments in their order, so deleting or moving one changes the others' values. Another viewer may
+    store the numbers that it sends along, as OHIF does.
     """
     segments = [(name, number) for name, number in submission.segments if name_key(name) != BACKGROUND]
-    readings = dict(enumerate((name for name, _ in segments), start=1)), {number: name for name, number in segments}
+    readings = [dict(enumerate((name for name, _ in segments), start=1))]
+    readings += [] if submission.from_slicer else [{number: name for name, number in segments}]
     known = {name_key(name): name for name in submission.classes}
     possible = {
         frozenset((known.get(name_key(names[value]), names[value]), value) for value in drawn)
         for names in readings
         if drawn <= names.keys()
     }
-    if not possible or any(reading <= submission.classes.items() for reading in possible):
+    if all(reading <= submission.classes.items() for reading in possible):
         return submission.classes
     if len(possible) > 1:
         raise DatasetDoctorError(f"It is unclear which segment is which. Have them as {_quoted(submission.classes)}.")

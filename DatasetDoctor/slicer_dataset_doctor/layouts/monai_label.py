@@ -1,6 +1,7 @@
 """MONAI Label's datastore: images at the top, and their labels in labels/final."""
 
 import posixpath
+from collections.abc import Iterable
 from dataclasses import replace
 
 from ..formats.reading import Folder, ending_of, stem_of
@@ -9,15 +10,15 @@ from ..model.options import Trainer
 from ..tables.text import lookup, read_json
 from .folders import cases_of
 from .inventory.tree import Tree
-from .inventory.unlisted import REPLACED_LABELS
+from .inventory.unlisted import REPLACED_FILES
 from .pairing.matching import pair
 from .pairing.roles import Candidate, with_roles
 
-_INDEX = "datastore_v2.json"
+INDEX = "datastore_v2.json"
 
 
 def recognise(tree: Tree) -> Dataset | None:
-    index_path = tree.find(_INDEX)
+    index_path = tree.find(INDEX)
     if not (index_path or any(path.startswith(("labels/final/", "labels/original/")) for path in tree.volumes)):
         return None
     index = read_json(index_path).value if index_path else {}
@@ -29,7 +30,7 @@ def recognise(tree: Tree) -> Dataset | None:
         for path in tree.volumes
         if not path.startswith(f"{labels}/") or posixpath.dirname(path) in (labels, f"{labels}/final")
     ]
-    replaced = _replaced(paths, f"{labels}/final", lookup(index, "objects"))
+    replaced = replaced_files(paths, index)
     files = [_in_datastore(file, images, labels) for file in with_roles([own for own in paths if own not in replaced])]
     cases = cases_of(pair(files, Folder(tree.root)))
     return Dataset(
@@ -39,16 +40,21 @@ def recognise(tree: Tree) -> Dataset | None:
         side_files=(index_path.name,) if index_path else (),
         overlooked=tuple(case.id for case in cases if _overlooked(case, labels, lookup(index, "objects"))),
         trainer=Trainer.MONAI_LABEL,
-    ).setting_aside(REPLACED_LABELS, sorted(replaced))
+    ).setting_aside(REPLACED_FILES, sorted(replaced))
 
 
-def _replaced(paths: list[str], folder: str, objects: object) -> set[str]:
-    """Slicer submits .nii.gz. A label with another ending stays beside it, and the index names the current one."""
-    there, replaced = set(paths), set()
-    for path in (path for path in paths if posixpath.dirname(path) == folder):
-        id = stem_of(path)
-        current = f"{folder}/{id}{_stated_ending(objects, id)}"
-        if current != path and current in there:
+def replaced_files(paths: Iterable[str], index: object) -> set[str]:
+    """Slicer submits .nii.gz. A file with another ending stays beside it, and the index names the current one."""
+    there, replaced, objects = set(paths), set(), lookup(index, "objects")
+    images, labels = _folder(lookup(index, "images_dir"), "."), _folder(lookup(index, "labels_dir"), "labels")
+    for path in there if objects else ():
+        folder, id = posixpath.dirname(path) or ".", stem_of(path)
+        endings = {
+            images: lookup(lookup(lookup(objects, id), "image"), "ext"),
+            f"{labels}/final": _stated_ending(objects, id),
+        }
+        current = posixpath.normpath(f"{folder}/{id}{endings.get(folder)}")
+        if current != path and current in there and ".seg." not in path.lower():
             replaced.add(path)
     return replaced
 

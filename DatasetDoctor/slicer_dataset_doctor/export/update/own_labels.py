@@ -4,7 +4,9 @@ import posixpath
 from collections import defaultdict
 
 from ...layouts.inventory.tree import is_litter
+from ...layouts.monai_label import INDEX, replaced_files
 from ...model.options import OutputLayout
+from ...tables.text import read_json
 from ..targets import file_stem, label_folders
 from .earlier_copy import EarlierCase, EarlierCopy
 
@@ -17,10 +19,13 @@ class OwnLabels:
     def __init__(self, earlier: EarlierCopy, matched: dict[str, EarlierCase], ids: list[str]) -> None:
         self._matched = matched
         self._by_stem: dict[str, list[str]] = defaultdict(list)
-        for path in sorted(earlier.listing, key=lambda path: earlier.listing[path][-1:], reverse=True):
-            if earlier.listing[path] and is_label(path, earlier.layout) and path not in earlier.intact:
-                name = posixpath.basename(path)
-                self._by_stem[name[: -len(label_ending(name))].removesuffix(".seg")].append(path)
+        labels = [path for path, state in earlier.listing.items() if state and is_label(path, earlier.layout)]
+        replaced = replaced_files(labels, read_json(earlier.folder / INDEX).value if INDEX in earlier.listing else None)
+        # A submission may be the very file that we wrote, and have replaced another.
+        resubmitted = {_stem(path) for path in replaced - earlier.intact}
+        for path in sorted(labels, key=lambda path: (path not in replaced, earlier.listing[path][-1:]), reverse=True):
+            if path not in earlier.intact or (_stem(path) in resubmitted and path not in replaced):
+                self._by_stem[_stem(path)].append(path)
         self._earlier_stems = {file_stem(case.id) for case in earlier.cases if not case.set_aside_label}
         stems = self._earlier_stems.union(file_stem(id) for id in ids)
         # Of scans that were uploaded to the copy.
@@ -33,6 +38,11 @@ class OwnLabels:
 
     def of_earlier(self, case: EarlierCase) -> list[str]:
         return [case.set_aside_label] if case.set_aside_label else self._by_stem.get(file_stem(case.id), [])
+
+
+def _stem(path: str) -> str:
+    name = posixpath.basename(path)
+    return name[: -len(label_ending(name))].removesuffix(".seg")
 
 
 def is_label(path: str, layout: OutputLayout) -> bool:

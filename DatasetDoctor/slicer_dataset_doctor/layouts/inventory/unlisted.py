@@ -11,7 +11,7 @@ from ..pairing.case_ids import with_unique_ids
 from ..pairing.split_names import split_named
 from .tree import Tree
 
-REPLACED_LABELS = "labels that a later submission replaced, as datastore_v2.json says"
+REPLACED_FILES = "files that a later upload replaced, as datastore_v2.json says"
 _NO_CASE = "part of no case in this layout"
 
 
@@ -20,19 +20,16 @@ def with_unlisted(listed_cases: Dataset, in_folder: Dataset) -> Dataset:
     assert listed_cases.datalist
     named = {path for case in listed_cases.cases for path in case.files}
     by_image = {case.images[0]: case for case in in_folder.cases if case.images}
-    replaced = [path for own in in_folder.passed_over if own.kind == REPLACED_LABELS for path in own.paths]
-    outdated = set(replaced)
+    replaced = [path for own in in_folder.passed_over if own.kind == REPLACED_FILES for path in own.paths]
+    current = {_without_ending(path): path for case in in_folder.cases for path in case.files}
+    instead = {path: current.get(_without_ending(path), path) for path in replaced}
     cases: list[Case] = []
     unlisted = []
-    for case in listed_cases.cases:
+    for case in (_with_files(own, instead) for own in listed_cases.cases):
         found = by_image.get(case.images[0]) if case.images else None
         if found and case.split is Split.UNLABELLED and found.labels and not named.intersection(found.labels):
             unlisted.append(len(cases))
             case = replace(found, id=case.id, group=case.group, listings=(Listing(Split.TRAINING, "the folder"),))
-        elif found and outdated.intersection(case.labels):
-            current = dict(zip(case.labels, found.labels))
-            columns = tuple((current.get(path, path), column) for path, column in case.columns)
-            case = replace(case, labels=found.labels, columns=columns)
         elif found and found.ambiguous and set(case.files) < set(found.files) and _same_names(found):
             case = replace(found, id=case.id, listings=case.listings)
         cases.append(case)
@@ -49,13 +46,25 @@ def with_unlisted(listed_cases: Dataset, in_folder: Dataset) -> Dataset:
     read = {listing.where for case in cases for listing in case.listings}
     unique = with_unique_ids(cases)
     return replace(
-        listed_cases.setting_aside(REPLACED_LABELS, replaced).using(path for case in cases for path in case.files),
+        listed_cases.setting_aside(REPLACED_FILES, replaced).using(path for case in cases for path in case.files),
         side_files=tuple(dict.fromkeys((*listed_cases.side_files, *in_folder.side_files))),
         layout=f"{in_folder.layout} with datalist" if listed_cases.layout == "datalist" else listed_cases.layout,
         cases=unique,
         assumptions=without_unused(listed_cases.assumptions, read),
         datalist=replace(listed_cases.datalist, unlisted=tuple(unique[index].id for index in unlisted)),
     )
+
+
+def _with_files(case: Case, instead: dict[str, str]) -> Case:
+    if instead.keys().isdisjoint(case.files):
+        return case
+    images, labels = (tuple(instead.get(path, path) for path in paths) for paths in (case.images, case.labels))
+    columns = tuple((instead.get(path, path), column) for path, column in case.columns)
+    return replace(case, images=images, labels=labels, columns=columns)
+
+
+def _without_ending(path: str) -> str:
+    return path.removesuffix(ending_of(path) or "")
 
 
 def with_leftovers(dataset: Dataset, tree: Tree) -> Dataset:
@@ -76,6 +85,4 @@ def _purpose(path: str) -> str:
 
 def _same_names(case: Case) -> bool:
     """Rivals that differ only in their ending, which readers and MONAI Label take for one another."""
-    return all(
-        len({path.removesuffix(ending_of(path) or "") for path in paths}) < 2 for paths in (case.images, case.labels)
-    )
+    return all(len(set(map(_without_ending, paths))) < 2 for paths in (case.images, case.labels))

@@ -70,16 +70,15 @@ class DatasetApp(MONAILabelApp):
         """For the Train button in Slicer: the same validation cases, and every other label there is by now."""
         store = self.datastore()
         validation, held_out = (
-            {Path(entry["image"]).name for entry in json.loads(Path(self.app_dir, name).read_bytes())}
+            {store.id_of(entry["image"]) for entry in json.loads(Path(self.app_dir, name).read_bytes())}
             for name in (VALIDATION_LIST, HELD_OUT_LIST)
         )
         lists: dict[str, Any] = {"train_ds": [], "val_ds": [], "val_split": NO_VALIDATION_SPLIT}
         for id in store.get_labeled_images():
             entry = {"image": store.get_image_uri(id), "label": store.get_label_uri(id, "final")}
-            name = Path(entry["image"]).name
-            if name not in validation and name not in held_out:
+            if id not in validation and id not in held_out:
                 lists["train_ds"].append(entry)
-            elif name in validation and not store.get_label_info(id, "final").get(EMPTY):  # that would crash it
+            elif id in validation and not store.get_label_info(id, "final").get(EMPTY):  # that would crash it
                 lists["val_ds"].append(entry)
         return lists
 

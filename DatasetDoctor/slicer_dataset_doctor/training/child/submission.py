@@ -13,6 +13,7 @@ class Submission:
     image: str
     label: str
     segments: list[tuple[str, int]]  # each name and number that the viewer sent along, in its order
+    from_slicer: bool
     classes: dict[str, int]
     spacing: list[float] | None
     work_folder: str  # empty, and there until the answer has been used

@@ -40,8 +40,9 @@ class CheckedDatastore(LocalDatastore):
             return super().save_label(image_id, label_filename, label_tag, label_info)
         with tempfile.TemporaryDirectory() as folder:
             names = [(own["name"], own["idx"]) for own in label_info.get("label_info", ()) if _is_segment(own)]
+            from_slicer = "model" in label_info  # only its plug-in says which one was chosen
             classes, spacing = self._fitted["labels"], self._fitted["spacing"]
-            judgement = _judged(Submission(image, str(kept), names, classes, spacing, folder))
+            judgement = _judged(Submission(image, str(kept), names, from_slicer, classes, spacing, folder))
             if judgement.faults:
                 raise HTTPException(
                     422,  # the plug-in shows the text of an error at once, and hides any other behind "Details"
@@ -52,6 +53,9 @@ class CheckedDatastore(LocalDatastore):
             if judgement.repaired:
                 info["label_info"] = [{"name": name, "idx": value} for name, value in classes.items()]
             return super().save_label(image_id, judgement.repaired or label_filename, label_tag, info)
+
+    def id_of(self, path: str) -> str:
+        return str(self._to_id(Path(path).name)[0])
 
     def _keep(self, image_id: str, label: str) -> Path:
         """The datastore overwrites, so each submission is kept as it came."""

@@ -27,9 +27,13 @@ def split_cases(cases: list[CaseFacts], dataset: Dataset) -> Lists:
     validation = [case for case in filled if len(folds) > 1 and case.entry.fold == folds[0]]
     validated = {case.id for case in validation}
     patients = {case.entry.group for case in validation} - {None}
-    train = tuple(case for case in cases if case.id not in validated and case.entry.group not in patients)
+    scans = {image.digest for case in validation for image in case.images[:1]}
+    twins = {case.id for case in cases if case.images and case.images[0].digest in scans} - validated
+    train = tuple(
+        case for case in cases if case.id not in validated and case.id not in twins and case.entry.group not in patients
+    )
     patients |= {case.group for case in dataset.cases if case.split is Split.TEST} - {None}
     used = validated.union(case.id for case in train)
     others = (case for case in dataset.cases if case.images and case.id not in used)
-    held_out = (case for case in others if case.split is Split.TEST or case.group in patients)
+    held_out = (case for case in others if case.split is Split.TEST or case.group in patients or case.id in twins)
     return Lists(train, tuple(validation), tuple(held_out))
