@@ -47,6 +47,7 @@ def test_an_id_lasts_as_long_as_the_fault_and_its_data(src):
     assert id() != first
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [

@@ -40,6 +40,7 @@ WRITERS = {
 }
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("earlier", [True, False], ids=["over an earlier one", "new"])
 @pytest.mark.parametrize("name", WRITERS)
 def test_a_full_disk_leaves_everything_as_it_was(src, tmp_path, monkeypatch, name, earlier):
@@ -55,6 +56,7 @@ def test_a_full_disk_leaves_everything_as_it_was(src, tmp_path, monkeypatch, nam
     assert snapshot(folder) == before
 
 
+@pytest.mark.posix
 def test_a_file_that_is_replaced_keeps_its_mode_and_the_link_to_it(src, tmp_path):
     page, link = tmp_path / "page.html", tmp_path / "latest.html"
     page.touch()
@@ -65,6 +67,7 @@ def test_a_file_that_is_replaced_keeps_its_mode_and_the_link_to_it(src, tmp_path
     assert [stat.S_IMODE(file.stat().st_mode) for file in (page, report.key_file)] == [0o640, 0o600]
 
 
+@pytest.mark.posix
 def test_a_plan_can_go_into_a_pipe(src, out, tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:

@@ -362,6 +362,7 @@ def test_copies_of_the_first_release(tmp_path, name, label):
     assert not done.refolded
 
 
+@pytest.mark.posix
 def test_refusals_leave_the_folder_as_it_is(copied, src, out, tmp_path):
     other = tmp_path / "other"
     for number in range(4):  # the same ids and labels, on other scans

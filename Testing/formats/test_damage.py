@@ -94,6 +94,7 @@ def test_a_damaged_nifti_header(tmp_path, fields, rule, words):
     assert words in only(check(save_nifti(tmp_path / "a.nii.gz", scan(), **fields)), rule).message
 
 
+@pytest.mark.posix
 def test_files_that_are_not_data_are_named_for_what_they_are(src):
     pairs(src, 6)
     images = src / "images"

@@ -86,6 +86,7 @@ def test_a_damaged_cache_does_no_harm(src, read_by, folder, damage):
     assert (read_by(src), read_by(src), check(src).to_json()) == (ALL, [], first)
 
 
+@pytest.mark.posix
 def test_another_users_cache_is_not_trusted(src, read_by, monkeypatch):
     check(pairs(src))
     monkeypatch.setattr(os, "getuid", lambda: 54321)

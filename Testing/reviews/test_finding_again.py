@@ -54,6 +54,7 @@ def test_a_new_dataset_under_the_old_name_has_a_review_of_its_own(src):
     assert (excluded(first), excluded(src)) == (["case_0", "case_1"], ["case_2"])
 
 
+@pytest.mark.posix
 def test_a_link_and_a_list_lead_to_the_same_review(src, tmp_path):
     (link := tmp_path / "current").symlink_to(pairs(src))
     review(link, exclude="case_1")

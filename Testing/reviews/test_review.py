@@ -197,6 +197,7 @@ def test_two_people_who_correct_one_label_lose_nothing(src, out, answer):
     assert len(list(first.review.folder.path.rglob("*.seg.nrrd"))) == 2
 
 
+@pytest.mark.posix
 def test_two_programs_at_once_and_a_kill_lose_nothing(src):
     start = multiprocessing.get_context("spawn").Process
     finishing, killed = (

@@ -2,11 +2,15 @@
 
 import pytest
 
-from windows.wine import ROOT, windows_python
+from windows.wine import windows_python
 
 
 @pytest.mark.wine
 def test_the_main_job_with_python_for_windows():
     tests = ("Testing/windows/test_main_job.py", "Testing/windows/test_shell.py")
-    status, printed = windows_python("-m", "pytest", "-p", "no:cacheprovider", *tests, cwd=ROOT, timeout=900)
-    assert (status, "platform win32" in printed, "skipped" in printed) == (0, True, False), printed[-6000:]
+    process = windows_python("-m", "pytest", "-p", "no:cacheprovider", *tests)
+    try:
+        printed = process.communicate(timeout=600)[0].decode(errors="replace")
+    finally:
+        process.kill()
+    assert (process.returncode, "platform win32" in printed, "skipped" in printed) == (0, True, False), printed[-6000:]

@@ -14,7 +14,7 @@ def as_windows_path(path):
     return "Z:" + str(path).replace("/", "\\")
 
 
-def wine(*command, **settings):
+def windows_python(*arguments):
     environment = {
         **{name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "DISPLAY", "DATASET"))},
         "LC_ALL": "C.UTF-8",
@@ -26,18 +26,14 @@ def wine(*command, **settings):
         "PYTHONPYCACHEPREFIX": "C:\\bytecode",
     }
     # Its streams have to be pipes.
-    pipes = {"input": b"", "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     if not DRIVE_C.exists():
         subprocess.run(["wine", "winecfg", "-v", "win10"], env=environment, check=True, **pipes)
-    done = subprocess.run(["wine", *map(str, command)], env=environment, **pipes, **settings)
-    return done.returncode, done.stdout.decode(errors="replace")
-
-
-def windows_python(*arguments, **settings):
-    return wine(HOME / "python/python.exe", *arguments, **settings)
+    return subprocess.Popen(["wine", HOME / "python/python.exe", *arguments], env=environment, cwd=ROOT, **pipes)
 
 
 if __name__ == "__main__":
-    status, printed = windows_python(*sys.argv[1:])
-    print(printed)
-    sys.exit(status)
+    with windows_python(*sys.argv[1:]) as process:
+        for line in process.stdout:
+            print(line.decode(errors="replace").rstrip(), flush=True)
+    sys.exit(process.returncode)
