@@ -238,6 +238,7 @@ def test_a_case_that_is_left_is_not_taken_apart_segment_by_segment(user, slicer,
     before = slicer.app.subject_hierarchy.removed_one_by_one
     user.click("nextCase")
     assert (user.panel.work.viewer.case_id, slicer.app.subject_hierarchy.removed_one_by_one) == ("case_1", before)
+    assert len(slicer.util.getNodesByClass("vtkMRMLScalarVolumeDisplayNode")) == 1
 
 
 def test_a_scroll_bar_does_not_hide_the_last_class(user, src):

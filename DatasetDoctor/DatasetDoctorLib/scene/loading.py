@@ -80,13 +80,12 @@ def load(source: Source, case: CaseFacts, path: str, classes: ClassMap, links: L
 
 def unload(node: Any) -> None:
     """Slicer would leave its display and storage nodes in the scene."""
-    for own in filter(None, (node.GetDisplayNode(), node.GetStorageNode())):
-        slicer.mrmlScene.RemoveNode(own)
     if is_segmentation(node):  # the subject hierarchy would remove its segments one by one, redrawing after each
         with slicer.util.NodeModify(node):
             let_go_of_labelmaps(node.GetSegmentation())
             node.GetSegmentation().RemoveAllSegments()
-    slicer.mrmlScene.RemoveNode(node)
+    for own in filter(None, (node, node.GetDisplayNode(), node.GetStorageNode())):
+        slicer.mrmlScene.RemoveNode(own)
 
 
 def _new_link(kind: str, name: str, source: Source, path: str, links: Links) -> Link:
