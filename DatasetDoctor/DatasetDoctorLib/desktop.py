@@ -58,6 +58,13 @@ def open_module() -> Any:
     return slicer.util.getModuleWidget("DatasetDoctor")
 
 
+def load_case(image: Path, label: Path) -> None:
+    """With Slicer's own loaders."""
+    # Base/Python/slicer/util.py
+    slicer.util.loadVolume(str(image), {})
+    slicer.util.loadSegmentation(str(label), {})
+
+
 def log_entries() -> list[tuple[str, str]]:
     """The level and the text of each."""
     # Base/QTCore/qSlicerCoreApplication.h, and CTK's Libs/Core/ctkErrorLogAbstractModel.h for the column

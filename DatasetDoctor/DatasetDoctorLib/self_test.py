@@ -115,8 +115,7 @@ def _review_the_demo(user: _Clicker, folder: Path) -> None:
 def _check_the_scene(user: _Clicker, copy: Path) -> None:
     slicer.mrmlScene.Clear(0)
     user.settle()
-    slicer.util.loadVolume(str(copy / "case_01.nii.gz"), {})
-    slicer.util.loadSegmentation(str(copy / "labels/final/case_01.nii.gz"), {})
+    desktop.load_case(copy / "case_01.nii.gz", copy / "labels/final/case_01.nii.gz")
     user.settle()
     user.click("scene", "check")
     assert user.module.panel.work.checked.report.ok, "A cleaned case has errors once Slicer has loaded it."

@@ -365,7 +365,7 @@ def test_the_hand_off_starts_whatever_options_shaped_the_copy():
 
 def test_a_hand_off_from_under_a_double_quote_names_the_cure():
     result = run("handoff", doctor.clean(pairs("data"), f"{ODD}/copy").out)
-    assert (result.exit_code, "double quote. Name another with --app" in result.stderr) == (2, True)
+    assert (result.exit_code, "double quote. Name a new or empty folder with --app" in result.stderr) == (2, True)
 
 
 @pytest.mark.parametrize(("out", "number", "move"), [("Dataset042_Organs", "42", False), ("out", "1", True)])

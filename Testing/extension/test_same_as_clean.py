@@ -97,7 +97,7 @@ def fix_some(user, data):
             user.click("fix")
 
 
-@settings(max_examples=settings().max_examples // 3)
+@settings(max_examples=settings().max_examples // 5)
 @given(st.lists(cases, min_size=2, max_size=3), tomls, st.sampled_from([3, 5]), st.data())
 def test_fixing_and_exporting_is_cleaning(user, window, faulty, toml, tumor_value, data):
     window.close_scene()

@@ -130,7 +130,7 @@ def test_start_training_offers_to_set_up_and_then_goes_on(user, handed, src, mon
 
     built = []
 
-    def build(job, folder):
+    def build(job, folder, torch_build):
         built.append(job.__name__)
         yield
 

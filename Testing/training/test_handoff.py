@@ -119,7 +119,11 @@ def test_train_correct_a_label_and_train_again(cleaned, model, out, tmp_path):
     with handoff(out, resume=True, epochs=1, **options) as report:
         second = report.delivery
         assert report.ok, str(report)
-        assert counts_and_start(log_of(Client(report.url)))[-3:] == (4, 1, first.weights)
+        assert counts_and_start(log_of(Client(report.url)).rpartition("Train Request (final)")[2]) == (
+            4,
+            1,
+            first.weights,
+        )
     assert (second.patch, second.spacing, second.window) == (first.patch, first.spacing, first.window)
     listed = load_json(Path(second.app, "train.json")) + load_json(Path(second.app, "val.json"))
     assert str(out / "labels/final/layered.nii.gz") in [entry["label"] for entry in listed]

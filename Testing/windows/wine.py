@@ -16,7 +16,11 @@ def as_windows_path(path):
 
 def windows_python(*arguments):
     environment = {
-        **{name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "DISPLAY", "DATASET"))},
+        **{
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("PYTHON", "PYTEST", "DISPLAY", "DATASET"))
+        },
         "LC_ALL": "C.UTF-8",
         "WINEPREFIX": str(HOME / "wine"),
         "WINEDEBUG": "-all",

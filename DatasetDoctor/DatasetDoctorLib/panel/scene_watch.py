@@ -13,6 +13,8 @@ from . import widgets
 if TYPE_CHECKING:
     from .panel import Panel
 
+_FIRST = 100.0  # an observer's priority
+
 
 class SceneWatch:
     def __init__(self, panel: Panel) -> None:
@@ -30,7 +32,8 @@ class SceneWatch:
             scene.EndCloseEvent: self._redraw_later,
             scene.EndImportEvent: self._redraw_later,
         }
-        self._tags = [scene.AddObserver(event, observer) for event, observer in observers.items()]
+        # Before the subject hierarchy, which empties a segmentation that is being removed.
+        self._tags = [scene.AddObserver(event, observer, _FIRST) for event, observer in observers.items()]
 
     def stop(self) -> None:
         self._later.stop()
