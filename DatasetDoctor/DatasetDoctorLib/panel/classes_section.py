@@ -155,6 +155,7 @@ class ClassesSection:
             else:
                 self._work.keep_class_table(self._table)
                 self._changes.show(self._table)
+                self._panel.changed()  # a copy that is being served is now out of date
         finally:
             self._fill(selected)
         self._add_hint(said)
