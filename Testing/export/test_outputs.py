@@ -105,6 +105,7 @@ def linked(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     "arguments",
     [
@@ -137,6 +138,7 @@ def test_no_link_leads_an_output_into_the_source(linked, arguments):
     assert (sorted(linked.rglob("*")), snapshot("store")) == before
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("out", ["store/out", "data/../out", "data/images/../out", "data-2"])
 def test_a_folder_beside_the_source_or_beside_a_links_target_will_do(linked, out):
     assert len(load_json(clean("data", out).out / "datalist.json")["training"]) == 3

@@ -45,7 +45,7 @@ def test_a_truncated_file_is_one_finding_and_the_run_goes_on(src, ending, role, 
 @pytest.mark.parametrize("real", [".nii", ".nrrd", ".mha"])
 def test_a_misnamed_file_is_one_finding_and_is_written_again(src, out, tmp_path, real):
     pairs(src)
-    save(tmp_path / f"label{real}", organs()).rename(src / "labels/case_1.nii.gz")
+    save(tmp_path / f"label{real}", organs()).replace(src / "labels/case_1.nii.gz")
     assert only(check(src), "unreadable-file").fix.grade == "safe"
     assert clean(src, out).ok
     assert (load(out / "labels/final/case_1.nii.gz")[0] == organs()).all()

@@ -53,7 +53,7 @@ def test_no_cache_neither_reads_nor_writes_it(src, read_by, folder):
     assert read_by(src, no_cache=True) == ALL
 
 
-@pytest.mark.parametrize("has_change_time", [True, False])
+@pytest.mark.parametrize("has_change_time", [pytest.param(True, marks=pytest.mark.posix), False])
 @pytest.mark.parametrize("settled", [True, False])
 @pytest.mark.parametrize(("ending", "data"), [(".nii", ".nii"), (".nhdr", ".raw")])
 def test_a_file_replaced_with_its_size_and_time_kept(src, monkeypatch, has_change_time, settled, ending, data):
