@@ -80,7 +80,6 @@ def click_through(say: Callable[[str], object]) -> None:
             desktop,
             confirm=lambda text: True,
             show_error=lambda text, details=None: user.shown_errors.append(details or text),
-            ask_text=lambda question: "As drawn",
             ask_new_file=lambda *arguments: folder / "report.html",
             open_outside=lambda path: None,
             remember=lambda name, value: None,  # the user's last dataset stays the last
@@ -98,7 +97,8 @@ def _review_the_demo(user: _Clicker, folder: Path) -> None:
     user.type("path", f'"{demo(folder / "demo")}"')
     user.click("check")
     viewer, findings = user.module.panel.work.viewer, user.module.panel.work.checked.report.findings
-    assert "image-not-finite" in user.rules and viewer.spots, "The first fault is not painted."
+    faulty = next(own.count for own in findings if own.rule == "image-not-finite")
+    assert viewer.spots and viewer.spots.counts.sum() == faulty, "The first fault is not painted."
     user.click(*["next"] * len(findings), "fixAll")
     assert "image-not-finite" not in user.rules, "The safe fixes were not made."
     user.click("undo")
@@ -107,6 +107,7 @@ def _review_the_demo(user: _Clicker, folder: Path) -> None:
     assert (folder / "report.html").is_file(), "The report was not saved."
     user.type("out", folder / "copy")
     user.click("allow-segments-overlap", "allow-label-out-of-range", "export")
+    assert "No errors" in user.find("exportVerdict").text, "The copy has errors."
     listed = json.loads((folder / "copy/datalist.json").read_bytes())
     assert len(listed["training"]) == len(user.module.panel.work.checked.session.cases), "The copy lacks a case."
     user.click("export")

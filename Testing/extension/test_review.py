@@ -39,11 +39,15 @@ def in_view(user):
     return user.text("caseTitle")
 
 
-def drawn_on(user, look, name="Segment_1", mask=None):
-    """Opens the editor, and adds a dot to a segment."""
+def edited(user):
     user.click("editCase")
     editor = user.find("segmentEditor").node
-    label, volume = editor.GetSegmentationNode(), editor.GetSourceVolumeNode()
+    return editor.GetSegmentationNode(), editor.GetSourceVolumeNode()
+
+
+def drawn_on(user, look, name="Segment_1", mask=None):
+    """Opens the editor, and adds a dot to a segment."""
+    label, volume = edited(user)
     look.draw(label, name, volume, look.segment(label, name, volume) | (DOT if mask is None else mask))
     return label
 
@@ -366,12 +370,6 @@ def test_ten_real_cases_are_corrected_over_two_starts_and_a_kill(user, window, r
         written = cleaned_label(out, id)
         assert np.array_equal(written > 0, voxels > 0)
         assert id == "p2" or np.array_equal(written == values["Hippocampus posterior"], voxels == 2)
-
-
-def edited(user):
-    user.click("editCase")
-    editor = user.find("segmentEditor").node
-    return editor.GetSegmentationNode(), editor.GetSourceVolumeNode()
 
 
 def exported_classes(user, out):

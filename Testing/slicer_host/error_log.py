@@ -5,7 +5,7 @@ import logging
 import vtk
 from PySide6 import QtCore, QtGui
 
-_LEVEL, _TEXT = 2, 4
+_TEXT = 4
 _QT_LEVELS = {QtCore.QtMsgType.QtCriticalMsg: "Critical", QtCore.QtMsgType.QtFatalMsg: "Fatal"}
 
 

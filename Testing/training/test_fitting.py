@@ -8,6 +8,7 @@ import pytest
 
 from builders import entries, organs, pairs, save, save_json, scan
 from slicer_dataset_doctor import DatasetDoctorError, check, train_check
+from slicer_dataset_doctor.api.handing_off import HandoffArguments, _make_way
 from slicer_dataset_doctor.formats.reading import Folder
 from slicer_dataset_doctor.model.options import Model
 from slicer_dataset_doctor.training.fitting import Fit, fit, trained_cases
@@ -63,6 +64,20 @@ def test_kept_settings_give_way_only_to_the_users_own(src, model):
     kept = Fit((64, 64, 64), (3, 3, 3) if model is Model.SEGMENTATION else None, None)
     assert fit(check(pairs(src), modality="ct")._diagnosis, Folder(src), model, kept) == kept
     assert fit(check(src, window="0,9")._diagnosis, Folder(src), model, kept) == replace(kept, window=(0, 9))
+
+
+def test_weights_for_other_labels_are_set_aside(out):
+    def write(labels):
+        settings = AppSettings(Model.SEGMENTATION, labels, (32, 32, 32), (1, 1, 1), None)
+        _make_way(HandoffArguments(out), AppFolder(out), settings, Lists((), (), ()), Folder(out))
+
+    write({"liver": 1})
+    (weights := out / "model/segmentation.pt").write_bytes(b"liver")
+    write({"liver": 1})
+    assert weights.exists()
+    write({"spleen": 1})
+    assert not weights.exists()
+    assert [path.read_bytes() for path in out.glob("model-until-*/*.pt")] == [b"liver"]
 
 
 def test_the_first_releases_app_keeps_its_settings_and_its_weights(out):

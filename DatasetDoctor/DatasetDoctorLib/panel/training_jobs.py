@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import slicer_dataset_doctor as doctor
-from slicer_dataset_doctor.api.handing_off import NothingToResumeError
+from slicer_dataset_doctor.model.errors import NothingToResumeError
 from slicer_dataset_doctor.model.finding import Finding, Severity
 from slicer_dataset_doctor.model.progress import Progress
 from slicer_dataset_doctor.model.wording import counted, listed, sized

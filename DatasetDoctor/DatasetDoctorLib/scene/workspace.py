@@ -70,7 +70,9 @@ class Workspace:
 
     def _file_states(self) -> dict[str, tuple[int, int]]:
         states, dataset = {}, self.session.dataset
-        for path in (path for case in dataset.cases if self.session.path for path in case.files):
+        if self.session.path is None:  # the scene
+            return {}
+        for path in (path for case in dataset.cases for path in case.files):
             with suppress(OSError, ValueError):
                 status = (dataset.root / path).stat()
                 states[path] = status.st_size, status.st_mtime_ns

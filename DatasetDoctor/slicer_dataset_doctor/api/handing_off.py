@@ -10,7 +10,7 @@ from typing import Any
 from ..layouts.inventory.source_places import SourcePlaces
 from ..layouts.lists.cleaned import notes_of
 from ..model.dataset import Split
-from ..model.errors import DatasetDoctorError
+from ..model.errors import DatasetDoctorError, NothingToResumeError
 from ..model.export_notes import DATALIST
 from ..model.grid import Index
 from ..model.message import Message, Setting, setting
@@ -28,7 +28,7 @@ from ..training.causes import with_observations
 from ..training.child.app_files import TRAIN_LIST, VALIDATION_LIST, keep_weights
 from ..training.interpreter import choose_interpreter, own_python
 from ..training.monai_label import following, upload
-from ..training.monai_label.app_folder import AppFolder, AppSettings, refuse_reserved_names
+from ..training.monai_label.app_folder import AppFolder, AppSettings, apps_beside, refuse_reserved_names
 from ..training.monai_label.client import Client
 from ..training.monai_label.server import free_port, start_server
 from ..training.monai_label.split import Lists, split_cases
@@ -42,10 +42,6 @@ from .training_names import with_stand_ins
 _EPOCHS = 50  # MONAI Label's own default
 _LONG_ON_A_CPU = 5e7  # steps times the patch's voxels: some 45 minutes of one core
 _USUAL_PATCH = (96, 96, 96)
-
-
-class NothingToResumeError(DatasetDoctorError):
-    """There are no weights for these classes and settings."""
 
 
 @dataclass
@@ -110,8 +106,8 @@ def _serve(
     kept_fit = None if given.refit else app.kept_fit(model, labels)
     fit = fitting.fit_for_handoff(session.diagnosis, session.source, model, kept_fit)
     kept = _make_way(given, app, AppSettings(model, labels, **vars(fit)), lists, session.source)
-    for other in (own for own in Model if not (given.model or given.app or given.train or app.weights(model))):
-        if AppFolder.beside(studies, other).weights(other):
+    if not (given.model or given.app or given.train or app.weights(model)):
+        for other in (own for own in Model if AppFolder.beside(studies, own).weights(own)):
             _tell(given, f"This model is not trained, but {other} is. Serve that with " + setting("model", other) + ".")
     checker = command_to_call(own_python(), submitting.answer, list(session.options.ignore or ()))
     server, client = start_server(
@@ -151,8 +147,7 @@ def _upload(given: HandoffArguments, session: Session, lists: Lists) -> tuple[De
     client, dataset, kept = Client(given.server or ""), session.diagnosis.facts.dataset, None
     model = upload.agreeing_model(client, given.model, fitting.labels_of(session.diagnosis))
     if given.train:
-        home = AppFolder.beside(dataset.root, Model.SEGMENTATION).path.with_name("from-server")
-        if kept := upload.keep_weights_of(client, model, home):
+        if kept := upload.keep_weights_of(client, model, apps_beside(dataset.root) / "from-server"):
             _tell_of(given, kept, "The server's earlier weights are")
         elif given.resume:
             raise _nothing_to_resume(client.url, "it has no weights yet")

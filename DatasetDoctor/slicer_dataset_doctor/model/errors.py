@@ -70,3 +70,7 @@ class UnwritableReviewError(DatasetDoctorError):
         return cls(
             f"{folder}: the review cannot be saved there ({cause}). Name another with " + setting("review") + "."
         )
+
+
+class NothingToResumeError(DatasetDoctorError):
+    """There are no weights for these classes and settings."""

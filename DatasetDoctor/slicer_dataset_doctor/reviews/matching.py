@@ -72,20 +72,18 @@ def _name(path: str) -> str:
 
 def match_cases(entries: Sequence[ReviewedCase], cases: Sequence[SourceCase]) -> dict[str, ReviewedCase]:
     """By the session's id. A case that was renumbered takes its decisions along."""
-    scans, by_id = Counter(case.scan for case in cases), {case.id: case for case in cases}
-    by_scan = {case.scan: case for case in cases if case.scan and scans[case.scan] == 1}
-
-    twins = group_by(cases, lambda case: case.scan)
+    by_id, by_scan = {case.id: case for case in cases}, group_by(cases, lambda case: case.scan)
 
     def unchanged(entry: ReviewedCase) -> SourceCase | None:
         return case if (case := by_id.get(entry.id)) and case.scan == entry.scan else None
 
     def renamed(entry: ReviewedCase) -> SourceCase | None:
-        if entry.unique and entry.scan in by_scan:
-            return by_scan[entry.scan]
+        same_scan = by_scan.get(entry.scan, [])
+        if len(same_scan) == 1:
+            return same_scan[0] if entry.unique and entry.scan else None
         # Only its label tells it from a case with the same scan.
-        alike = [case for case in twins.get(entry.scan, ()) if case.all_content == entry.judged]
-        return alike[0] if len(alike) == 1 < len(twins[entry.scan]) else None
+        alike = [case for case in same_scan if case.all_content == entry.judged]
+        return alike[0] if len(alike) == 1 else None
 
     def replaced(entry: ReviewedCase) -> SourceCase | None:
         return case if (case := by_id.get(entry.id)) and case.paths.keys() & entry.files else None

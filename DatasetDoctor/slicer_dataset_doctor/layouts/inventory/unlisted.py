@@ -21,7 +21,7 @@ def with_unlisted(listed_cases: Dataset, in_folder: Dataset) -> Dataset:
     named = {path for case in listed_cases.cases for path in case.files}
     by_image = {case.images[0]: case for case in in_folder.cases if case.images}
     replaced = [path for own in in_folder.passed_over if own.kind == REPLACED_FILES for path in own.paths]
-    current = {_without_ending(path): path for case in in_folder.cases for path in case.files}
+    current = {_without_ending(path): path for case in in_folder.cases for path in case.files} if replaced else {}
     instead = {path: current.get(_without_ending(path), path) for path in replaced}
     cases: list[Case] = []
     unlisted = []

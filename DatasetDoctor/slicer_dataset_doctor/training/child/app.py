@@ -1,5 +1,6 @@
 """A MONAI Label app: a stock radiology model, fitted to one dataset by the app folder's settings.json."""
 
+import filecmp
 import json
 import shutil
 from importlib import import_module
@@ -88,6 +89,8 @@ class DatasetApp(MONAILabelApp):
 
         def publish(best: Path) -> None:
             if not best.is_file():  # no epoch has had a score yet
+                return
+            if self.published.is_file() and filecmp.cmp(best, self.published, shallow=False):  # no better epoch
                 return
             weights = torch.load(best, map_location="cpu", weights_only=True)
             if not all(torch.isfinite(tensor).all() for tensor in weights.get("model", weights).values()):

@@ -51,9 +51,7 @@ class AppFolder:
 
     @classmethod
     def beside(cls, studies: Path, model: Model) -> "AppFolder":
-        # MONAI Label pastes this path into its log settings, where a double quote breaks the JSON.
-        studies = studies.absolute()
-        return cls(studies.with_name(studies.name.replace('"', "_") + "-monailabel") / model)
+        return cls(apps_beside(studies) / model)
 
     def weights(self, model: Model) -> Path | None:
         published = app_files.published_weights(self.path, model)
@@ -108,6 +106,12 @@ class AppFolder:
                 for c in cases
             ]
             write_json(self.path / name, entries, ascii_only=True)
+
+
+def apps_beside(studies: Path) -> Path:
+    # MONAI Label pastes this path into its log settings, where a double quote breaks the JSON.
+    studies = studies.absolute()
+    return studies.with_name(studies.name.replace('"', "_") + "-monailabel")
 
 
 def refuse_reserved_names(model: Model, labels: dict[str, int]) -> None:

@@ -28,7 +28,7 @@ def split_cases(cases: list[CaseFacts], dataset: Dataset) -> Lists:
     validated = {case.id for case in validation}
     patients = {case.entry.group for case in validation} - {None}
     scans = {image.digest for case in validation for image in case.images[:1]}
-    twins = {case.id for case in cases if case.images and case.images[0].digest in scans} - validated
+    twins = {case.id for case in cases if case.images and case.images[0].digest in scans}
     train = tuple(
         case for case in cases if case.id not in validated and case.id not in twins and case.entry.group not in patients
     )
