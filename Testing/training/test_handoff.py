@@ -77,7 +77,8 @@ def press_train(server, model):
 
 
 def log_of(server):
-    return server.send("GET", "/logs/", {"lines": 0}).decode()
+    # With 0 lines the server sends the file itself, and breaks off if it grows meanwhile.
+    return server.send("GET", "/logs/", {"lines": 1_000_000, "html": "false"}).decode()
 
 
 def counts_and_start(log):

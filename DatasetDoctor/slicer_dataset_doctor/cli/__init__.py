@@ -16,7 +16,16 @@ from ..model.errors import BugError, DatasetDoctorError
 from ..model.version import VERSION
 from ..model.wording import did_you_mean
 
-_COMMANDS = ("demo", "check", "review", "clean", "train-check", "handoff", "explain", "set-up-training")
+_COMMANDS = (
+    "demo",
+    "check",
+    "review",
+    "clean",
+    "train-check",
+    "handoff",
+    "explain",
+    "set-up-training",
+)
 _COULD_NOT_RUN = 2
 _INTERRUPTED = 130
 
