@@ -10,7 +10,15 @@ from typing import Any
 from ..model import limits
 from ..model.grid import Index, Point
 from ..model.labels import LabelTable
-from ..model.options import FailOn, FileFormat, Modality, Model, OutputLayout, ReportFormat, Trainer
+from ..model.options import (
+    FailOn,
+    FileFormat,
+    Modality,
+    Model,
+    OutputLayout,
+    ReportFormat,
+    Trainer,
+)
 from ..model.progress import Progress
 from ..model.same_names import SameName
 from . import option_values as values
