@@ -1,5 +1,6 @@
 """The result of a check."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -34,6 +35,7 @@ class Report(Result):
     _steps: tuple[NextStep, ...] = field(default=(), compare=False)
     _accepted: Accepted = field(default=(), compare=False)
     _fail_on: FailOn = field(default=FailOn.ERROR, compare=False)
+    _suspicion: Mapping[str, float] = field(default_factory=dict, compare=False)  # by case id, from a second opinion
 
     @property
     def cases(self) -> tuple[Case, ...]:

@@ -26,7 +26,7 @@ from ..source_paths import source_folder, source_places
 if TYPE_CHECKING:
     from ..session import Session
 
-_NOT_REPEATED = {"format", "dry_run", "save_plan"}
+_NOT_REPEATED = {"format", "dry_run", "save_plan", "table"}
 _OF_AN_UPDATE = {"update", "take_source", "take_copy"}
 _TELLS_A_PLACE = re.compile(r"(^|[=,])([/~]|\\\\|[A-Za-z]:[\\/])|(^|[=,\\/])\.\.($|[\\/])|:(//|\d)")
 _LONGEST_NAME = 50
