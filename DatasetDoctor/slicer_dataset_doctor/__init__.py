@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .api.explaining import explain_log
     from .api.handing_off import handoff
     from .api.jobs import check, clean, demo
+    from .api.mapping_back import map_back
     from .api.reviewing import review
     from .api.train_checking import train_check
     from .model.finding import Finding
@@ -30,6 +31,7 @@ __all__ = [
     "demo",
     "explain_log",
     "handoff",
+    "map_back",
     "review",
     "train_check",
 ]
@@ -44,6 +46,7 @@ _HOMES = {
     "demo": "api.jobs",
     "explain_log": "api.explaining",
     "handoff": "api.handing_off",
+    "map_back": "api.mapping_back",
     "review": "api.reviewing",
     "train_check": "api.train_checking",
 }

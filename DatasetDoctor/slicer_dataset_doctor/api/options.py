@@ -13,6 +13,7 @@ from ..model.labels import LabelTable
 from ..model.options import (
     FailOn,
     FileFormat,
+    LabelFormat,
     Modality,
     Model,
     OutputLayout,
@@ -107,6 +108,9 @@ class CheckOptions(ReadingOptions):
     report: Option[PathLike[str], Path] = Option(
         values.page, "FILE.html", "Also save a page with pictures.", in_settings=False
     )
+    table: Option[PathLike[str], Path] = Option(
+        values.path, "FILE.csv", "Also save a table with a row for each case.", in_settings=False
+    )
 
 
 @dataclass(kw_only=True)
@@ -173,6 +177,17 @@ class TrainCheckOptions(TrainingOptions):
     max_cases: Option[int, int] = Option(values.integer(1), "N", "Try only this many cases, the riskiest first.")
     find_batch_size: Option[bool, bool] = Option(values.switch, None, "Find the largest batch that fits the GPU.")
     model: Option[Model, Model] = values.choice(Model, "Use the settings that handoff would give this model.")
+
+
+@dataclass(kw_only=True)
+class MapBackOptions:
+    progress: Progress | None = None
+    format: Option[ReportFormat, ReportFormat] = values.choice(ReportFormat, "The form of the result.")
+    file_format: Option[LabelFormat, LabelFormat] = values.choice(
+        LabelFormat, "Default: like the source's label. seg.nrrd has names and colours.", nifti="nii.gz"
+    )
+    source: Option[PathLike[str], Path] = Option(values.path, "DIR", "Where the source is now, if it has moved.")
+    jobs: Option[int, int] = Option(values.integer(1, 1024), "N", "Cases to work on at once.")
 
 
 @dataclass(kw_only=True)

@@ -23,6 +23,7 @@ _COMMANDS = (
     "clean",
     "train-check",
     "handoff",
+    "map-back",
     "explain",
     "set-up-training",
 )

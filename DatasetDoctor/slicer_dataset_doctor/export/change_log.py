@@ -2,11 +2,15 @@
 
 from typing import Any
 
+import msgspec
+
 from ..formats.streams import CHECKSUM
 from ..model.diagnosis import Accepted, Diagnosis
-from ..model.edits import Fill
+from ..model.edits import Fill, Relocate, SetGrid
 from ..model.facts import CaseFacts
 from ..model.finding import Grade
+from ..model.grid import Grid
+from ..model.header import Header
 from ..model.plan import Plan, PlannedCase, PlannedClass, PlannedFix
 from ..model.review import CORRECTED, CaseDecision, Decisions, Status
 from ..model.version import VERSION
@@ -14,6 +18,17 @@ from ..repair.earlier import absent_key
 from .case_writer import WrittenCase
 
 CHANGE_LOG_VERSION = 1
+
+
+class Geometry(msgspec.Struct, omit_defaults=True):
+    """Of one of the source's files."""
+
+    placed: Grid  # where it was taken to lie
+    stated: Grid | None = None  # by its header, if that plainly says something else
+
+
+def believable_grid(header: Header) -> Grid | None:
+    return header.grid if header.grid.usable and header.qform is None else None
 
 
 def change_log(plan: Plan, source: Diagnosis, written: dict[str, WrittenCase], accepted: Accepted) -> dict[str, Any]:
@@ -83,6 +98,8 @@ def _case(
             }
             for s in case.segments
         ],
+        "masks": bool(facts.entry.mask_names),
+        "geometry": _geometry(case, facts),
         "voxels_written": {str(value): count for value, count in written.voxels.items()},
         "filled": [
             {
@@ -97,3 +114,25 @@ def _case(
             if channel.non_finite
         ],
     }
+
+
+def _geometry(case: PlannedCase, facts: CaseFacts) -> dict[str, Geometry]:
+    """That of the first image, and of each label that has another."""
+    edits = [fix.edit for fix in case.applied]
+    replaced = {
+        path: grid
+        for kind in (SetGrid, Relocate)
+        for own in edits
+        if isinstance(own, kind)
+        for path, grid in own.grids.items()
+    }
+    found: dict[str, Geometry] = {}
+    for file in (*facts.images[:1], *facts.labels):
+        placed, stated = Grid(file.grid.shape, replaced.get(file.path, file.grid).rows), believable_grid(file.header)
+        own = Geometry(placed, None if stated == placed else stated)
+        if not (found or placed.usable):
+            break
+        # Slicer stores one voxel for a segmentation without any.
+        if not found or (placed.usable and placed.voxels > 1 and own != found[facts.images[0].path]):
+            found[file.path] = own
+    return found

@@ -10,6 +10,12 @@ class Word(str, Enum):
         return str(self.value)
 
 
+class LabelFormat(Word):
+    NIFTI = "nii.gz"
+    NRRD = "nrrd"
+    SEGMENTATION = "seg.nrrd"
+
+
 class Modality(Word):
     CT = "ct"
     MR = "mr"
