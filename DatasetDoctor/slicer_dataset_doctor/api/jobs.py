@@ -7,6 +7,7 @@ from ..model.errors import DatasetDoctorError, explained_system_errors
 from ..reports.clean_result import CleanResult
 from ..reports.report import Report
 from .advice.command_lines import CommandLines
+from .case_tables import refuse_unfit_table
 from .option import takes
 from .option_values import as_path
 from .options import CheckOptions, CleaningOptions, PathArgument
@@ -36,7 +37,11 @@ def check(given: CheckArguments) -> Report:
     session = Session.open(as_path(given.path), given)
     if given.report:
         refuse_linked_page(session, given.report)
+    if given.table:
+        refuse_unfit_table(session, given.table, given)
     report = session.with_key_saved(session.with_steps(session.check(given.progress), CommandLines(session, given)))
+    if given.table:
+        report.save_table(given.table)
     if given.report:
         report.save_html(given.report, given.progress)
     return report

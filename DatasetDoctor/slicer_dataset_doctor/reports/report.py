@@ -17,7 +17,7 @@ from ..model.verdict import NextStep, Verdict
 from ..model.volume import Source
 from ..processes.workers import Workers
 from ..tables.whole_file import write_whole
-from . import as_csv, as_json, as_text
+from . import as_csv, as_json, as_text, case_table
 from .verdict import verdict_on
 
 
@@ -67,8 +67,17 @@ class Report(Result):
     def _verdict(self) -> Verdict:
         return verdict_on(self._shown, self._steps)
 
+    @property
+    def table(self) -> list[dict[str, Any]]:
+        """A row for each case, as in `pandas.DataFrame(report.table)`."""
+        return case_table.case_table(self._shown, self._suspicion)
+
+    def save_table(self, path: str | PathLike[str]) -> None:
+        """As CSV. Its byte order mark tells a spreadsheet that it is UTF-8."""
+        _save(Path(path), case_table.as_csv(self.table).encode("utf-8-sig", errors="backslashreplace"), "table")
+
     def to_dict(self) -> dict[str, Any]:
-        return as_json.report_object(self._shown)
+        return {**as_json.report_object(self._shown), "table": self.table}
 
     def to_csv(self) -> str:
         return as_csv.findings_table(self.findings, self.not_checked, self._diagnosis.assumptions)
@@ -83,14 +92,17 @@ class Report(Result):
         return render_page(self._shown, self._source, self._workers, progress or silent, self._steps)
 
     def save_html(self, path: str | PathLike[str], progress: Progress | None = None) -> None:
-        page = self.to_html(progress)
-        try:
-            Path(path).parent.mkdir(parents=True, exist_ok=True)
-            write_whole(Path(path), page.encode(errors="replace"))
-        except OSError as error:
-            raise DatasetDoctorError(f"{path}: the report cannot be saved ({error.strerror}).") from error
+        _save(Path(path), self.to_html(progress).encode(errors="replace"), "report")
 
     def _repr_html_(self) -> str:
         from .html import notebook_frame
 
         return notebook_frame(self.to_html())
+
+
+def _save(path: Path, content: bytes, what: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(path, content)
+    except OSError as error:
+        raise DatasetDoctorError(f"{path}: the {what} cannot be saved ({error.strerror}).") from error

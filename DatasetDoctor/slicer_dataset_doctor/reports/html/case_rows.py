@@ -9,7 +9,8 @@ from ...model.diagnosis import Diagnosis
 from ...model.facts import CaseFacts
 from ...model.finding import Severity
 from ...model.wording import counted, listed
-from .measures import Topic, volumes_in
+from ..structures import volumes_in
+from .measures import Topic
 from .numbers import rounded
 
 NOUNS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}

@@ -7,14 +7,11 @@ from statistics import NormalDist, median
 
 import numpy as np
 
-from ...analysis.class_extents import class_extents
 from ...analysis.robust import FEWEST_CASES, MAD_TO_SIGMA
 from ...model.diagnosis import Diagnosis
-from ...model.facts import CaseFacts
 from ...model.finding import Finding, Severity
-from ...model.labels import ClassMap
 from ...model.options import Modality
-from .structures import classed_segments
+from ..structures import volumes_in
 
 _BY_CHANCE = 0.005  # that a plot of normally spread values names a case
 _LEAST_SPREAD = 0.07  # or, where most cases are equal, the smallest difference would stand out
@@ -90,12 +87,6 @@ def class_volumes(diagnosis: Diagnosis) -> Topic:
             about[name].append(finding)
     measures = (_measure(name, values, _named(about[name], len(cases))) for name, values in volumes.items())
     return Topic("Class volume", "mL", tuple(measures))
-
-
-def volumes_in(case: CaseFacts, classes: ClassMap) -> dict[str, float]:
-    """In mL, or NaN where the voxel size is unknown."""
-    names = {segment.key: name for _, segment, name in classed_segments(case, classes)}
-    return class_extents(case, names, lambda file: file.grid.voxel_volume / 1000 if file.placed else np.nan)
 
 
 def _named(findings: Iterable[Finding], cases: int) -> set[str]:

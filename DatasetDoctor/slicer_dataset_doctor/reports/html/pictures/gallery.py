@@ -13,8 +13,8 @@ from ....model.options import Modality
 from ....model.progress import Progress
 from ....model.volume import Source
 from ....processes.workers import Workers
+from ...structures import classed_segments
 from ..colors import Color, class_colors
-from ..structures import classed_segments
 from .requests import CasePictures, PictureRequest, Strip, Subject
 
 MOST_STRIPS = 120

@@ -1,9 +1,12 @@
-"""Which class each structure of a case shows as."""
+"""Which class each structure of a case shows as, and how large each class is."""
 
 from collections.abc import Iterator
 
-from ...model.facts import CaseFacts, LabelFacts, Segment
-from ...model.labels import ClassMap
+import numpy as np
+
+from ..analysis.class_extents import class_extents
+from ..model.facts import CaseFacts, LabelFacts, Segment
+from ..model.labels import ClassMap
 
 
 def classed_segments(case: CaseFacts, classes: ClassMap) -> Iterator[tuple[LabelFacts, Segment, str]]:
@@ -18,3 +21,9 @@ def classed_segments(case: CaseFacts, classes: ClassMap) -> Iterator[tuple[Label
             name = next((entry.name for entry in own), None)
         if name and segment.count:
             yield label, segment, name
+
+
+def volumes_in(case: CaseFacts, classes: ClassMap) -> dict[str, float]:
+    """In mL, or NaN where the voxel size is unknown."""
+    names = {segment.key: name for _, segment, name in classed_segments(case, classes)}
+    return class_extents(case, names, lambda file: file.grid.voxel_volume / 1000 if file.placed else np.nan)
