@@ -89,7 +89,7 @@ class Report(Result):
         """One page that opens offline. The files are read again for its pictures."""
         from .html import render_page
 
-        return render_page(self._shown, self._source, self._workers, progress or silent, self._steps)
+        return render_page(self._shown, self._source, self._workers, progress or silent, self._steps, self._suspicion)
 
     def save_html(self, path: str | PathLike[str], progress: Progress | None = None) -> None:
         _save(Path(path), self.to_html(progress).encode(errors="replace"), "report")

@@ -23,10 +23,10 @@ def diagnosed(path, **options):
     return check(path, **options)._diagnosis
 
 
-def rendered(diagnosis, findings=None, *, source="folder", workers=HERE, progress=silent):
+def rendered(diagnosis, findings=None, *, source="folder", workers=HERE, progress=silent, suspicion=None):
     source = Folder(diagnosis.facts.dataset.root) if source == "folder" else source
     findings = diagnosis.findings if findings is None else findings
-    return render_page(replace(diagnosis, findings=findings), source, workers, progress)
+    return render_page(replace(diagnosis, findings=findings), source, workers, progress, suspicion=suspicion)
 
 
 @dataclass

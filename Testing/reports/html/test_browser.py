@@ -1,6 +1,7 @@
 """The page in headless Chromium."""
 
 import io
+import json
 import shutil
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ import pytest
 from PIL import Image
 
 from builders import SHAPE, ball, organs, pairs, run, save, save_segmentation, scan
-from reports.html.pages import centre, diagnosed, rendered
+from reports.html.pages import centre, diagnosed, extent, pixels, rendered
 from slicer_dataset_doctor.model.finding import Finding, Severity
 from slicer_dataset_doctor.reports.html import notebook_frame
 
@@ -67,6 +68,10 @@ def shown(page, selector):
     return page.locator(f"{selector} >> visible=true").all_text_contents()
 
 
+def focused(page):
+    return page.evaluate("document.activeElement.textContent.trim() || document.activeElement.firstChild?.alt")
+
+
 def screen(element):
     return np.asarray(Image.open(io.BytesIO(element.screenshot())).convert("RGB")).astype(int)
 
@@ -90,6 +95,7 @@ def test_findings_filter_and_sort(visit, demo):
 def test_a_click_on_a_case_shows_that_case_alone(visit, demo):
     page = visit(demo)
     page.click("#sheet a:text('case_04')")
+    assert focused(page) == "Findings"
     assert shown(page, "#sheet figure a") == shown(page, "#table tbody a") == ["case_04"]
     assert set(shown(page, ".finding .where a")) == {"case_04"}
     assert page.inner_text("#clear").startswith("Only case_04")
@@ -130,12 +136,21 @@ def test_names_stay_text(visit, src):
     html = rendered(diagnosed(src))
     for document in (html, f"<meta charset=utf-8>{notebook_frame(html)}"):
         page = visit(document).frames[-1]
-        for place in ("#verdict dl", ".key", "#table thead", "#plots"):
+        for place in ("#verdict dl", "#table thead", "#plots"):
             text = page.inner_text(place)
             assert [name for name in names if name not in text] == []
         assert "<script>" in page.inner_text("[data-rule=segments-overlap] .words")
         assert page.get_attribute("#sheet img", "alt") == "a'&b"
         assert (page.locator("script").count(), page.locator("img").count()) == (1, 1)
+        page.click("#sheet button:has(img)")
+        assert [name for name in names if name not in page.inner_text("#viewer")] == []
+    page = visit(html)
+    page.emulate_media(media="print")
+    printed = page.locator(".cases td").evaluate_all(
+        "all => all.map(cell => getComputedStyle(cell, ':before').content)"
+    )
+    page.emulate_media(media="screen")
+    assert sorted(map(json.loads, printed[3:])) == sorted(names)
 
 
 def test_the_policy_stops_a_script_that_is_not_the_pages_own(tab, demo, tmp_path):
@@ -178,8 +193,9 @@ class DrawingOnce:
     """The cases are copies, so one drawing serves for all those with the same subjects."""
 
     def each(self, work, orders, case_of, stage, progress):
-        drawn = {subjects: work(order) for subjects, order in {order.subjects: order for order in orders}.items()}
-        return [drawn[order.subjects] for order in orders]
+        kinds = [(order.subjects, order.view_pixels) for order in orders]
+        drawn = {kind: work(order) for kind, order in dict(zip(kinds, orders)).items()}
+        return [drawn[kind] for kind in kinds]
 
 
 def test_two_thousand_cases_come_a_page_at_a_time(visit, src):
@@ -194,6 +210,7 @@ def test_two_thousand_cases_come_a_page_at_a_time(visit, src):
 
     assert [count(section) for section in ("findings", "sheet", "table")] == [30, 120, 50]
     page.click("#sheet [data-show=more]")
+    assert focused(page) == "case_1209"  # the first of those that it shows
     assert page.inner_text("#sheet [role=status]") == "Showing 240 of 2,000 cases."
     page.select_option("#sheet [data-filter]", "warning")
     assert page.inner_text("#sheet [role=status]") == "Showing 120 of the 200 that match, out of 2,000 cases."
@@ -202,3 +219,114 @@ def test_two_thousand_cases_come_a_page_at_a_time(visit, src):
     page.emulate_media(media="screen")
     page.fill("#search", "case_1999")
     assert [count(section) for section in ("findings", "sheet", "table")] == [1, 1, 1]
+    page.click("#clear")
+    page.fill("#search", "case_1998")
+    page.click("#sheet button:has(img) >> visible=true")
+    assert "only the worst 500 cases have three views" in page.inner_text("#viewer")
+    assert (page.locator("template").count(), len(shown(page, "#viewer img"))) == (500, 1)
+
+
+@pytest.fixture(scope="module")
+def crowded(tmp_path_factory):
+    """Two cases of 24 cubes each. The second lacks its left kidney."""
+    src = pairs(tmp_path_factory.mktemp("crowded"), 2, mask=None)
+    names = ["kidney_left", "kidney_right", *(f"rib_{n}" for n in range(22))]
+    label = np.zeros(SHAPE, np.uint8)
+    for n in range(24):
+        label[2 + n % 4 * 7 :, 2 + n // 4 % 3 * 9 :, 2 + n // 12 * 8 :][:5, :5, : 4 - n // 12] = n + 1
+    save(src / "labels/case_0.nii.gz", label)
+    save(src / "labels/case_1.nii.gz", label * (label != 1))
+    return rendered(diagnosed(src, labels={name: n for n, name in enumerate(names, 1)}), [])
+
+
+def test_a_case_is_reviewed_by_keyboard_alone(visit, demo):
+    page = visit(demo)
+    page.focus("nav a:text('Cases')")
+    page.keyboard.press("Enter")
+    assert focused(page) == "Every case"
+    for key in ("Tab", "Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    assert (focused(page), len(shown(page, "#viewer .view"))) == ("case_04", 3)
+    page.keyboard.press("ArrowRight")
+    assert (focused(page), page.inner_text("#viewer-place")) == ("case_02", "2 of 8")
+    page.focus("#viewer .view")
+    page.keyboard.press("Enter")
+    assert page.evaluate("document.activeElement.parentElement.id") == "enlarged"
+    page.keyboard.press("Escape")
+    assert page.evaluate("document.activeElement.matches('#viewer .view')")
+    page.keyboard.press("Escape")
+    page.locator("#sheet button:focus img[alt=case_02]").wait_for()
+    page.keyboard.press("Enter")
+    page.focus("#viewer-about a")
+    page.keyboard.press("Enter")
+    assert (focused(page), shown(page, ".finding .where a"), shown(page, "#viewer")) == ("Findings", ["case_02"], [])
+
+
+def test_a_filter_does_not_match_across_cells(visit, demo):
+    page = visit(demo)
+    for words, cases in {"2 errors": ["case_04"], "case_04 errors": [], "42": [], "errors80": []}.items():
+        page.fill("#search", words)
+        assert shown(page, "#table tbody a") == shown(page, "#sheet figure a") == cases, words
+
+
+def test_a_structure_is_found_by_name(visit, crowded):
+    page = visit(crowded)
+    page.fill("#search", "Left kidney")
+    assert shown(page, "#table thead span") == shown(page, "#sheet .key span") == ["kidney_left"]
+    assert shown(page, "#plots [data-structure] b") == ["kidney_left"]
+    assert (shown(page, "#sheet figure a"), len(shown(page, "#table td:not([data-key])"))) == (["case_0"], 2)
+    page.click("#sheet button:has(img) >> visible=true")
+    assert shown(page, "#viewer [data-structure]") == ["kidney_left"]
+    page.locator("#viewer .paint[href^='data:image/png']").first.wait_for()
+    paint = pixels(page.get_attribute("#viewer .paint", "href"), "RGBA")[..., 3] > 0
+    assert paint.sum() == np.prod(extent(paint)) > 0  # one cube, and no pixel of another
+    assert (centre(paint) > len(paint) * 0.7).all()  # at the patient's left and back
+    page.click("#viewer-close")
+    page.click("#clear")
+    assert len(shown(page, "#table thead span")) == 24
+    page.click("#sheet img[alt=case_1]")
+    page.fill("#structure", "kidney")
+    assert page.inner_text("#structure-status") == "Not in this case: kidney_left."
+
+
+def test_suspicion_sorts_the_cases(visit, src):
+    page = visit(rendered(diagnosed(pairs(src, 4)), suspicion={"case_0": 0.2, "case_2": 0.93, "case_3": 0.0}))
+    assert shown(page, "#table tbody a") == shown(page, "#sheet figure a") == ["case_2", "case_0", "case_3", "case_1"]
+    page.click("#table th:has-text('Suspicion')")
+    assert [text.strip() for text in shown(page, "#table td:nth-child(3)")] == ["", "0", "0.2", "0.93"]
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_all_text_stands_out_from_its_ground(browser, demo, scheme):
+    page = browser.new_page(color_scheme=scheme)
+    page.set_content(demo)
+    page.click("#sheet button:has(img)")
+    pairs_of_colours = page.evaluate("""[...document.querySelectorAll('body :not(svg, svg *, option)')]
+        .filter(own => [...own.childNodes].some(node => node.nodeType === 3 && node.data.trim()))
+        .map(own => {
+            let ground = own;
+            while (getComputedStyle(ground).backgroundColor.endsWith(', 0)')) ground = ground.parentElement;
+            const colours = [getComputedStyle(own).color, getComputedStyle(ground).backgroundColor];
+            return colours.map(colour => colour.match(/\\d+/g).map(Number));
+        })""")
+    page.close()
+    text, ground = (((np.array(pairs_of_colours) / 255 + 0.055) / 1.055) ** 2.4 @ (0.2126, 0.7152, 0.0722) + 0.05).T
+    assert np.maximum(text / ground, ground / text).min() >= 4.5  # WCAG's level AA
+    assert (np.median(ground) < 0.1) == (scheme == "dark")
+
+
+def test_nothing_is_cut_off_on_paper_or_on_a_phone(browser, crowded):
+    page = browser.new_page(viewport={"width": 340, "height": 700})
+    page.set_content(crowded)
+    page.click("#sheet button:has(img)")
+    assert page.evaluate("[document.documentElement, viewer].map(own => own.scrollWidth)") == [340, 340]
+    page.set_viewport_size({"width": 688, "height": 1000})  # A4 within its margins
+    page.emulate_media(media="print")
+    assert (
+        page.evaluate(
+            "Math.max(...[...document.querySelectorAll('main *')].map(own => own.getBoundingClientRect().right))"
+        )
+        <= 688
+    )
+    assert (len(shown(page, "#table td:not([data-key])")), shown(page, "dialog")) == (47, [])
+    page.close()

@@ -80,7 +80,7 @@ def test_the_table_gives_each_class_in_millilitres(src):
     rows = page_of(src).one(id="table").one("tbody").all("tr")
     first, second = (f"{(organs() == value).sum() * np.linalg.det(AFFINE) / 1000:.3g}" for value in (1, 2))
     dash = "\N{EN DASH}"
-    cells = [[cell.text for cell in row.all("td")[3:]] for row in rows]
+    cells = [[cell.text for cell in row.all("td")[3:]] for row in sorted(rows, key=lambda row: row["id"])]
     assert cells == [[first, second], [first, dash], ["", ""], [dash, second]]
 
 
@@ -129,7 +129,7 @@ def test_a_file_that_is_no_longer_the_same_gives_a_note(src, name, spoil, note):
     page = parsed(rendered(diagnosis, [f for f in diagnosis.findings if f.rule.endswith("not-finite")]))
     assert f"{name} {note}" in page.one("article").text
     assert not page.all("svg", "slice")
-    sound, spoilt = page.one(id="sheet").all("figure")
+    spoilt, sound = page.one(id="sheet").all("figure")
     assert sound.all("img")
     assert note in spoilt.text
 

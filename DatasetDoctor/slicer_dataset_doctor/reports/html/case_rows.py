@@ -1,8 +1,8 @@
 """What the contact sheet and the table say about each case."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from math import isnan
+from math import isfinite, isnan
 
 from ...model.dataset import Split
 from ...model.diagnosis import Diagnosis
@@ -20,6 +20,8 @@ _TIMES = " \N{MULTIPLICATION SIGN} "
 @dataclass(frozen=True)
 class CaseRow:
     id: str
+    number: int  # its place in the dataset
+    suspicion: float | None
     worst: Severity | None
     findings: str
     rank: int  # sorts the worst first
@@ -32,16 +34,24 @@ class CaseRow:
     volumes: tuple[tuple[str, bool], ...]  # for each class: the text, and whether it stands out
 
 
-def case_rows(diagnosis: Diagnosis, volumes: Topic) -> Iterator[CaseRow]:
+def case_rows(diagnosis: Diagnosis, volumes: Topic, suspicion: Mapping[str, float]) -> list[CaseRow]:
+    """The worst first: by suspicion where there is any, and then by findings."""
+    rows = _rows(diagnosis, volumes, {id: own for id, own in suspicion.items() if isfinite(own)})
+    return sorted(rows, key=lambda row: (row.suspicion is None, -(row.suspicion or 0), row.rank))
+
+
+def _rows(diagnosis: Diagnosis, volumes: Topic, suspicion: Mapping[str, float]) -> Iterator[CaseRow]:
     tallies = diagnosis.severities_by_case()
     columns = [(measure.name, set(measure.outliers)) for measure in volumes.measures]
-    for case in diagnosis.facts.cases:
+    for number, case in enumerate(diagnosis.facts.cases):
         tally, grid = tallies[case.id], case.grid
         order = grid.ras_order() if grid else ()
         absent = "\N{EN DASH}" if case.label_maps else ""
         own = volumes_in(case, diagnosis.expected.classes)
         yield CaseRow(
             id=case.id,
+            number=number,
+            suspicion=suspicion.get(case.id),
             worst=next((severity for severity in Severity if tally[severity]), None),
             findings=listed(counted(tally[severity], noun) for severity, noun in NOUNS.items() if tally[severity]),
             rank=-sum(min(tally[severity], 999) * 1000**n for n, severity in enumerate(reversed(Severity))),

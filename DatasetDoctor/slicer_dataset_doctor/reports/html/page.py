@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from base64 import b64encode
 from collections import Counter
+from collections.abc import Mapping
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,8 +24,10 @@ from ..verdict import verdict_on
 from . import colors, plots
 from .case_rows import NOUNS, case_rows
 from .measures import class_volumes, scan_topics
+from .numbers import rounded
 from .pictures.gallery import MOST_STRIPS, Gallery, draw_gallery
 from .pictures.requests import SLICE_PIXELS
+from .print_style import column_names
 from .public_text import public_text
 from .rule_table import rule_table, rule_title
 
@@ -36,17 +39,35 @@ _FLAG = re.compile(r"(?<!\S)--[a-z]+(?:-[a-z]+)*")
 
 
 def render_page(
-    diagnosis: Diagnosis, source: Source | None, workers: Workers, progress: Progress, steps: tuple[NextStep, ...] = ()
+    diagnosis: Diagnosis,
+    source: Source | None,
+    workers: Workers,
+    progress: Progress,
+    steps: tuple[NextStep, ...] = (),
+    suspicion: Mapping[str, float] | None = None,
 ) -> str:
     """The whole report, which loads nothing else. Without a `source` it has no pictures of scans."""
     facts = diagnosis.facts
     volumes = class_volumes(diagnosis)
-    rows = list(case_rows(diagnosis, volumes))
-    style, script = _joined("*.css"), _joined("*.js")
+    rows = case_rows(diagnosis, volumes, suspicion or {})
+    with_suspicion = any(row.suspicion is not None for row in rows)
+    holders = Counter(name for row in rows for name in row.classes)
+    class_colors = colors.class_colors(diagnosis.expected.classes, holders)
+    order = [row.id for row in rows]
+    gallery = draw_gallery(diagnosis, order, class_colors, source, workers, progress) if source else Gallery()
+    columns = [
+        "",
+        *["suspicion"] * with_suspicion,
+        "size",
+        "spacing",
+        *map(public_text(facts.dataset.root), class_colors),
+    ]
+    style, script = _joined("*.css") + column_names(columns), _joined("*.js")
     environment = _environment(facts.dataset.root)
     environment.globals.update(
         case_numbers={case.id: number for number, case in enumerate(facts.cases)},
-        class_colors=colors.class_colors(diagnosis.expected.classes),
+        class_colors=class_colors,
+        class_numbers={name: number for number, name in enumerate(class_colors)},
     )
     return environment.get_template("page.html").render(
         style=style,
@@ -61,9 +82,11 @@ def render_page(
         not_checked=group_by(diagnosis.not_checked, lambda entry: entry.reason),
         findings=diagnosis.findings,
         with_pictures=source is not None,
-        gallery=Gallery() if source is None else draw_gallery(diagnosis, source, workers, progress),
+        gallery=gallery,
+        sheet_key=gallery.key_of_thumbnails(class_colors),
+        with_suspicion=with_suspicion,
         rows=rows,
-        holders=Counter(name for row in rows for name in row.classes),
+        holders=holders,
         volumes=volumes,
         topics=list(scan_topics(diagnosis)),
     )
@@ -92,6 +115,7 @@ def _environment(root: Path) -> Environment:
         css_color=colors.css_color,
         rule_title=rule_title,
         plot=plots.plot,
+        rounded=rounded,
     )
     environment.globals.update(
         VERSION=VERSION,

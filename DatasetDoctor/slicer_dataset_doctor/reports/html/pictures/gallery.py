@@ -1,25 +1,27 @@
 """Chooses the pictures of a report, and has each case drawn."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 from ....model.diagnosis import Diagnosis
 from ....model.facts import CaseFacts
 from ....model.finding import Finding
-from ....model.labels import ClassMap, SegmentKey
-from ....model.options import Modality
 from ....model.progress import Progress
 from ....model.volume import Source
 from ....processes.workers import Workers
 from ...structures import classed_segments
-from ..colors import Color, class_colors
-from .requests import CasePictures, PictureRequest, Strip, Subject
+from ..colors import Color
+from .requests import SLICE_PIXELS, CasePictures, Key, PictureRequest, Strip, Subject
+from .windows import in_hounsfield_units
 
 MOST_STRIPS = 120
+MOST_VIEWS = 500  # cases with three views
+MOST_STRUCTURES = 600  # slices for the structures that those views miss
 _CASES_PER_FINDING = 3
-_MANY_CASES = 500  # from here on the thumbnails are smaller, so that the page can still be mailed
+_FEW_CASES = 100  # up to here the three views are as large as a finding's
+_MANY_CASES = 500  # from here on their pictures are smaller, so that the page can still be mailed
 
 
 @dataclass(frozen=True)
@@ -28,21 +30,51 @@ class Gallery:
     strips: dict[int, list[Strip]] = field(default_factory=dict)  # by the finding's place in the report
     left_out: frozenset[int] = frozenset()  # the findings beyond the limit
 
+    @property
+    def with_views(self) -> int:
+        return sum(own.views is not None for own in self.cases.values())
 
-def draw_gallery(diagnosis: Diagnosis, source: Source, workers: Workers, progress: Progress) -> Gallery:
+    def key_of_thumbnails(self, classes: Iterable[str]) -> Key:
+        keys = [own.thumbnail.key for own in self.cases.values() if own.thumbnail]
+        seen = {name for key in keys for name in key.classes}
+        return Key(tuple(name for name in classes if name in seen), any(key.no_class for key in keys))
+
+
+def draw_gallery(
+    diagnosis: Diagnosis,
+    order: Sequence[str],
+    colors: Mapping[str, Color],
+    source: Source,
+    workers: Workers,
+    progress: Progress,
+) -> Gallery:
+    """Where there is no room for all, the cases that come first in `order` get the pictures."""
     from .case_pictures import draw_case
 
-    cases = {case.id: case for case in diagnosis.facts.cases if case.files}
+    cases = {id: case for id in order if (case := diagnosis.facts.by_id[id]).files}
     chosen, left_out = _choose(diagnosis.findings, cases)
     subjects: dict[str, list[Subject]] = defaultdict(list)
     for id, subject in dict.fromkeys(wish for wishes in chosen.values() for wish in wishes):
         subjects[id].append(subject)
-    classes, ct = diagnosis.expected.classes, diagnosis.expected.modality is Modality.CT
-    colors, pixels = class_colors(classes), 192 if len(cases) < _MANY_CASES else 128
-    requests = [
-        PictureRequest(case, tuple(subjects[id]), _segment_colors(case, classes, colors), ct, pixels)
-        for id, case in cases.items()
-    ]
+    requests, room = [], MOST_STRUCTURES
+    thumbnail_pixels = 192 if len(cases) < _MANY_CASES else 128
+    view_pixels = SLICE_PIXELS if len(cases) <= _FEW_CASES else 256 if len(cases) < _MANY_CASES else 192
+    for place, (id, case) in enumerate(cases.items()):
+        classes = {segment.key: name for _, segment, name in classed_segments(case, diagnosis.expected.classes)}
+        held = set(classes.values())
+        room -= max(0, len(held) - 1)  # the most that its views can miss
+        requests.append(
+            PictureRequest(
+                case,
+                tuple(subjects[id]),
+                classes,
+                {name: color for name, color in colors.items() if name in held},
+                in_hounsfield_units(case, diagnosis.expected.modality),
+                thumbnail_pixels,
+                view_pixels if place < MOST_VIEWS else 0,
+                each_structure=room >= 0,
+            )
+        )
     pictures = workers.each(partial(draw_case, source), requests, lambda own: own.case.id, "Drawing", progress)
     drawn = dict(zip(cases, pictures))
     strips = {}
@@ -78,7 +110,3 @@ def _subject(finding: Finding, case: CaseFacts) -> Subject:
         return Subject(finding.file, finding.voxel, finding.mark)
     own = [path for path, _, _ in finding.mark.segments if case.file(path)] if finding.mark else []
     return Subject(own[0], None, finding.mark) if own else Subject()
-
-
-def _segment_colors(case: CaseFacts, classes: ClassMap, colors: Mapping[str, Color]) -> dict[SegmentKey, Color]:
-    return {segment.key: colors[name] for label, segment, name in classed_segments(case, classes)}

@@ -23,8 +23,11 @@ def values_on(plane: Plane, layers: Sequence[Layer]) -> Array:
     positions = {grid: plane.positions(grid).ravel() for grid in {layer.grid for layer in layers}}
     shown = np.zeros(plane.size**2, np.int32)
     for layer in sorted(layers, key=lambda layer: -layer.runs.count):
-        values = layer.runs.values_at(positions[layer.grid])
-        np.copyto(shown, values, where=values != 0)
+        runs, under = layer.runs, positions[layer.grid]
+        if len(runs):  # of a hundred masks, most are far from most pixels
+            near = np.flatnonzero((under >= runs.starts[0]) & (under < runs.starts[-1] + runs.lengths[-1]))
+            values = runs.values_at(under[near])
+            shown[near[values != 0]] = values[values != 0]
     return shown.reshape(plane.size, plane.size)
 
 

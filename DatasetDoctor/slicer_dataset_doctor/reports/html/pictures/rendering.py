@@ -1,6 +1,7 @@
 """One picture, from its planes to its finished pictures."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 from PIL import Image
@@ -8,59 +9,69 @@ from PIL import Image
 from ....model.facts import ImageFacts
 from ....model.grid import Array, as_index
 from ....model.wording import commas
-from ..colors import BY_INDEX, FAULT, Color
+from ..colors import NO_CLASS, Color
 from ..numbers import round_step, rounded
 from .case_reader import Cut
 from .framing import Framing
 from .layers import touched_on, values_on
 from .painting import data_url, grey, intensities_on, paint
 from .plane import Plane, View
-from .requests import Slice, Strip
+from .requests import SLICE_PIXELS, Key, Slice, Strip, Thumbnail
 from .windows import Window, window_for
 
 _RING = 0.04  # of the picture's width, at the least
 _RULER = 0.1
 
 
+class Palette:
+    """Numbers a case's classes from 2. What belongs to no class is 1."""
+
+    def __init__(self, colors: Mapping[str, Color]) -> None:
+        self.numbers = {name: number for number, name in enumerate(colors, 2)}
+        self.colors = [NO_CLASS, *colors.values()]
+
+
 class Rendering:
-    def __init__(self, frame: Framing, views: Sequence[View], size: int, margin: float = 0) -> None:
-        self.frame = frame
+    def __init__(self, frame: Framing, views: Sequence[View], size: int, palette: Palette, margin: float = 0) -> None:
+        self.frame, self._palette = frame, palette
         self._planes = [Plane.through(frame.point, view, frame.base.grid, frame.framed, size, margin) for view in views]
         self.cuts: list[Cut] = [(frame.channel, plane.axis, plane.index) for plane in self._planes]
 
-    def sides(self, view: View) -> str:
+    @cached_property
+    def _structures(self) -> list[Array]:
+        return [values_on(plane, self.frame.labels) for plane in self._planes]
+
+    @property
+    def key(self) -> Key:
+        seen = {int(number) for own in self._structures for number in np.flatnonzero(np.bincount(own.ravel()))}
+        classes = tuple(name for name, number in self._palette.numbers.items() if number in seen)
+        return Key(classes, 1 in seen, bool(self.frame.fault), bool(self.frame.by_index))
+
+    def _sides(self, view: View) -> str:
         return view.sides if self.frame.base.placed else ""
 
-    def thumbnail(self, slices: Mapping[Cut, Array], palette: Sequence[Color], *, ct: bool) -> str:
-        structures = values_on(self._planes[0], self.frame.labels)
-        (scan,), _ = self._scans(slices, [structures], ct=ct)
-        return data_url(Image.alpha_composite(scan.convert("RGBA"), paint(structures, palette)).convert("RGB"))
+    def thumbnail(self, slices: Mapping[Cut, Array], ct: bool) -> Thumbnail:
+        (scan,), _ = self._scans(slices, self._structures, ct=ct)
+        painted = Image.alpha_composite(scan.convert("RGBA"), paint(self._structures[0], self._palette.colors))
+        return Thumbnail(data_url(painted.convert("RGB")), self._sides(self._planes[0].view), self.key)
 
-    def strip(self, case: str, slices: Mapping[Cut, Array], palette: Sequence[Color], *, ct: bool) -> Strip:
+    def strip(self, case: str, slices: Mapping[Cut, Array], ct: bool) -> Strip:
         frame = self.frame
-        structures = [values_on(plane, frame.labels) for plane in self._planes]
-        scans, window = self._scans(slices, structures, ct=ct)
+        scans, window = self._scans(slices, self._structures, ct=ct)
         pictures = tuple(
             Slice(
                 view=plane.view.name if frame.base.placed else f"Across {'ijk'[plane.axis]}",
-                sides=self.sides(plane.view),
+                sides=self._sides(plane.view),
                 scan=data_url(scan),
-                paint=data_url(self._paint(plane, own, palette), exact=True),
+                paint=data_url(self._paint(plane, own, self._palette.colors), exact=True),
                 ring=self._ring(plane),
                 boxes=tuple(" ".join(f"{x:.1f},{y:.1f}" for x, y in plane.outline(grid)) for grid in frame.boxes),
                 ruler=_ruler(plane) if frame.base.placed else None,
                 misses_scan=window is not None and cut not in slices,
             )
-            for plane, cut, scan, own in zip(self._planes, self.cuts, scans, structures)
+            for plane, cut, scan, own in zip(self._planes, self.cuts, scans, self._structures)
         )
-        seen = {
-            palette[int(number) - 1]
-            for own in structures
-            for number in np.flatnonzero(np.bincount(own.ravel()))
-            if number
-        }
-        seen |= {color for color, shown in ((FAULT, frame.fault), (BY_INDEX, frame.by_index)) if shown}
-        return Strip(case, pictures, self._caption(window), frozenset(seen))
+        return Strip(case, pictures, self._caption(window), self.key)
 
     def _scans(
         self, slices: Mapping[Cut, Array], structures: Sequence[Array], *, ct: bool
@@ -105,4 +116,4 @@ class Rendering:
 
 def _ruler(plane: Plane) -> tuple[float, str]:
     millimetres = round_step(_RULER * plane.size * plane.pixel)
-    return round(millimetres / plane.pixel, 1), f"{rounded(millimetres)} mm"
+    return round(millimetres / plane.pixel * SLICE_PIXELS / plane.size, 1), f"{rounded(millimetres)} mm"

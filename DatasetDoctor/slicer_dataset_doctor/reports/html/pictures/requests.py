@@ -1,6 +1,6 @@
 """What goes to a worker, and what comes back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ....model.facts import CaseFacts
 from ....model.grid import Index
@@ -24,14 +24,34 @@ class Subject:
 class PictureRequest:
     case: CaseFacts
     subjects: tuple[Subject, ...]
-    colors: dict[SegmentKey, Color]
+    classes: dict[SegmentKey, str]
+    colors: dict[str, Color]  # of those classes
     ct: bool
     thumbnail_pixels: int
+    view_pixels: int  # 0 for a case that gets no three views
+    each_structure: bool  # whether those that the three views miss get a slice each
+
+
+@dataclass(frozen=True)
+class Key:
+    """What is to be seen in a picture."""
+
+    classes: tuple[str, ...] = ()
+    no_class: bool = False
+    fault: bool = False
+    by_index: bool = False
+
+
+@dataclass(frozen=True)
+class Thumbnail:
+    url: str
+    sides: str
+    key: Key
 
 
 @dataclass(frozen=True)
 class Slice:
-    """Lengths and places are in pixels."""
+    """Lengths and places are in the pixels of a picture of SLICE_PIXELS."""
 
     view: str
     sides: str  # left, right, top, bottom; empty where the file does not say
@@ -50,13 +70,14 @@ class Strip:
     case: str
     slices: tuple[Slice, ...] = ()
     caption: str = ""
-    colors: frozenset[Color] = frozenset()  # those that are seen
+    key: Key = Key()
     notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class CasePictures:
-    thumbnail: str | None = None
-    sides: str = ""
+    thumbnail: Thumbnail | None = None
+    views: Strip | None = None
+    elsewhere: dict[str, Thumbnail | None] = field(default_factory=dict)  # the classes that the views miss
     strips: tuple[Strip, ...] = ()  # one for each subject
     notes: tuple[str, ...] = ()

@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....model.facts import Intensities
+from ....analysis.modality import AIR
+from ....model.facts import CaseFacts, Intensities
 from ....model.grid import Array
+from ....model.options import Modality
 from ..numbers import rounded
 
 
@@ -23,10 +25,22 @@ LUNG = Window(-1350, 150, "Lung window")
 BONE = Window(-500, 1300, "Bone window")
 
 
+def in_hounsfield_units(case: CaseFacts, modality: Modality | None) -> bool:
+    """Of its first image. A set of CTs may hold an MR, or a CT that was shifted or normalised."""
+    if not case.images or modality is Modality.MR or case.images[0].header.modality in ("MR", "PT"):
+        return False
+    channel = case.images[0].channels[0]
+    if channel.median >= BONE.high / 2 or channel.high - channel.low <= 100:
+        return False
+    if AIR[0] <= channel.low <= AIR[1]:
+        return True
+    # Cut down to an organ, a CT has no air but still has fat. An MR is at most a little below zero.
+    return modality is Modality.CT and case.entry.modality in (None, "ct") and channel.low < -0.1 * channel.high
+
+
 def window_for(channel: Intensities, labelled: Array, *, ct: bool) -> Window:
     """For CT, the usual window for the tissue under the labels; else the scan's own range."""
-    # A CT that was shifted or normalised would be blank in any of the usual windows.
-    if ct and channel.minimum < 0 and channel.median < BONE.high / 2 and channel.high - channel.low > 100:
+    if ct:
         tissue = float(np.median(labelled)) if len(labelled) else 0
         return LUNG if tissue < -400 else BONE if tissue > SOFT_TISSUE.high else SOFT_TISSUE
     if channel.low < channel.high:

@@ -1,12 +1,15 @@
-const byId = (id) => document.getElementById(id);
-
-function connectFilters(lists) {
+function connectFilters(lists, structures) {
   let chosenCase = null;
   const menus = [...document.querySelectorAll("[data-filter]")];
+  const caseNames = [...document.querySelectorAll(".cases tbody a")].map(textOf);
 
   function refresh() {
-    const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
-    for (const list of lists) list.filter(words, chosenCase);
+    const words = wordsOf(byId("search").value);
+    // "1" or "hippocampus" may be in the name of a case too, and then means the case.
+    const ofCase = words.length && caseNames.some((name) => hasAll(name, words));
+    const named = structures.named(ofCase ? [] : words);
+    structures.showOnly(named);
+    for (const list of lists) list.filter(words, named, chosenCase);
     const name = chosenCase === null ? null : byId(`case-${chosenCase}`).querySelector("a").textContent;
     byId("clear").textContent = name === null ? "Clear filters ×" : `Only ${name} ×`;
     byId("clear").hidden = name === null && !words.length && !menus.some((menu) => menu.value);
@@ -20,7 +23,10 @@ function connectFilters(lists) {
   }
 
   for (const control of [byId("search"), ...menus]) control.addEventListener("input", refresh);
-  byId("clear").addEventListener("click", () => choose({}));
+  byId("clear").addEventListener("click", () => {
+    choose({});
+    byId("search").focus({ preventScroll: true });
+  });
   document.addEventListener("click", (event) => {
     const link = event.target.closest("a, [data-case]");
     if (!link) return;
@@ -31,6 +37,7 @@ function connectFilters(lists) {
       ? lists.find((list) => list.items.some((item) => !item.hidden)).section
       : byId(link.getAttribute("href").slice(1));
     target.scrollIntoView();
+    focusOn(target.querySelector("h1, h2"), { preventScroll: true });
   });
   refresh();
 }
@@ -43,7 +50,8 @@ function connectSorting(list) {
   const headings = [...list.section.querySelectorAll("thead th")];
   headings.forEach((heading, column) =>
     heading.addEventListener("click", () => {
-      const descending = heading.getAttribute("aria-sort") === "ascending";
+      const now = heading.getAttribute("aria-sort");
+      const descending = now ? now === "ascending" : "highestFirst" in heading.dataset;
       for (const other of headings) other.removeAttribute("aria-sort");
       heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
       const key = (cell) => parseFloat(cell.dataset.key ?? cell.textContent.replace(/,/g, "")) || 0;
@@ -54,22 +62,42 @@ function connectSorting(list) {
 
 function connectPictures() {
   const dialog = byId("enlarged");
-  function enlarge({ target }) {
+  function enlarge(event) {
+    const picture = event.target.closest(".slices > svg");
+    if (!dialog.open && !picture) return;
+    event.preventDefault();
     if (dialog.open) return dialog.close();
-    const picture = target.closest(".slice, .sheet [data-left]");
-    if (!picture) return;
-    dialog.textContent = "";
-    dialog.append(picture.cloneNode(true));
+    picture.focus({ preventScroll: true }); // the dialog gives the focus back to it
+    dialog.replaceChildren(picture.cloneNode(true));
     dialog.showModal();
+    dialog.firstChild.focus();
   }
   document.addEventListener("click", enlarge);
-  document.addEventListener("keydown", (event) => event.key === "Enter" && enlarge(event));
-  byId("paint")?.addEventListener("input", ({ target }) => document.body.classList.toggle("bare", !target.checked));
+  document.addEventListener("keydown", (event) => ["Enter", " "].includes(event.key) && enlarge(event));
+  const boxes = document.querySelectorAll(".overlay");
+  for (const box of boxes)
+    box.addEventListener("input", () => {
+      document.body.classList.toggle("bare", !box.checked);
+      for (const other of boxes) other.checked = box.checked;
+    });
+}
+
+/** Paper cannot be clicked open. */
+function connectPrinting() {
+  let folded = [];
+  addEventListener("beforeprint", () => {
+    folded = [...document.querySelectorAll("details:not([open])")];
+    for (const details of folded) details.open = true;
+  });
+  addEventListener("afterprint", () => folded.forEach((details) => (details.open = false)));
 }
 
 document.addEventListener("DOMContentLoaded", () => {
   const lists = [...document.querySelectorAll("[data-page]")].map((section) => new List(section));
-  connectFilters(lists);
+  const [sheet, structures] = [lists.find((list) => list.section.id === "sheet"), new Structures()];
+  connectFilters(lists, structures);
   lists.forEach(connectSorting);
   connectPictures();
+  connectPrinting();
+  if (sheet) new Viewer(sheet, structures);
 });
