@@ -21,6 +21,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from builders import AFFINE, entries, found, organs, pairs, save, save_segmentation
+from dicom_builders import Scan, circle
 from slicer_dataset_doctor import DatasetDoctorError, check, clean
 from slicer_dataset_doctor.tables.label_tables import read_label_table
 
@@ -145,6 +146,46 @@ def test_binary_headers(role, is_mgh, changes):
     remarks = slice(148, 252)  # NIfTI's descrip and aux_file may hold anything
     harmless = sound if is_mgh else sound[: remarks.start] + data[remarks] + sound[remarks.stop :]
     as_file(role, ".mgh" if is_mgh else ".nii", bytes(data), sound=data == harmless)
+
+
+@cache
+def dicom_samples():
+    with tempfile.TemporaryDirectory() as folder:
+        own, folder = Scan(), Path(folder)
+        files = (
+            own.save_multi_frame(folder / "frames"),
+            own.save_contours(folder / "contours", {"liver": [circle((12, 14, k), 4.2, 6) for k in (6, 7, 8)]}),
+            own.save_segments(folder / "segments", {"liver": organs(1, 0)}),
+        )
+        return {file.name: file.read_bytes() for file in files}
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@also_unchanged(*product(("frames", "contours", "segments"), [[]]))
+@given(
+    st.sampled_from(["frames", "contours", "segments"]),
+    st.lists(
+        st.tuples(
+            st.integers(0, 3000), st.sampled_from([b"9e9", b"nan", b"0", b"\\", b"\xff" * 4]) | st.binary(max_size=2)
+        ),
+        max_size=3,
+    ),
+)
+def test_dicom_headers(name, changes):
+    files = {
+        own: data
+        for own, data in dicom_samples().items()
+        if own in ("frames", "contours" if name == "frames" else name)
+    }
+    data = bytearray(files[name])
+    for at, new in changes:
+        at = 132 + at % (len(data) - 136)
+        data[at : at + len(new)] = new
+    report = survives({f"dicom/{own}": data for own, data in (files | {name: bytes(data)}).items()})
+    assert report and any("labels/case_1.nii.gz" in case.labels for case in report.cases)
+    assert changes or (
+        is_read(report) and any(case.images == ("dicom/frames",) and case.labels for case in report.cases)
+    )
 
 
 DOCUMENTS = {

@@ -1,8 +1,8 @@
 """Times whole processes side by side, two workers each, and prints ratios and peak memory.
 
-python benchmarks/speed.py FOLDER [--only ct,long,many,members,names] [--repeats 3]
+python benchmarks/speed.py FOLDER [--only ct,long,many,members,names,dicom,dump] [--repeats 3]
 
-FOLDER keeps the generated data (about 2.5 GB) between runs. Use a quiet machine.
+FOLDER keeps the generated data (about 4.5 GB) between runs. Use a quiet machine.
 """
 
 from __future__ import annotations
@@ -23,6 +23,7 @@ from statistics import median
 
 import psutil
 import speed_data
+import speed_dicom
 
 import slicer_dataset_doctor
 
@@ -148,8 +149,34 @@ def name_rows(work: Path) -> list[Row]:
     return rows
 
 
+def dicom_rows(work: Path) -> list[Row]:
+    """Med-ImageTools needs pydicom 3, and so an environment of its own: put its `imgtools` on the PATH."""
+    sets, out = _built(work / "planning-sets", speed_dicom.build_planning_sets), work / "out"
+    theirs = ("--modalities", "CT,RTSTRUCT", "--jobs", 2, "--update-crawl", "--crawl-directory", out / "crawl")
+    rows = [
+        Row(
+            "16 DICOM CT with 20 structures: clean", (*DOCTOR, "clean", sets, out, "--allow-lossy", "segments-overlap")
+        ),
+        Row("The same: Med-ImageTools", ("imgtools", "autopipeline", sets, out, *theirs)),
+    ]
+    for count in (1, 100):
+        folder = _built(work / f"segments-{count}", partial(speed_dicom.build_many_segments, count=count))
+        rows.append(Row(f"A SEG with {count} segments: clean", (*DOCTOR, "clean", folder, out)))
+    return rows
+
+
+def dump_rows(work: Path) -> list[Row]:
+    rows = []
+    for count in (10_000, 100_000):
+        folder = _built(work / f"dump-{count}", partial(speed_dicom.build_flat_dump, count=count))
+        rows.append(Row(f"{count:,} DICOM files: check", (*DOCTOR, "check", folder)))
+        rows.append(Row(f"{count:,} DICOM files: second check", (*DOCTOR, "check", folder), keeps_cache=True))
+    return rows
+
+
 def main() -> None:
     parts = {"ct": ct_rows, "long": long_rows, "many": many_rows, "members": member_rows, "names": name_rows}
+    parts |= {"dicom": dicom_rows, "dump": dump_rows}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", default=",".join(parts))

@@ -173,6 +173,7 @@ def test_a_script_needs_no_main_guard_and_loads_nothing_heavy(src, tmp_path):
 
 def test_every_command_has_help_and_a_misspelt_one_gets_a_guess():
     commands = [line.split()[0] for line in run("--help").stdout.partition("Commands:\n")[2].splitlines()]
-    assert [run(command, "--help").exit_code for command in commands] == [0] * 8
+    assert [run(command, "--help").exit_code for command in commands] == [0] * len(commands)
+    assert {"check", "clean", "map-back"} < set(commands)
     result = run("chek", "data")
     assert (result.exit_code, 'Did you mean "check"?' in result.stderr) == (2, True)

@@ -6,7 +6,7 @@ import pytest
 from builders import AFFINE, found, load, load_json, only, organs, pairs, save, save_series, scan, snapshot
 from slicer_dataset_doctor import check, clean
 from slicer_dataset_doctor.formats.reading import open_volume
-from slicer_dataset_doctor.measure.cache import cache_folder
+from slicer_dataset_doctor.tables.cache_file import cache_folder
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")  # pydicom 2 and 3 spell saving differently
 
@@ -58,15 +58,6 @@ def test_two_series_in_one_folder_are_two_images(src):
     save_series(src, scan(2), "1.2.4")
     report = check(src)
     assert (len(report.cases), report.ok) == (2, True)
-
-
-@pytest.mark.parametrize(("modality", "tool"), [("SEG", "QuantitativeReporting"), ("RTSTRUCT", "SlicerRT")])
-def test_dicom_labels_are_named_with_the_way_to_convert_them(src, modality, tool):
-    save_series(src / "ct", scan())
-    save_series(src / "ct", organs()[..., :1].astype(int), "1.9", Modality=modality, ImagePositionPatient=None)
-    [finding] = check(src).errors
-    assert (finding.rule, finding.file, tool in finding.fix.summary) == ("unsupported-file", "ct/1.9-0.dcm", True)
-    assert not check(src / finding.file).ok
 
 
 def test_pictures_are_never_skipped_in_silence(src):

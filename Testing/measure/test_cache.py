@@ -8,6 +8,7 @@ from builders import only, organs, pairs, save, scan, snapshot
 from slicer_dataset_doctor import check
 from slicer_dataset_doctor.measure import cache
 from slicer_dataset_doctor.processes.workers import Workers
+from slicer_dataset_doctor.tables import cache_file
 
 
 @pytest.fixture(autouse=True)
@@ -57,7 +58,7 @@ def test_no_cache_neither_reads_nor_writes_it(src, read_by, folder):
 @pytest.mark.parametrize("settled", [True, False])
 @pytest.mark.parametrize(("ending", "data"), [(".nii", ".nii"), (".nhdr", ".raw")])
 def test_a_file_replaced_with_its_size_and_time_kept(src, monkeypatch, has_change_time, settled, ending, data):
-    monkeypatch.setattr(cache, "_has_change_time", lambda status: has_change_time)
+    monkeypatch.setattr(cache_file, "_has_change_time", lambda status: has_change_time)
     header = save(src / f"a{ending}", scan(dtype=np.float32))
     if ending == ".nhdr":
         header.write_text(header.read_text().replace("gzip", "raw").replace(".raw.gz", ".raw"))

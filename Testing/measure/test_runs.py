@@ -29,7 +29,7 @@ def test_segments(shape, chance):
     runs = Runs.of(voxels)
     assert (runs.dense() == voxels).all()
     header = Header(Grid.of(shape[::-1], np.eye(4)), "int64", shape[::-1])
-    segments = find_segments("", structures_in((runs,)), header, None)
+    segments = find_segments("", structures_in((runs,)), header, None, None)[0]
     assert [segment.value for segment in segments] == sorted(set(voxels.ravel()) - {0})
     for segment in segments:
         where = np.argwhere(segment.value == voxels.T)

@@ -63,6 +63,7 @@ class ChooseSection:
     def _expectations(self) -> Any:
         fields = self._form(
             ("labels", _("Classes:"), "liver=1,spleen=2", _("Names and values, or the path of a table of them.")),
+            ("keep", _("Keep only:"), "Parotid_L,Parotid_R", _("The structures to train on. The rest is background.")),
             ("patch", _("Patch:"), "96,96,64", _("The size in voxels of the pieces that training cuts out.")),
             ("spacing", _("Spacing:"), "1.5,1.5,2", _("The voxel size in mm that training resamples to.")),
             ("batch_size", _("Batch size:"), "2", _("How many samples training takes at once.")),
@@ -108,7 +109,7 @@ class ChooseSection:
             self._settings.set(name, field.text)
             if (folder := self._panel.folder) and folder.exists():
                 keep_setting(self._settings, folder, name)
-            if name in FINDING_CASES:
+            if name in (*FINDING_CASES, "keep"):
                 self._panel.work.discard_results()
                 self._panel.changed()
             else:
@@ -135,7 +136,7 @@ class ChooseSection:
         self._panel.work.discard_results()
         self._panel.work.turn_to(self._panel.folder)
         self._settings.set("exported", "")
-        for name in ("labels", "modality", "num_classes", *FINDING_CASES) if other_dataset else ():
+        for name in ("labels", "keep", "modality", "num_classes", *FINDING_CASES) if other_dataset else ():
             self._settings.set(name, "")  # they were about the last one
         self._panel.show_findings(())
         if (folder := self._panel.folder) and folder.exists():

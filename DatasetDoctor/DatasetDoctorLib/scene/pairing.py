@@ -13,6 +13,7 @@ from slicer_dataset_doctor.model.errors import DatasetDoctorError, UnreadableErr
 from slicer_dataset_doctor.model.grid import Grid
 from slicer_dataset_doctor.model.loaded import LoadedVolume
 
+from .dicom_items import patient_of, possible_scans
 from .node_state import stored_of, to_world
 from .segmentation_nodes import LABELMAP, is_segmentation, reference_grid, sources_of
 from .volume_nodes import grid_of, voxels_of
@@ -75,7 +76,7 @@ def _image_of(label: Any, images: list[Any]) -> Any:
         reference = slicer.mrmlScene.GetNodeByID(label.GetAttribute("AssociatedNodeID") or "")
     if reference:
         return reference if reference in images else None
-    grid = _grid(label)
+    grid, images = _grid(label), possible_scans(label, images)
     ranked = sorted(
         ((_fit(grid, _grid(image)), _likeness(label, image), n) for n, image in enumerate(images)), reverse=True
     )
@@ -121,4 +122,7 @@ def loaded_volumes() -> dict[Any, LoadedVolume]:
     if not used:
         raise DatasetDoctorError(_("Nothing is loaded. Load a scan and its segmentation, or choose a folder."))
     places = {use.node: number for number, use in enumerate(used)}
-    return {use.node: LoadedVolume(use.node.GetName() or "", use.role == LABEL, places.get(use.image)) for use in used}
+    return {
+        use.node: LoadedVolume(use.node.GetName() or "", use.role == LABEL, places.get(use.image), patient_of(use.node))
+        for use in used
+    }

@@ -17,7 +17,13 @@ _NAME_THEM = "Otherwise name the segments, or say what the values mean with " + 
 
 
 def class_assumptions(facts: DatasetFacts, classes: ClassMap) -> tuple[Assumption, ...]:
-    return (*classes.assumptions, *_of_table(facts, classes), *_of_structures(facts, classes))
+    return (*classes.assumptions, *_of_table(facts, classes), *_of_structures(facts, classes), *_of_keep(facts))
+
+
+def _of_keep(facts: DatasetFacts) -> Iterator[Assumption]:
+    dropped = (own for case in facts.cases for label in case.label_maps for own in label.not_kept if own.count)
+    if names := tuple(dict.fromkeys(own.name or own.title for own in dropped)):
+        yield Assumption("structures", "What " + setting("keep") + " does not name is background.", names=names)
 
 
 def overruled(facts: DatasetFacts, classes: ClassMap) -> tuple[list[LabelClass], tuple[str, ...]]:

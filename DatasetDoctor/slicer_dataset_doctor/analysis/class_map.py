@@ -16,6 +16,7 @@ from ..model.labels import ClassMap, LabelClass, LabelTable, Match, Mismatch, Se
 from .class_extents import class_extents
 from .class_matching import Matcher
 from .found_classes import classes_by_name, classes_by_value
+from .not_kept import missed_by_keep
 from .other_names import OtherNames, other_names
 from .scaled_masks import fraction_scales, one_value_each, scaled_masks
 from .shifted_values import shift_of_all, shifts_of_some
@@ -29,6 +30,8 @@ def map_classes(facts: DatasetFacts, expected: Expectations) -> ClassMap:
     table = expected.labels or own_table
     readings = likely_readings(table, ValueCensus(cases, ()).well_formed) if table and table.rivals else []
     table = readings[0] if readings else table
+    if table and (kept := next((case.entry.kept for case in facts.cases), None)):
+        table = replace(table, classes=tuple(entry for entry in table.classes if kept.holds(entry.name, entry.stored)))
     synonyms = Synonyms(expected.same, _names_in_use(cases, table))
     if table:
         synonyms.refuse_for(table)
@@ -39,14 +42,16 @@ def map_classes(facts: DatasetFacts, expected: Expectations) -> ClassMap:
     table_clashes = () if table else clashes(facts.dataset.tables, synonyms)
     others = OtherNames({}, ())
     named = any(segment.name for case in cases for _, segment in case.segments())
-    if named and not table_clashes:  # a clash asks the same
+    if named and not (table_clashes or expected.keep):  # a clash asks the same, and --keep has named the classes
         others = other_names(cases, matches, matcher.classes if table else [], synonyms)
     if questions := others.questions:
         matcher = replace(matcher, questions=questions) if table else _found(facts, expected, synonyms, questions)
         matches = matcher.match_all(cases)
     source = "segment names" if named else "--num-classes" if expected.num_classes else "the values found"
     highest = max((entry.stored for entry in matcher.classes), default=0)
-    gapped = highest > len(matcher.classes) and not (table or named or expected.num_classes or expected.same)
+    gapped = highest > len(matcher.classes) and not (
+        table or named or expected.num_classes or expected.same or expected.keep
+    )
     class_map = ClassMap(
         source=table.source if table else "several label tables" if facts.dataset.tables else source,
         classes=_numbered(matcher.classes, cases, matches),
@@ -61,6 +66,7 @@ def map_classes(facts: DatasetFacts, expected: Expectations) -> ClassMap:
         clashes=table_clashes,
         shift=shift,
         apart=() if table else others.apart,
+        missed=missed_by_keep(cases, matches, matcher.classes, expected.labels or own_table),
         unused=tuple((pair.other, pair.typed) for pair in synonyms.unused),
     )
     return replace(class_map, priority=_priority(cases, class_map, tuple(map(synonyms, expected.priority))))
@@ -70,7 +76,8 @@ def _names_in_use(cases: tuple[CaseFacts, ...], table: LabelTable | None) -> Ite
     declared = {entry.stored: entry.name for entry in table.classes} if table else {}
     yield from declared.values()
     for label in (label for case in cases for label in case.label_maps):
-        yield from (segment.name for segment in label.segments if segment.name)
+        yield from (segment.name for segment in label.all_segments if segment.name)
+        yield from (flaw.name for flaw in label.header.flaws)
         yield from (name_for_value(value) for value in unnamed_values(label).values() if value not in declared)
 
 

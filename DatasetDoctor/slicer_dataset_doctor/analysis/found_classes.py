@@ -32,6 +32,8 @@ def classes_by_name(
     names = [name for name in holders if name not in variants and name not in questioned]
     if any(case.entry.mask_names for case in cases):
         names.sort(key=str.casefold)  # so that the values do not depend on which case comes first
+    if any(case.entry.dicom_labels for case in cases):
+        names.sort(key=_dicom_order(cases, class_of).__getitem__)
     values: dict[str, int] = {}
     taken = set()
     for (name, value), _ in votes.most_common():
@@ -41,6 +43,13 @@ def classes_by_name(
     taken |= {value for case in cases for label in case.label_maps for value in unnamed_values(label).values()}
     free = (value for value in count(1) if value not in taken)
     return [LabelClass(name, values.get(name) or next(free), 0) for name in names], variants
+
+
+def _dicom_order(cases: tuple[CaseFacts, ...], class_of: Callable[[str], str]) -> dict[str, tuple[int, str]]:
+    """By their numbers if all files agree on those, and otherwise by name."""
+    numbered = {(class_of(own.name), own.value) for case in cases for _, own in case.segments() if own.name}
+    agree = len(numbered) == len(dict(numbered)) == len({value for _, value in numbered})
+    return {name: (value * agree, name.casefold()) for name, value in numbered}
 
 
 def _variants(holders: dict[str, set[str]]) -> dict[str, str]:

@@ -21,6 +21,8 @@ def with_offset_numbers(dataset: DatasetFacts, stand_ins: Mapping[str, str]) -> 
     alone = [case for case in dataset.cases if not case.paired]
     if not (any(case.image_paths for case in alone) and any(case.label_paths for case in alone)):
         return dataset
+    if dataset.dataset.dicom.labels:  # they pair by reference
+        return dataset
     real = {hidden: path for path, hidden in stand_ins.items()}
     scans, labels = (
         _series([(real.get(paths[0], paths[0]), case) for case in dataset.cases if (paths := getattr(case, role))])

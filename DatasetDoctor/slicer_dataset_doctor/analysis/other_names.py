@@ -73,7 +73,26 @@ def other_names(
                 use.drawings += [Drawing(case, label, segment)] if segment.count else []
     ranked = sorted(uses.values(), key=lambda use: (not use.declared, -len(use.drawings)))
     search = _Search(ranked, declared=bool(declared))
-    return OtherNames(_best(search.candidates), tuple(search.apart))
+    return OtherNames(_spelt_otherwise(ranked, _best(search.candidates)), tuple(search.apart))
+
+
+def _spelt_otherwise(ranked: list[_Use], questions: dict[str, str | None]) -> dict[str, str | None]:
+    """A planning set spells a structure in so many ways that none is usual. The commonest then stands for all."""
+    standing: dict[object, list[tuple[_Use, set[int]]]] = defaultdict(list)
+    meant = set(questions.values())
+    for use in (use for use in ranked if use.name not in questions):
+        words = use.words
+        alike = standing[words.side, words.numbers, "".join(sorted(word[0] for word in words.rest))]
+        for other, cases in (
+            alike[:_MOST_CANDIDATES] if use.drawings and not (use.declared or use.name in meant) else ()
+        ):
+            if cases.isdisjoint(use.listed_in) and words.resembles(other.words):
+                questions[use.name] = other.name
+                cases |= use.listed_in
+                break
+        else:
+            alike.append((use, set(use.listed_in)))
+    return questions
 
 
 class _Search:

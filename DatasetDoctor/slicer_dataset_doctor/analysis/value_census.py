@@ -18,7 +18,7 @@ _STRAY_VOXELS_NEXT_VALUE = 7  # the next free value may well be a small, rare cl
 def has_own_value(segment: Segment, label: LabelFacts, case: CaseFacts) -> bool:
     """Whether the stored value is meant as a class number. Each further layer or mask file starts at 1 again."""
     old_layers = label.header.channels > 1 and any(own.value is None for own in label.header.segments)
-    return segment.layer == 0 and not old_layers and not case.entry.mask_names
+    return segment.layer == 0 and not old_layers and not (case.entry.mask_names or case.entry.dicom_labels)
 
 
 def unnamed_values(label: LabelFacts) -> dict[Segment, int]:

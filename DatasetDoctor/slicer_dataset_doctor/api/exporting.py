@@ -15,7 +15,7 @@ from ..export.targets import refuse_inexpressible
 from ..export.written_cache import WrittenCache
 from ..formats.reading import Folder
 from ..layouts.discover import discover
-from ..measure.cache import FactsCache, cache_folder
+from ..measure.cache import FactsCache
 from ..model.diagnosis import Accepted, Diagnosis
 from ..model.errors import DatasetDoctorError
 from ..model.export_notes import CHANGE_LOG
@@ -31,6 +31,7 @@ from ..repair.plan_faults import source_checksums, verify_plan
 from ..repair.plan_file import save_plan
 from ..reports.clean_result import CleanResult
 from ..reports.report import Report
+from ..tables.cache_file import cache_folder
 from ..tables.stored import write_json
 from . import option_values
 from .like import noted_settings
@@ -162,7 +163,7 @@ def _joined(settings: dict[str, Any]) -> set[tuple[str, str]]:
 def _session_on(folder: Path, session: Session, to: OutputLayout) -> Session:
     """The copy names its own classes under their new values, and has nothing left to hide."""
     options = copy(session.options)
-    for name in ("labels", "same"):
+    for name in ("labels", "same", "keep"):
         vars(options).pop(name, None)
     if to is OutputLayout.NNUNET:
         options.trainer = options.trainer or Trainer.NNUNET

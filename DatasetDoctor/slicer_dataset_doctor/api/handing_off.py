@@ -75,6 +75,10 @@ def handoff(given: HandoffArguments) -> HandoffReport:
         raise DatasetDoctorError(
             f"{path}: its review corrects or excludes cases, and MONAI Label would not know. Hand off a cleaned copy."
         )
+    if real.leaves_out_structures:
+        raise DatasetDoctorError(
+            f"{path}: MONAI Label would not follow " + setting("keep") + ". Hand off a cleaned copy."
+        )
     if not real.report.ok:
         return HandoffReport(**vars(shown.with_key_saved(shown.report)), delivery=None)
     given.batch_size, given.hide_names = real.options.batch_size, bool(shown.key)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..analysis.class_map import map_classes
 from ..layouts.discover import discover
+from ..layouts.inventory.dicom_index import Indexing
 from ..model.assumption import Assumption
 from ..model.dataset import Dataset
 from ..model.diagnosis import Diagnosis
@@ -65,7 +66,7 @@ def _values(table: LabelTable | None) -> dict[str, int]:
     return {entry.name: entry.stored for entry in table.classes} if table else {}
 
 
-def discover_like(path: Path, options: SettledOptions) -> Dataset:
+def discover_like(path: Path, options: SettledOptions, indexing: Indexing) -> Dataset:
     """The dataset. Options that were carried over but describe another source are taken out of `options`."""
     dropped: list[str] = []
 
@@ -76,7 +77,7 @@ def discover_like(path: Path, options: SettledOptions) -> Dataset:
 
     while True:
         try:
-            dataset = discover(path, **values_of(LayoutOptions, options))
+            dataset = discover(path, indexing=indexing, **values_of(LayoutOptions, options))
             break
         except DatasetDoctorError:
             if not (drop(_FILE_CHOICES) or drop(["group_by"])):

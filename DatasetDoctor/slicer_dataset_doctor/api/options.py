@@ -39,6 +39,9 @@ class ExpectationOptions:
     same: Option[Mapping[str, str | Sequence[str]] | Names, tuple[SameName, ...]] = Option(
         values.same, "NAME=OTHER,...", "OTHER is another name for the class NAME. May repeat."
     )
+    keep: Option[Names, tuple[str, ...]] = Option(
+        values.names, "NAMES", "Take only these structures. The rest are background."
+    )
     num_classes: Option[int, int] = Option(
         values.integer(2, limits.SEGMENTS), "N", "The network's outputs, background included."
     )

@@ -175,7 +175,7 @@ class Reclassing:
         outcome = Outcome(case, classes, names, values | {None: 0}, self._classes.priority, None)
         assert self._finding.fix
         try:
-            edited = apply_edits(session.source, outcome, [self._finding.fix])
+            edited = apply_edits(session.source, outcome, [self._finding.fix], only_kept=False)
             volumes, successors = reclassed_volumes(edited, self._classes, self._changed)
         except UnreadableError as error:
             raise DatasetDoctorError(f"{case.id}: {error}") from error

@@ -12,6 +12,7 @@ from ..analysis.synonyms import refuse_unused
 from ..analysis.table_readings import with_table_names
 from ..formats.overlay import portable, stored_volume
 from ..formats.reading import Folder, Overlay, Renamed
+from ..layouts.inventory.dicom_index import Indexing
 from ..layouts.loaded import from_loaded
 from ..layouts.trainers.views import view_of
 from ..measure.cache import FactsCache
@@ -59,6 +60,7 @@ from ..rules.registry import all_rules
 from .advice.after_check import steps_after_check
 from .advice.after_clean import steps_after_clean
 from .advice.command_lines import CommandLines
+from .keeping import refuse_unknown_structures, still_holds, with_kept
 from .like import discover_like, with_new_classes
 from .options import CleaningOptions, ExpectationOptions, ReadingOptions
 from .reviewed import CorrectedCases, open_review, with_stand_ins
@@ -81,7 +83,7 @@ class Session:
 
     def __init__(self, path: Path | None, dataset: Dataset, options: SettledOptions, key: NameKey | None) -> None:
         self.path, self.dataset, self.options, self.key = path, dataset, options, key
-        self.unreviewed: Source | None = Folder(dataset.root) if path else None
+        self.unreviewed: Source | None = Folder(dataset.root, dataset.dicom) if path else None
         self.review: OpenReview | None = None
         self.in_viewer = False  # whose report keeps the accepted findings, to list them apart
         self.trainer_reads_folder = bool(path)  # false where the cases are handed to it one by one
@@ -100,7 +102,7 @@ class Session:
         self._detached = False
 
     @classmethod
-    def open(cls, path: Path, given: ReadingOptions) -> Session:
+    def open(cls, path: Path, given: ReadingOptions, progress: Progress | None = None) -> Session:
         """Find the cases of a folder, a datalist or one file."""
         cleaning = isinstance(given, CleaningOptions)
         saved = load_plan(given.plan) if isinstance(given, CleaningOptions) and given.plan else None
@@ -112,13 +114,14 @@ class Session:
         if saved.hidden if saved else options.hide_names:
             key = earlier_key(options.like) if cleaning and options.like else new_key(saved)
         assumed = (*options.assumptions, *(review.assumptions if review else ()))
-        session = cls(path, discover_like(path, options).assuming(*assumed), options, key)
+        indexing = Indexing(progress or given.progress or silent, cached=not options.no_cache)
+        session = cls(path, with_kept(discover_like(path, options, indexing), options).assuming(*assumed), options, key)
         session.saved_plan, session.review = saved, review
         return session
 
     @classmethod
     def checked(cls, path: Path, given: ReadingOptions, progress: Progress | None = None) -> Session:
-        session = cls.open(path, given)
+        session = cls.open(path, given, progress)
         session.check(progress)
         return session
 
@@ -131,13 +134,21 @@ class Session:
     def configure(self, given: ReadingOptions) -> None:
         """Other options from now on. The cases stay as they were found."""
         self.options = settled_options(given, self.path and home_of(self.path), None, self.review)
+        before, self.dataset = self.dataset, with_kept(self.dataset, self.options)
+        for case in (case for case, earlier in zip(self.dataset.cases, before.cases) if case.kept != earlier.kept):
+            self._corrected = CorrectedCases()
+            if (facts := self._of_files.pop(case.id, None)) and still_holds(facts, case.kept):
+                self._of_files[case.id] = replace(facts, entry=case)
+            if case.id in self._of_loaded:
+                self._of_loaded[case.id] = measure_case(CaseTask(self.source, case))
 
     def substitute(self, case: Case, handles: Mapping[str, Handle]) -> None:
         """From now on these stand in for some files of the case, and its others are read from the folder."""
         self._handles = {path: own for path, own in self._handles.items() if path not in case.files} | dict(handles)
         self._of_loaded.pop(case.id, None)
         if handles:
-            self._of_loaded[case.id] = measure_case(CaseTask(self.source, case))
+            as_now = next(own for own in self.dataset.cases if own.id == case.id) if self.options.keep else case
+            self._of_loaded[case.id] = measure_case(CaseTask(self.source, as_now))
 
     @property
     def folder(self) -> Source | None:
@@ -179,6 +190,7 @@ class Session:
         only_fixed = (id for id, made in changes if all(own.rule != BY_HAND for own in made))
         self.diagnosis = self.diagnose(replace(facts, before_fixes=tuple(map(self._original, only_fixed))))
         if not (self._of_loaded or self.reviewed_away):  # they may have done away with the name
+            refuse_unknown_structures(facts.cases, self.dataset, self.options)
             refuse_unused(self.diagnosis.expected.classes, self.key.classes if self.key else {})
         self.cases = {**self._of_files, **self._corrected.facts, **self._of_loaded, **self.diagnosis.facts.by_id}
         self.report = self.report_on(self.diagnosis)
@@ -188,9 +200,10 @@ class Session:
         self, source: Source, progress: Progress, known: dict[str, CaseFacts] | None, cache: FactsCache | None
     ) -> None:
         cached, name = known is None and not (self.options.no_cache or self.in_viewer), "hidden" if self.key else ""
-        if not self._of_files:
+        if (new := tuple(case for case in self.dataset.cases if case.id not in self._of_files)) or not self._of_files:
             cache = FactsCache(self.dataset.root, source, name) if cached else cache
-            self._of_files = measure_dataset(self.dataset, source, self.workers, progress, cache, known).by_id
+            measured = measure_dataset(replace(self.dataset, cases=new), source, self.workers, progress, cache, known)
+            self._of_files = self._of_files | measured.by_id
             if self.review:
                 self.review.attach(self._of_files.values(), self.dataset.root, self.key, source)
         if self.review:
@@ -207,6 +220,11 @@ class Session:
     def reviewed_away(self) -> bool:
         """Whether a trainer that reads the folder would get other data than was checked."""
         return bool(self._corrected.files or self.excluded)
+
+    @property
+    def leaves_out_structures(self) -> bool:
+        """Whether --keep does, which a trainer that reads the folder would not."""
+        return any(own.count for case in self.cases.values() for label in case.labels for own in label.not_kept)
 
     def _facts(self, instead: Mapping[str, CaseFacts]) -> DatasetFacts:
         known, excluded = {**self._of_files, **self._corrected.facts, **self._of_loaded, **instead}, set(self.excluded)
@@ -355,7 +373,7 @@ class Session:
         if isinstance(finding.edit, Resample) and not finding.edit.grids and self._awaits_a_new_grid(case):
             raise BlockedError(f"{finding.file}: first fix its image's geometry, or it would be resampled twice.")
         try:
-            edited = apply_edits(self.source, outcome, [finding.fix])
+            edited = apply_edits(self.source, outcome, [finding.fix], only_kept=False)
             volumes, successors = edited_volumes(edited, self.diagnosis.expected.classes)
         except UnreadableError as error:
             raise DatasetDoctorError(f"{finding.file or case.id}: {error}") from error

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..formats.reading import stored_in
 from ..formats.stored_volume import normalised
 from ..layouts.inventory.source_places import SourcePlaces
 from ..model.errors import DatasetDoctorError
@@ -41,4 +42,4 @@ def refuse_linked_page(session: Session, page: Path) -> None:
 
 def _files(session: Session) -> list[Path]:
     paths = (path for case in session.dataset.cases for path in case.files)
-    return list(filter(None, map(session.unreviewed.file, paths))) if session.unreviewed else []
+    return [file for path in paths for file in stored_in(session.unreviewed, path)[:1]] if session.unreviewed else []

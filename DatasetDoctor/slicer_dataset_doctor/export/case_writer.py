@@ -87,7 +87,7 @@ class _CaseWriter:
         outcome, declared = self._job.outcome, label.header.segments
         names = {outcome.values[key]: name for key, name in outcome.names.items()}
         return (
-            not label.header.dtype.startswith("float")
+            not (label.header.dtype.startswith("float") or label.not_kept)
             and all(outcome.values[outcome.classes[own.key]] == own.value for own in label.segments if own.count)
             and all(names.get(own.value or 0) == own.name for own in declared)
             and all(own.declared for own in label.segments if declared)

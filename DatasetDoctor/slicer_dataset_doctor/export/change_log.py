@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from ..formats.streams import CHECKSUM
+from ..model.dataset import Dataset
 from ..model.diagnosis import Accepted, Diagnosis
 from ..model.edits import Fill, Relocate, SetGrid
 from ..model.facts import CaseFacts
@@ -48,10 +49,18 @@ def change_log(plan: Plan, source: Diagnosis, written: dict[str, WrittenCase], a
             for case in plan.left_out
         ]
         + (_excluded(review) if review else []),
+        **_dicom_series(plan, source.facts.dataset),
         "review": review and review.to_dict(accepted),
         "checksum": CHECKSUM,
         "source": {path: own for path, own in plan.source.items() if not path.endswith(CORRECTED)},
     }
+
+
+def _dicom_series(plan: Plan, dataset: Dataset) -> dict[str, Any]:
+    """The files behind each path that stands for a series."""
+    series, paths = {} if dataset.hidden else dataset.dicom.series, (own for case in plan.cases for own in case.images)
+    found = {path: [own.path for own in series[path]] for path in paths if path in series}
+    return {"dicom_series": found} if found else {}
 
 
 def _excluded(review: Decisions) -> list[dict[str, Any]]:

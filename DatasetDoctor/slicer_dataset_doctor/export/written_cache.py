@@ -9,8 +9,8 @@ from pathlib import Path
 import msgspec
 import xxhash
 
-from ..measure.cache import cache_folder
 from ..processes.code_version import code_version
+from ..tables.cache_file import cache_folder
 from ..tables.whole_file import write_whole
 from .case_writer import CaseJob, WrittenCase
 

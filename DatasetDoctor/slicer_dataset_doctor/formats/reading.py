@@ -1,12 +1,14 @@
 """Opens any supported volume by what it holds, not by what it is called."""
 
 import errno
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
+from ..model.dicom import DicomLinks
 from ..model.errors import UnreadableError
 from ..model.header import Header
 from ..model.loaded import Handle, Stored
@@ -49,13 +51,29 @@ def stem_of(path: str) -> str:
 @dataclass(frozen=True)
 class Folder:
     root: Path
+    dicom: DicomLinks = field(default_factory=DicomLinks)
 
     def open(self, path: str) -> Volume:
-        return open_volume(normalised(self.root / path), self.root)
+        file = normalised(self.root / path)
+        if path in self.dicom.series:
+            from .dicom.series import SeriesVolume  # here and below, so that other formats need not load it
+
+            with explained_os_errors(file):
+                return SeriesVolume(self.root, self.dicom.series[path])
+        scan = self.dicom.scans.get(path)
+        return open_volume(file, self.root, partial(self.open, scan) if scan else None)
 
     def file(self, path: str) -> Path | None:
-        file = normalised(self.root / path)
+        file, series = normalised(self.root / path), self.dicom.series.get(path)
+        # No other reader would make the same voxels of a DICOM label, or of one file among a series.
+        if path in self.dicom.scans or (series and series[0].path == path):
+            return None
         return None if split_member(file) else file
+
+    def stored_in(self, path: str) -> list[Path]:
+        if series := self.dicom.series.get(path):
+            return [self.root / own.path for own in series]
+        return [file for file in [normalised(self.root / path)] if not split_member(file)]
 
 
 @dataclass(frozen=True)
@@ -95,19 +113,33 @@ class Overlay:
 
 def narrowed(source: Source, paths: tuple[str, ...]) -> Source:
     """No more of a source than these paths need, since it travels to a worker with every case."""
+    if isinstance(source, Folder):
+        return Folder(source.root, source.dicom.of(paths))
     if isinstance(source, Renamed):
-        return Renamed(source.real, {path: source.paths[path] for path in paths})
+        real = {path: source.paths[path] for path in paths}
+        return Renamed(narrowed(source.real, tuple(real.values())), real)
     if isinstance(source, Overlay):
         handles = {path: source.handles[path] for path in paths if path in source.handles}
         return Overlay(source.folder and narrowed(source.folder, paths), handles)
     return source
 
 
-def open_volume(path: Path, root: Path | None = None) -> Volume:
-    """Raises FileNotFoundError or UnreadableError."""
+def stored_in(source: Source, path: str) -> list[Path]:
+    """The files that a volume is read from, as far as they are known without opening it."""
+    if isinstance(source, Renamed):
+        return stored_in(source.real, source.paths[path])
+    if isinstance(source, Overlay) and source.folder and path not in source.handles:
+        return stored_in(source.folder, path)
+    return source.stored_in(path) if isinstance(source, Folder) else list(filter(None, [source.file(path)]))
+
+
+def open_volume(path: Path, root: Path | None = None, open_scan: Callable[[], Volume] | None = None) -> Volume:
+    """A DICOM label is laid on the scan, if there is one. Raises FileNotFoundError or UnreadableError."""
     with explained_os_errors(path):
         if not ending_of(path.name) and (path.is_dir() or dicom.is_dicom(path)):
-            return dicom.open_series(path)
+            from .dicom.opening import open_dicom
+
+            return open_dicom(path, open_scan)
         _refuse_scene(path)
         files = OpenFiles(path, root)
         try:

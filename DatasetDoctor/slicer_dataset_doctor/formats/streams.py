@@ -22,6 +22,7 @@ _FEED = 1 << 17  # small, since a decompressor copies what it cannot use at once
 _DECOMPRESSORS: dict[str, tuple[Callable[[], Any], bytes | None]] = {
     "gzip": (lambda: igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_GZIP), GZIP_MAGIC),
     "zlib": (lambda: igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_ZLIB), None),
+    "deflate": (lambda: igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_DEFLATE), None),
     "bzip2": (bz2.BZ2Decompressor, b"BZ"),
 }
 

@@ -168,7 +168,7 @@ def _with_preferred_labels(cases: Sequence[Case], patterns: Sequence[str], doubt
 def _renamed(case: Case, *, one_each: bool) -> Case:
     if one_each and not any(structure_in(words_of(name)) for name in case.mask_names):
         return replace(case, mask_names=())
-    if len(case.labels) > 1 and not case.mask_names and not any(".seg." in path.lower() for path in case.labels):
+    if len(case.labels) > 1 and not case.mask_names and not case.names_its_segments:
         columns = tuple(map(case.column_of, case.labels))
         names = tuple(map(_bare, columns if all(columns) else listed_names(case.images, case.labels)))
         return replace(case, mask_names=names) if _distinct(names) and are_structures(names) else case

@@ -22,6 +22,7 @@ from . import auto3dseg_task, bids, caps, folders, manifest, monai_label, nnunet
 from .choices import Choices, with_named_files, with_preferred, within_cases
 from .datalist import from_datalist, lists_cases, sections_of
 from .globs import from_globs
+from .inventory.dicom_index import Indexing, index_dicom
 from .inventory.other_files import sort_out
 from .inventory.tree import Tree
 from .inventory.unlisted import with_leftovers, with_unlisted
@@ -34,11 +35,12 @@ from .lists.side_tables import lists_below, tables_beside, with_side_tables
 from .lists.split_columns import is_no_column
 from .pairing.assumed import assumptions_of
 from .pairing.contrasts import with_contrasts
+from .pairing.dicom_cases import with_dicom_labels_marked, with_dicom_patients, with_scans_linked
 from .pairing.mispaired import with_label_owners
 from .pairing.named_splits import with_named_splits
 from .pairing.near_misses import with_possible_matches
 from .pairing.patients import with_patients
-from .single_file import from_file
+from .single_file import from_dicom_file, from_file
 
 _FORMAT_NAMES = listed([*(format.NAME for format in FORMATS), "DICOM"], last="or")
 _MOST_LISTS = 20
@@ -65,8 +67,10 @@ def discover(
     structure: Mapping[str, str] | None = None,
     prefer: Sequence[str] = (),
     split_column: str | None = None,
+    indexing: Indexing | None = None,
 ) -> Dataset:
     path = normalised(path)
+    tree = Tree(path, indexing or Indexing())
     data_root = normalised(data_root) if data_root else None
     if not (path.exists() or path.is_symlink()):
         raise DatasetDoctorError(f"{path}: there is no such file or folder.")
@@ -76,11 +80,11 @@ def discover(
     if images or masks:
         if not path.is_dir():
             raise DatasetDoctorError(f"{path}: " + FILE_PATTERNS + " need a folder to look in.")
-        dataset = _from_patterns(Tree(path), images, masks, choices)
+        dataset = _from_patterns(tree, images, masks, choices)
     else:
-        dataset = _as_found(path, data_root, split_column)
+        dataset = _as_found(tree, data_root, split_column)
         if (channel or structure) and path.is_dir() and not within_cases(dataset, choices):
-            dataset = _from_patterns(Tree(path), None, None, choices, dataset if dataset.root == path else None)
+            dataset = _from_patterns(tree, None, None, choices, dataset if dataset.root == path else None)
         elif channel or structure:
             dataset = with_named_files(dataset, choices)
     if split_column and not (dataset.split_columns or is_no_column(split_column)):
@@ -89,15 +93,18 @@ def discover(
         )
     if not (split_column and is_no_column(split_column)):
         dataset = with_named_splits(dataset)
-    dataset = with_label_owners(with_contrasts(with_preferred(dataset, prefer, labels_given=bool(masks))))
+    dataset = with_scans_linked(with_preferred(with_dicom_labels_marked(dataset), prefer, labels_given=bool(masks)))
+    dataset = with_dicom_patients(with_label_owners(with_contrasts(dataset)))
     dataset = with_patients(with_possible_matches(with_local_channels(with_local_tables(dataset))), group_by)
     return dataset.assuming(*assumptions_of(dataset))
 
 
-def _as_found(path: Path, data_root: Path | None, split_column: str | None) -> Dataset:
-    if path.is_dir():
-        return _from_folder(Tree(path), data_root, split_column)
-    return from_file(path) if ending_of(path.name) or is_dicom(path) else _from_list(path, data_root, split_column)
+def _as_found(tree: Tree, data_root: Path | None, split_column: str | None) -> Dataset:
+    if (path := tree.root).is_dir():
+        return _from_folder(tree, data_root, split_column)
+    if not ending_of(path.name) and is_dicom(path):
+        return from_dicom_file(path, tree.indexing)
+    return from_file(path) if ending_of(path.name) else _from_list(path, data_root, split_column)
 
 
 def _from_patterns(
@@ -106,8 +113,8 @@ def _from_patterns(
     dataset = _with_metadata(from_globs(tree.root, images, masks, choices, found), tree)
     dataset = with_side_tables(dataset, tree, choices.split_column)
     used = {path for case in dataset.cases for path in case.files}
-    dataset = dataset.setting_aside("matched by no pattern", (path for path in tree.volumes if path not in used))
-    return _with_unread_tables(dataset, tree)
+    unused = (path for path in (*tree.volumes, *tree.dicom.labels) if path not in used)
+    return _with_unread_tables(replace(dataset, dicom=tree.dicom).setting_aside("matched by no pattern", unused), tree)
 
 
 def _with_unread_tables(dataset: Dataset, tree: Tree) -> Dataset:
@@ -133,7 +140,7 @@ def _from_list(path: Path, data_root: Path | None, split_column: str | None) -> 
             return dataset
         raise DatasetDoctorError(f"{path}: the scene holds no saved volume or segmentation.")
     if ending != ".json":
-        if unsupported := sort_out(path.parent, [path.name])[1]:
+        if unsupported := sort_out([path.name])[1] or index_dicom(path.parent, [path.name], Indexing())[1]:
             return Dataset(path.parent, "one file", (), passed_over=unsupported)
         raise DatasetDoctorError(f"{path}: it is neither a datalist, a Slicer scene nor a volume ({_FORMAT_NAMES}).")
     parsed = read_json(path)
@@ -149,7 +156,7 @@ def _from_folder(tree: Tree, data_root: Path | None, split_column: str | None) -
     if dataset and (own := tree.find("datalist.json")):
         dataset = with_notes(dataset, notes_in(read_json(own).value, own))
     if dataset is None:
-        in_folder = next(filter(None, (recognise(tree) for recognise in LAYOUTS)), None)
+        in_folder = _without_a_list(tree)
         paired = in_folder is not None and any(case.images and case.labels for case in in_folder.cases)
         if own := _own_list(tree, data_root, only_hope=not paired):
             dataset = _with_metadata(_from_list(own, data_root, split_column), tree)
@@ -160,7 +167,19 @@ def _from_folder(tree: Tree, data_root: Path | None, split_column: str | None) -
             dataset = Dataset(tree.root, "no readable file", ())
         else:
             raise DatasetDoctorError(f"{tree.root}: it holds no volume ({_FORMAT_NAMES}) and no datalist.")
-    return _with_unread_tables(with_leftovers(dataset, tree), tree) if dataset.root == tree.root else dataset
+    if dataset.root != tree.root:
+        return dataset
+    return _with_unread_tables(with_leftovers(replace(dataset, dicom=tree.dicom), tree), tree)
+
+
+def _without_a_list(tree: Tree) -> Dataset | None:
+    only_dicom = tree.dicom.labels and len(tree.volumes) == len(tree.dicom.series)
+    found = None if only_dicom else next(filter(None, (recognise(tree) for recognise in LAYOUTS)), None)
+    if not tree.dicom.labels:
+        return found
+    from .dicom import with_dicom_labels  # here, so that other datasets need not load it
+
+    return with_dicom_labels(tree.root, tree.dicom, found)
 
 
 def _dataset_inside(tree: Tree) -> Tree | None:
@@ -176,7 +195,7 @@ def _dataset_inside(tree: Tree) -> Tree | None:
             "Give one of them as the path, or take them as one with " + FILE_PATTERNS + "."
         )
     [home] = homes
-    return Tree(tree.root / home) if all(path.startswith(f"{home}/") for path in tree.volumes) else None
+    return Tree(tree.root / home, tree.indexing) if all(path.startswith(f"{home}/") for path in tree.volumes) else None
 
 
 def _own_list(tree: Tree, data_root: Path | None = None, *, only_hope: bool = False) -> Path | None:

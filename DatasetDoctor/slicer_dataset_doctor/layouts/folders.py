@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..formats.reading import Folder
 from ..model.dataset import Case, Dataset, Listing, PassedOver
 from ..model.volume import Source
 from ..model.words import words_of
@@ -32,7 +31,7 @@ def recognise(tree: Tree) -> Dataset | None:
         return None
     segmentations = {path[: -len(".seg.nrrd")] for path in paths if path.lower().endswith(".seg.nrrd")}
     exports = {path for path in paths if re.sub(r"-label(_[0-9]+)?\.nrrd$", "", path) in segmentations}
-    matches = matches_in([path for path in paths if path not in exports], Folder(tree.root))
+    matches = matches_in([path for path in paths if path not in exports], tree.source)
     # ACDC keeps the whole cine beside its two labelled frames.
     cines = [match for match in matches if not match.labels and match.images[0].stem.lower().endswith("_4d")]
     cines = cines if any(match.labels for match in matches) else []

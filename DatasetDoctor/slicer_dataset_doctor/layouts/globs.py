@@ -10,6 +10,7 @@ from pathlib import Path
 from ..formats.dicom import is_dicom
 from ..formats.reading import Folder, ending_of, stem_of
 from ..model.dataset import Dataset
+from ..model.dicom import Content
 from ..model.errors import DatasetDoctorError
 from ..model.message import setting
 from .choices import Choices, as_given, refuse_double
@@ -133,7 +134,19 @@ def _matches(root: Path, pattern: str, option: str, name: str = "") -> _Files:
 def _is_volume(path: Path) -> bool:
     if is_litter(path.name):
         return False
-    return bool(ending_of(path.name)) or (path.is_dir() and any(map(is_dicom, islice(path.iterdir(), 20))))
+    if ending_of(path.name) or path.is_dir():
+        return bool(ending_of(path.name)) or any(map(_is_slice, islice(path.iterdir(), 20)))
+    return _content(path) in (Content.RTSTRUCT, Content.SEG, Content.FRAMES)
+
+
+def _is_slice(path: Path) -> bool:
+    return _content(path) not in (None, Content.RTSTRUCT, Content.SEG)
+
+
+def _content(path: Path) -> Content | None:
+    from ..formats.dicom.describing import describe
+
+    return describe(path.parent, path.name).content if is_dicom(path) else None
 
 
 def _wildcard_text(root: Path, pattern: str, path: str) -> Hashable:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..model.alignment import EQUAL, Alignment
 from ..model.dataset import Case
-from ..model.errors import TooLargeError, UnreadableError, WarpedError
+from ..model.errors import NoScanError, TooLargeError, UnevenSlicesError, UnreadableError, WarpedError
 from ..model.facts import Appearance, CaseFacts, FailedFile, Failure, ImageFacts, LabelFacts, Reading, Resampled
 from ..model.regrid import regrid_runs
 from ..model.runs import Runs
@@ -24,7 +24,7 @@ from .label_voxels import read_label, total
 from .overlaps import overlaps_in
 from .placement import place_together
 from .sampling import SegmentVoxels
-from .segments import RunsBySegment, beyond, find_segments, structures_in
+from .segments import RunsBySegment, beyond, find_segments, structures_in, without
 from .slips.search import with_slips
 
 
@@ -74,13 +74,22 @@ class _CaseReader:
         with self._source.open(path) as volume:
             voxels, header = read_label(volume), volume.header
             structures = structures_in(voxels.layers)
+            mask_name, kept = self._mask_names.get(path), self._case.kept
+            segments, not_kept = find_segments(
+                path, structures, header, mask_name, None if header.holds_volumes else kept
+            )
+            if not_kept:
+                voxels = replace(voxels, layers=tuple(without(voxels.layers, not_kept)))
+                structures = {key: own for key, own in structures.items() if key not in {b.key[1:] for b in not_kept}}
             facts = LabelFacts(
                 path=path,
                 header=header,
+                flaws=tuple(own for own in header.flaws if not kept or kept.holds(mask_name or own.name, 0)),
+                not_kept=not_kept,
                 grid=header.grid,
                 checksum=volume.checksum(),
                 digest=voxels.digest,
-                segments=find_segments(path, structures, header, self._mask_names.get(path)),
+                segments=segments,
                 non_finite=voxels.non_finite,
                 non_finite_touches=voxels.non_finite_touches,
                 fractions=voxels.fractions,
@@ -117,6 +126,10 @@ def _failure_noted(path: str, failed: list[FailedFile]) -> Iterator[None]:
         failed.append(FailedFile(path, Failure.UNREADABLE, f"The system could not read it: {error.strerror}."))
     except MemoryError:
         failed.append(FailedFile(path, Failure.TOO_LARGE, "There is not enough memory to read it."))
+    except NoScanError as error:
+        failed.append(FailedFile(path, Failure.NO_SCAN, str(error)))
+    except UnevenSlicesError as error:
+        failed.append(FailedFile(path, Failure.UNREADABLE, *error.args))
     except WarpedError as error:
         failed.append(FailedFile(path, Failure.WARPED, str(error)))
     except TooLargeError as error:

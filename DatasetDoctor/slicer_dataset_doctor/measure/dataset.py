@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 
-from ..formats.reading import narrowed
+from ..formats.reading import narrowed, stored_in
 from ..model.dataset import Case, Dataset
 from ..model.errors import DatasetDoctorError
 from ..model.facts import CaseFacts, DatasetFacts, FailedFile, Failure
@@ -93,7 +93,7 @@ def _patience(size: int) -> float:
 
 def _size(source: Source, case: Case) -> int:
     size = 0
-    for file in filter(None, map(source.file, case.files)):
+    for file in (file for path in case.files for file in stored_in(source, path)[:1]):
         with suppress(OSError, ValueError):
             # A detached header or a DICOM slice is small, and says nothing of the data behind it.
             size += file.stat().st_size if file.suffix.lower() in (".gz", ".nii", ".nrrd", ".mha") else 500 << 20

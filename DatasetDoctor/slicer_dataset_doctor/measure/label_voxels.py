@@ -28,6 +28,8 @@ class LabelVoxels:
 
 def read_label(volume: Volume) -> LabelVoxels:
     shape = volume.header.grid.shape
+    if ready := volume.as_runs():
+        return LabelVoxels(tuple(ready), _digest(ready, shape))
     pieces: list[list[Runs]] = [[] for _ in range(volume.header.channels)]
     slabs = volume.slabs()
     held, next_look = 0, _DECIDE_BY_RUNS

@@ -1,5 +1,6 @@
 """The structures of a label file, and how much of them lies beyond the image."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from ..model.grid import Grid, as_index, as_point
 from ..model.header import Header
 from ..model.labels import default_number
 from ..model.runs import Runs
+from ..model.selection import Selection
 from .islands import find_islands
 
 RunsBySegment = dict[tuple[int, int], Runs]  # by layer and value
@@ -21,9 +23,29 @@ def structures_in(layers: tuple[Runs, ...]) -> RunsBySegment:
     return {(layer, value): own for layer, runs in enumerate(layers) for value, own in _by_value(runs).items()}
 
 
-def find_segments(path: str, structures: RunsBySegment, header: Header, mask_name: str | None) -> tuple[Segment, ...]:
+def find_segments(
+    path: str, structures: RunsBySegment, header: Header, mask_name: str | None, kept: Selection | None
+) -> tuple[tuple[Segment, ...], tuple[Segment, ...]]:
+    """Those that are kept, and the others, which are only counted."""
+    found: tuple[list[Segment], list[Segment]] = [], []
+    segments = _listed(path, structures, header, mask_name)
+    by_value = len({own.value for own in segments}) == len(segments)
+    for own in segments:
+        if kept and not kept.holds(own.name, own.value if by_value else own.number or own.value):
+            found[1].append(own)
+        else:
+            found[0].append(_measured(own, structures[own.layer, own.value]) if own.count else own)
+    return tuple(found[0]), tuple(found[1])
+
+
+def without(layers: Sequence[Runs], segments: Sequence[Segment]) -> list[Runs]:
+    gone = [[own.value for own in segments if own.layer == number] for number in range(len(layers))]
+    return [runs.where(~np.isin(runs.values, values)) if values else runs for runs, values in zip(layers, gone)]
+
+
+def _listed(path: str, structures: RunsBySegment, header: Header, mask_name: str | None) -> tuple[Segment, ...]:
     """Declared segments in their own order, empty ones too, and then whatever else is stored."""
-    stored = {key: _stored_segment(runs, path, *key) for key, runs in structures.items()}
+    stored = {key: Segment(path, *key, runs.count) for key, runs in structures.items()}
     if mask_name is not None:
         return tuple(replace(segment, name=mask_name) for segment in list(stored.values()) or [Segment(path, 0, 1)])
     listed: dict[tuple[int, int], Segment] = {}
@@ -57,19 +79,15 @@ def _by_value(runs: Runs) -> dict[int, Runs]:
     return {int(values[first]): runs.where(chosen) for first, chosen in zip(firsts, np.split(order, firsts[1:]))}
 
 
-def _stored_segment(runs: Runs, path: str, layer: int, value: int) -> Segment:
+def _measured(segment: Segment, runs: Runs) -> Segment:
     i, j, k = runs.first_voxels
-    count = runs.count
-    weights = runs.lengths / count
+    weights = runs.lengths / runs.count
     pieces, islands, body = find_islands(runs)
     box = runs.box()
-    return Segment(
-        path,
-        layer,
-        value,
-        count,
-        as_index((i[0], j[0], k[0])),
-        box,
+    return replace(
+        segment,
+        voxel=as_index((i[0], j[0], k[0])),
+        box=box,
         centre=as_point((weights @ (i + (runs.lengths - 1) / 2), weights @ j, weights @ k)),
         pieces=pieces,
         islands=islands,

@@ -7,14 +7,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from pathlib import Path
 
 from .assumption import Assumption
+from .dicom import DicomLinks
 from .labels import LabelTable
 from .options import Trainer
 from .review import Decisions
+from .selection import Selection
 
 
 class Split(Enum):
@@ -57,6 +59,8 @@ class Case:
     possible_match: str | None = None  # for a scan or label alone, a file that may be its partner
     columns: tuple[tuple[str, str], ...] = ()  # each file of a list with its column or key
     agreement: float | None = None  # the Dice of masks that the voxels show to be rivals
+    dicom_labels: bool = False  # RTSTRUCT or SEG, whose numbers no trainer ever sees
+    kept: Selection | None = None  # by --keep
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -65,6 +69,11 @@ class Case:
     @property
     def has_channels(self) -> bool:
         return len(self.images) > 1 and (self.channels_known or not self.ambiguous)
+
+    @property
+    def names_its_segments(self) -> bool:
+        """So that the names of its label files need not."""
+        return self.dicom_labels or any(".seg." in path.lower() for path in self.labels)
 
     def column_of(self, path: str) -> str:
         return next((column for own, column in self.columns if own == path), "")
@@ -171,6 +180,7 @@ class Dataset:
     kept_keys: tuple[tuple[str, object], ...] = ()  # of its dataset.json, which a copy has too
     hidden: bool = False  # its ids and paths are the stand-ins of --hide-names
     review: Decisions | None = None  # the cases that it excludes are not among `cases`
+    dicom: DicomLinks = field(default_factory=DicomLinks)  # under the real paths, even if it is `hidden`
 
     def assuming(self, *more: Assumption) -> Dataset:
         return replace(self, assumptions=(*self.assumptions, *more))

@@ -159,6 +159,18 @@ class Rewrite(Edit):
 
 
 @dataclass(frozen=True)
+class TakeAsRead(Edit):
+    """A DICOM label stands as the voxels that it was read as, though that took a threshold or a nearest slice."""
+
+    action = "take-as-read"
+    file: str
+    change: str
+
+    def apply(self, case: EditableCase) -> None:
+        """Reading has made the voxels."""
+
+
+@dataclass(frozen=True)
 class FillOutlines(Edit):
     """The background within these segments' unfilled outlines joins them."""
 

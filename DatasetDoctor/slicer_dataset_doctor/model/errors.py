@@ -49,6 +49,17 @@ class WarpedError(UnreadableError):
     """A loaded volume is under a transform that no grid can state."""
 
 
+class NoScanError(UnreadableError):
+    """Contours become voxels only on a scan's grid, and theirs is absent or cannot be read."""
+
+
+class UnevenSlicesError(UnreadableError):
+    """Its arguments are the message, and the place in RAS."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
 class TooLargeError(UnreadableError):
     """One file is beyond a stated limit."""
 

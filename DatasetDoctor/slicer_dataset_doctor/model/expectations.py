@@ -13,6 +13,7 @@ from .trainer_view import TrainerView
 class Expectations:
     labels: LabelTable | None = None
     same: tuple[SameName, ...] = ()
+    keep: tuple[str, ...] = ()
     num_classes: int | None = None  # with the background
     patch: Index | None = None  # along R, A, S
     spacing: Point | None = None

@@ -10,7 +10,7 @@ from .alignment import Alignment
 from .dataset import Case, Dataset, Split
 from .fit import Fit
 from .grid import Grid, Index, Point
-from .header import Header
+from .header import Flaw, Header
 from .labels import SegmentKey
 from .slip import Slip
 
@@ -161,12 +161,18 @@ class LabelFacts(FileFacts):
     non_finite: Spot | None
     non_finite_touches: bool
     slips: tuple[Slip, ...] = ()
+    flaws: tuple[Flaw, ...] = ()  # of the structures that are kept
+    not_kept: tuple[Segment, ...] = ()  # by --keep; nothing else here knows of them
     fractions: Fractions | None
     scan_like: bool
     outside: Spot | None = None  # foreground beyond the image
     likely_grid: Grid | None = None  # where it fits better than by its header, though not beyond doubt
     rival_score: float = 0.0  # of the fit there, if its header says something
     resampled: Resampled | None = None  # where only that can bring it to the image's grid
+
+    @property
+    def all_segments(self) -> tuple[Segment, ...]:
+        return self.segments + self.not_kept
 
     @property
     def foreground(self) -> int:
@@ -201,6 +207,7 @@ class Failure(Enum):
     UNREADABLE = "unreadable"
     TOO_LARGE = "too-large"
     WARPED = "warped"
+    NO_SCAN = "no-scan"  # contours whose scan is absent or unreadable
 
 
 @dataclass(frozen=True)
@@ -208,6 +215,7 @@ class FailedFile:
     path: str
     failure: Failure
     reason: str
+    ras: Point | None = None  # where a slice is missing
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum
 
-from .grid import Grid, Point
+from .grid import Grid, Index, Point
 from .options import FileFormat
 
 
@@ -29,6 +29,31 @@ class DeclaredSegment:
     terminology: str | None = None
 
 
+class FlawKind(Enum):
+    POINTS = "points"  # these three hold no volume, and are passed over
+    OPEN = "open lines"
+    EMPTY = "empty"
+    THIN = "thin"  # its contours cover no voxel centre
+    OUTSIDE = "outside"
+    BETWEEN = "between"  # its contours lie between the slices
+    TILTED = "tilted"  # or across them
+    TANGLED = "tangled"  # or in no parallel planes at all
+    CROSSING = "crossing"  # two in one slice, of which neither holds the other
+    OTHER_FRAME = "other-frame"  # it was drawn in another frame of reference than the scan's
+    OTHER_SCAN = "other-scan"  # and so was the whole file
+    FRACTIONAL = "fractional"
+
+
+@dataclass(frozen=True)
+class Flaw:
+    """What got in the way as a DICOM structure became voxels."""
+
+    kind: FlawKind
+    name: str
+    count: int = 0  # voxels
+    voxel: Index | None = None
+
+
 @dataclass(frozen=True)
 class Header:
     grid: Grid
@@ -37,8 +62,9 @@ class Header:
     channels: int = 1  # volumes, colour components or layers
     qform: Grid | None = None  # only where it contradicts `grid`
     faults: tuple[HeaderFault, ...] = ()
-    from_slicer: bool = False  # a .seg.nrrd, whatever it is called
+    from_slicer: bool = False  # a .seg.nrrd, whatever it is called, or a DICOM label that is read as one
     segments: tuple[DeclaredSegment, ...] = ()
+    flaws: tuple[Flaw, ...] = ()
     modality: str | None = None
     misnamed: str | None = None  # what the file really is, if its name says otherwise
     # Set for a file in the form that every reader agrees on: its format, and its geometry as stored.

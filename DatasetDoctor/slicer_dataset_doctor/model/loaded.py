@@ -26,6 +26,7 @@ class LoadedVolume(NamedTuple):
     name: str
     is_label: bool
     image: int | None  # of a label: the place of its image among the loaded volumes
+    patient: int | None = None  # the same for all that came from one patient of the DICOM database
 
 
 BY_HAND = "edited-by-hand"  # in place of a rule

@@ -5,13 +5,16 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 import xxhash
 
 from .grid import Array
 from .header import Header
+
+if TYPE_CHECKING:
+    from .runs import Runs
 
 SLAB_BYTES = 1 << 20  # stays in the processor's cache from inflating to measuring
 
@@ -35,6 +38,10 @@ class Volume(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def as_runs(self) -> list[Runs] | None:
+        """One for each channel, if it has them without making arrays."""
+        return None
 
     def load(self) -> list[Array]:
         """One [k, j, i] array for each channel."""

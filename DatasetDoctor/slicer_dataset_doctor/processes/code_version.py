@@ -11,6 +11,6 @@ def code_version() -> str:
     package = Path(__file__).parents[1]
     digest = xxhash.xxh3_128()
     for folder in ("model", "tables", "formats", "measure", "repair", "export"):
-        for file in sorted((package / folder).glob("*.py")):
+        for file in sorted((package / folder).rglob("*.py")):
             digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
     return digest.hexdigest()

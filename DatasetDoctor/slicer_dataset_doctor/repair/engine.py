@@ -7,10 +7,11 @@ from typing import TypeVar
 import numpy as np
 
 from ..measure.label_voxels import read_label
+from ..measure.segments import without
 from ..model.editable import BlockedError, EditableCase, EditableImage, EditableLabel, Outcome
 from ..model.edits import edit_kinds
 from ..model.errors import DatasetDoctorError
-from ..model.facts import FileFacts
+from ..model.facts import FileFacts, Segment
 from ..model.finding import Fix, Grade
 from ..model.grid import Array
 from ..model.runs import Runs
@@ -24,7 +25,9 @@ class SourceChangedError(DatasetDoctorError):
         return f"{self.args[0]}: it has changed since it was checked. Start again."
 
 
-def apply_edits(source: Source, outcome: Outcome, fixes: Iterable[Fix]) -> EditableCase:
+def apply_edits(source: Source, outcome: Outcome, fixes: Iterable[Fix], *, only_kept: bool = True) -> EditableCase:
+    """A label that is edited in place must not lose what --keep leaves out of a copy."""
+
     def read(file: FileFacts, reader: Callable[[Volume], _Read]) -> _Read:
         with source.open(file.path) as volume:
             content = reader(volume)
@@ -34,7 +37,10 @@ def apply_edits(source: Source, outcome: Outcome, fixes: Iterable[Fix]) -> Edita
 
     images = [EditableImage(own, partial(read, own, _channels)) for own in outcome.facts.images]
     labels = [
-        EditableLabel(own, partial(read, own, _channels), partial(read, own, _layers)) for own in outcome.facts.labels
+        EditableLabel(
+            own, partial(read, own, _channels), partial(read, own, partial(_layers, own.not_kept * only_kept))
+        )
+        for own in outcome.facts.labels
     ]
     case = EditableCase(outcome, images, labels)
     edits = ((fix.edit, fix.grade) for fix in fixes if fix.edit)
@@ -84,12 +90,16 @@ def _unaccounted(case: EditableCase, cause: str) -> BlockedError:
     )
 
 
-def _layers(volume: Volume) -> list[Runs]:
-    return list(read_label(volume).layers)
+def _layers(not_kept: tuple[Segment, ...], volume: Volume) -> list[Runs]:
+    return without(read_label(volume).layers, not_kept)
 
 
 def _channels(volume: Volume) -> list[Array]:
-    return [_in_plain_type(voxels, volume) for voxels in volume.load()]
+    if volume.header.modality is None:
+        return [_in_plain_type(voxels, volume) for voxels in volume.load()]
+    # DICOM comes as floats, which would take twice the memory of the whole numbers that they mostly are.
+    slices = [_in_plain_type(slab.voxels, volume) for slab in volume.slabs()]
+    return [np.concatenate(slices, dtype=np.float32 if any(own.dtype.kind == "f" for own in slices) else None)]
 
 
 def _in_plain_type(voxels: Array, volume: Volume) -> Array:

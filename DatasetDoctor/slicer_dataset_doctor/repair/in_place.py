@@ -106,7 +106,7 @@ def _sure_of(key: SegmentKey, classes: ClassMap) -> LabelClass | None:
 def _pieces(label: EditableLabel, classes: ClassMap) -> dict[SegmentKey, _Piece]:
     meanings = unnamed_values(label.facts)  # an unnamed segment's number need not be its value in its layer
     pieces = {}
-    for segment in label.facts.segments:
+    for segment in label.facts.all_segments:
         runs, entry = label.layers[min(segment.layer, len(label.layers) - 1)], _sure_of(segment.key, classes)
         # A further layer's values mean nothing, but will once it is flattened.
         rises = entry if segment.name and segment.layer else None

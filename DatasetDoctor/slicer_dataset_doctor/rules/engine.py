@@ -17,6 +17,7 @@ from ..model.diagnosis import Diagnosis
 from ..model.expectations import Expectations
 from ..model.facts import CaseFacts, DatasetFacts
 from ..model.finding import Finding, NotChecked, Severity
+from ..privacy.other_structures import hide_other_structures
 from ..privacy.stand_ins import NameKey, hide_text, with_real_names
 from .registry import Rule, all_rules, in_each_case
 
@@ -31,6 +32,7 @@ def diagnose(facts: DatasetFacts, expected: Expectations, key: NameKey | None = 
     expected = replace(expected, classes=map_classes(facts, expected))
     if key:
         facts, expected = hide_text(facts, expected, key)
+        facts = hide_other_structures(facts, key)
     classes = replace(expected.classes, assumptions=class_assumptions(facts, expected.classes))
     expected = replace(expected, classes=classes)
     findings: list[Finding] = []

@@ -99,7 +99,7 @@ def _no_copy(ahead: Forecast) -> Iterator[NextStep]:
 def _training(session: Session, commands: CommandLines | None, *, tried: bool) -> Iterator[NextStep]:
     if (
         session.path
-        and not session.reviewed_away
+        and not (session.reviewed_away or session.leaves_out_structures)
         and normalised(folder := home_of(session.path)) == session.dataset.root
     ):
         with suppress(DatasetDoctorError):  # a datalist.json that is not ours
@@ -110,7 +110,7 @@ def _training(session: Session, commands: CommandLines | None, *, tried: bool) -
     cases = [case for case in session.diagnosis.facts.cases if case.paired and case.split is not Split.TEST]
     # No trainer takes a file inside a bundle, or a label that is spread over several.
     as_it_is = all(len(case.label_paths) == 1 and all(map(session.source.file, case.paths)) for case in cases)
-    if session.path and cases and as_it_is and not tried:
+    if session.path and cases and as_it_is and not (tried or session.leaves_out_structures):
         command = commands.train_check() if commands else ()
         yield from training_step("Try a few steps of real training.", "train-check", command, "monai")
     else:

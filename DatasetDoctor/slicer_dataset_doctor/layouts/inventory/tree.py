@@ -2,16 +2,18 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from ...formats.reading import ending_of
+from ...formats.reading import Folder, ending_of
 from ...formats.stored_volume import normalised
 from ...model.dataset import PassedOver
+from ...model.dicom import DicomLinks
 from ...model.errors import DatasetDoctorError
 from ...model.export_notes import CHANGE_LOG, SET_ASIDE
 from ...model.review import REVIEW_FILE, REVIEW_PREFIX
+from .dicom_index import Indexing, index_dicom
 from .other_files import sort_out
 
 _LITTER_FOLDERS = ("__MACOSX", "__pycache__", "$RECYCLE.BIN", "System Volume Information", "@eaDir")
@@ -20,6 +22,7 @@ _LITTER_FOLDERS = ("__MACOSX", "__pycache__", "$RECYCLE.BIN", "System Volume Inf
 @dataclass(frozen=True)
 class Tree:
     root: Path
+    indexing: Indexing = field(default_factory=Indexing)
 
     @cached_property
     def files(self) -> tuple[str, ...]:
@@ -28,15 +31,25 @@ class Tree:
     @cached_property
     def volumes(self) -> tuple[str, ...]:
         """A DICOM series counts as one: its folder or, where it shares that, its first slice."""
-        return (*(path for path in self.files if ending_of(path)), *self._others[0])
+        return (*(path for path in self.files if ending_of(path)), *self.dicom.series)
+
+    @property
+    def dicom(self) -> DicomLinks:
+        return self._others[0]
+
+    @property
+    def source(self) -> Folder:
+        return Folder(self.root, self.dicom)
 
     @property
     def unsupported(self) -> tuple[PassedOver, ...]:
         return self._others[1]
 
     @cached_property
-    def _others(self) -> tuple[list[str], tuple[PassedOver, ...]]:
-        return sort_out(self.root, [path for path in self.files if not ending_of(path)])
+    def _others(self) -> tuple[DicomLinks, tuple[PassedOver, ...]]:
+        others, unread = sort_out([path for path in self.files if not ending_of(path)])
+        dicom, unused = index_dicom(self.root, others, self.indexing)
+        return dicom, (*unread, *unused)
 
     def at_top(self, endings: tuple[str, ...]) -> list[Path]:
         return [self.root / path for path in self.files if "/" not in path and path.lower().endswith(endings)]

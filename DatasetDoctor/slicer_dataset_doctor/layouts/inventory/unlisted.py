@@ -71,7 +71,7 @@ def with_leftovers(dataset: Dataset, tree: Tree) -> Dataset:
     """Name every file that might hold data and belongs to no case, so that none is skipped in silence."""
     known = {path for case in dataset.cases for path in case.files}
     known.update(path for files in dataset.passed_over for path in files.paths)
-    left = group_by((path for path in tree.volumes if path not in known), _purpose)
+    left = group_by((path for path in (*tree.volumes, *tree.dicom.labels) if path not in known), _purpose)
     unused = (PassedOver(kind, tuple(paths), by_design=kind != _NO_CASE) for kind, paths in left.items())
     return replace(dataset, passed_over=(*dataset.passed_over, *unused, *tree.unsupported))
 

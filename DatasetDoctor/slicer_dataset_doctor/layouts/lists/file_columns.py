@@ -25,7 +25,11 @@ class FileColumns(NamedTuple):
 
 def with_files(table: Table) -> list[str]:
     """Beside a column of labels, a column of images may name folders of DICOM files."""
-    files = [head for head in table.heads if any(map(ending_of, table.values(head)))]
+    files = [
+        head
+        for head in table.heads
+        if any(ending_of(own) or own.lower().endswith(".dcm") for own in table.values(head))
+    ]
     folders = [
         head
         for head in table.heads

@@ -64,7 +64,7 @@ class LabelKinds:
             if case.images
             and case.labels
             and (dataset.datalist is None or case.columns or several)
-            and not any(".seg." in path.lower() for path in case.labels)
+            and not case.names_its_segments
         ]
         self._kinds = {case.id: [kind_of(case, path) for path in case.labels] for case in self._cases}
         self._single = [case for case in self._cases if len(case.labels) == 1 and not case.mask_names]

@@ -47,7 +47,7 @@ def holds_a_label(source: Source, path: str) -> bool:
         with source.open(path) as volume:
             if volume.header.from_slicer or volume.header.segments:
                 return True
-            if volume.header.channels > 1:
+            if volume.header.channels > 1 or volume.header.modality:
                 return False
             for slab in volume.slabs():
                 flat = slab.voxels.reshape(-1)

@@ -6,6 +6,8 @@ from ...model.facts import CaseFacts, Failure
 from ...model.finding import Finding, Severity, manual, safe
 from ..registry import rule
 
+_WHOLE_SERIES = "Export the whole series again. If it holds several phases or echoes, export one alone."
+
 
 @rule("unreadable-file", Severity.ERROR)
 def unreadable_file(case: CaseFacts, expected: Expectations) -> Iterator[Finding]:
@@ -16,7 +18,8 @@ def unreadable_file(case: CaseFacts, expected: Expectations) -> Iterator[Finding
     is therefore read as far as its checksum. Uncompressed voxels have no checksum, so there only a
     wrong length shows.
 
-    Example: a copy from a USB stick was interrupted, and `case_07.nii.gz` lacks its last tenth.
+    Examples: a copy from a USB stick was interrupted, and `case_07.nii.gz` lacks its last tenth; a
+    DICOM series lacks a slice.
 
     Fix: restore the file from its source. A file that is intact but misnamed, such as a plain `.nii`
     called `.nii.gz`, is written again under the right name (safe).
@@ -25,9 +28,10 @@ def unreadable_file(case: CaseFacts, expected: Expectations) -> Iterator[Finding
         if failed.failure is Failure.UNREADABLE:
             yield Finding(
                 failed.reason,
-                manual("Replace it with a sound copy from where it came from."),
+                manual(_WHOLE_SERIES if failed.ras else "Replace it with a sound copy from where it came from."),
                 "Training would stop at this file, or load wrong voxels without a word.",
                 file=failed.path,
+                ras=failed.ras,
             )
     for file in case.files:
         if file.header.misnamed:

@@ -12,11 +12,11 @@ from ..registry import rule
 def unsupported_file(dataset: DatasetFacts, expected: Expectations) -> Iterator[Finding]:
     """Files that may hold scans or labels are in a format that is not read.
 
-    Nothing is skipped in silence. DICOM SEG, RTSTRUCT, multi-frame DICOM and other volume formats are an
-    error, since cases or labels go missing with them. Pictures, arrays, models and archives are a
-    warning, or an error if the folder has nothing else.
+    Nothing is skipped in silence. Other volume formats and damaged DICOM files are an error, since cases
+    or labels go missing with them. Pictures, arrays, models and archives are a warning, or an error if
+    the folder has nothing else.
 
-    Example: a CT series with its contours in an RTSTRUCT.
+    Example: a label in MINC format.
 
     Fix: convert them as the finding says, or move them away. `clean` does not copy them.
     """

@@ -27,7 +27,7 @@ def label_gaps(dataset: DatasetFacts, expected: Expectations) -> Iterator[Findin
     """
     classes = expected.classes.classes
     stored = sorted(entry.stored for entry in classes)
-    if stored == list(range(1, len(classes) + 1)):
+    if stored == list(range(1, len(classes) + 1)) or expected.keep:  # what is kept is always numbered afresh
         return
     if expected.classes.one_value_each:
         yield Finding(

@@ -23,7 +23,7 @@ def segmentation_layered(case: CaseFacts, expected: Expectations) -> Iterator[Fi
     """
     for label in case.labels:
         header = label.header
-        if header.from_slicer and header.dimensions > 3:
+        if header.from_slicer and header.dimensions > 3 and not case.entry.dicom_labels:
             edit = Rewrite(label.path, "Layers flattened into one label map.")
             yield Finding(
                 f"It is 4-D ({sized(header.axes)}): {counted(len(header.segments), 'segment')} "

@@ -38,7 +38,7 @@ def missing_image(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fin
                 cases=(case.id,),
                 kind="other-name",
             )
-        if case.image_paths or case.ambiguous or case.id in keyless:
+        if case.image_paths or case.ambiguous or case.entry.dicom_labels or case.id in keyless:
             continue
         twin = next(
             (owners[label.digest] for label in case.labels if owners.get(label.digest, case.id) != case.id), None
