@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .api.jobs import check, clean, demo
     from .api.mapping_back import map_back
     from .api.reviewing import review
+    from .api.second_opinion import second_opinion
     from .api.train_checking import train_check
     from .model.finding import Finding
     from .reports.clean_result import CleanResult
@@ -33,6 +34,7 @@ __all__ = [
     "handoff",
     "map_back",
     "review",
+    "second_opinion",
     "train_check",
 ]
 
@@ -48,6 +50,7 @@ _HOMES = {
     "handoff": "api.handing_off",
     "map_back": "api.mapping_back",
     "review": "api.reviewing",
+    "second_opinion": "api.second_opinion",
     "train_check": "api.train_checking",
 }
 

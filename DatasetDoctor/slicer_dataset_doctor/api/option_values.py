@@ -246,3 +246,9 @@ def _name_pairs(value: Any) -> Iterator[tuple[str, str]]:
             if not (isinstance(pair, list | tuple) and len(pair) == 2 and all(isinstance(n, str | int) for n in pair)):
                 raise ValueError(_NOT_PAIRS)
             yield str(pair[0]).encode(errors="replace").decode(), str(pair[1]).encode(errors="replace").decode()
+
+
+def minutes(given: Any) -> float:
+    if not 0 < (value := number(given)) <= 7 * 24 * 60:
+        raise ValueError("should be above 0, and at most a week")
+    return value

@@ -166,6 +166,21 @@ class ReviewOptions(ReadingOptions):
 
 
 @dataclass(kw_only=True)
+class SecondOpinionOptions(CheckOptions):
+    against: Option[PathLike[str], Path] = Option(
+        values.path, "PATH", "Take the other opinion from these labels, and train nothing.", in_settings=False
+    )
+    minutes: Option[float, float] = Option(values.minutes, "N", "The time for the whole run. Default: 10.")
+    seed: Option[int, int] = Option(values.integer(0, 2**63), "N", "The seed for training. Default: 0.")
+    device: Option[str, str] = Option(
+        values.device, "auto|cpu|cuda|cuda:N|mps", "Default: a GPU if there is one.", in_settings=False
+    )
+    python: Option[PathLike[str], str] = Option(
+        values.text, "EXE", "The Python that has torch and MONAI.", in_settings=False
+    )
+
+
+@dataclass(kw_only=True)
 class TrainingOptions(ReadingOptions):
     """None of these and the following can stand in a dataset's settings file."""
 

@@ -20,6 +20,7 @@ _COMMANDS = (
     "demo",
     "check",
     "review",
+    "second-opinion",
     "clean",
     "train-check",
     "handoff",
