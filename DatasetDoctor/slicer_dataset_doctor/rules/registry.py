@@ -42,15 +42,11 @@ class Rule:
     needs: tuple[Need, ...]
     waivable: bool
     yields_to: tuple[str, ...] = ()
+    observed: bool = False  # only a run of a trainer, or a second opinion, can show it
 
     @property
     def page(self) -> str:
         return inspect.getdoc(self.check) or ""
-
-    @property
-    def observed(self) -> bool:
-        """Only a run of a real trainer can show it."""
-        return self.group == GROUPS[-1]
 
     @property
     def summary(self) -> str:
@@ -61,7 +57,12 @@ _RULES: dict[str, Rule] = {}
 
 
 def rule(
-    id: str, severity: Severity, *needs: Need, waivable: bool = False, yields_to: tuple[str, ...] = ()
+    id: str,
+    severity: Severity,
+    *needs: Need,
+    waivable: bool = False,
+    yields_to: tuple[str, ...] = (),
+    observed: bool = False,
 ) -> Callable[[_Check], _Check]:
     """Register a function of `case` or of `dataset`, and of what training expects.
 
@@ -71,7 +72,10 @@ def rule(
 
     def register(check: _Check) -> _Check:
         per_case = next(iter(inspect.signature(check).parameters)) == "case"
-        _RULES[id] = Rule(id, check.__module__.split(".")[-2], severity, check, per_case, needs, waivable, yields_to)
+        group = check.__module__.split(".")[-2]
+        _RULES[id] = Rule(
+            id, group, severity, check, per_case, needs, waivable, yields_to, observed or group == GROUPS[-1]
+        )
         return check
 
     return register
