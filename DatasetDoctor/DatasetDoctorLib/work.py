@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from copy import deepcopy
+from functools import partial
 from operator import methodcaller
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,6 +14,7 @@ from slicer.i18n import tr as _
 
 from slicer_dataset_doctor import CleanResult
 from slicer_dataset_doctor.api.background import in_child
+from slicer_dataset_doctor.api.consulting import save_ranked_page
 from slicer_dataset_doctor.api.session import ClassTable, Session
 from slicer_dataset_doctor.api.viewing import save_case_table
 from slicer_dataset_doctor.model.errors import DatasetDoctorError
@@ -24,6 +26,7 @@ from .class_changes import ClassChanges
 from .reviewing import keep_export_form, take_settings, write_or_move
 from .scene.fixing import Fixer
 from .scene.link import Links
+from .scene.opinion import Opinion
 from .scene.viewer import Viewer
 from .scene.workspace import Workspace, check_folder, check_scene, options_from
 from .settings import FINDING_CASES, Settings
@@ -37,7 +40,8 @@ class PanelWork:
         self.links, self.viewer, self.fixer = Links(), Viewer(), Fixer()
         self.workspace: Workspace | None = None
         self.classes = ClassChanges(self)
-        self._undoable: Path | None = None  # the dataset whose fixes Undo takes back; None for the scene
+        self.dataset: Path | None = None  # that Undo and the second opinion are about; None for the scene
+        self.opinion: Opinion | None = None
 
     @property
     def checked(self) -> Workspace:
@@ -56,12 +60,15 @@ class PanelWork:
             self.workspace = yield from check_folder(folder, self.links, options | finding_cases, write_or_move)
         else:
             self.workspace = yield from check_scene(self.links, options)
+        if self.opinion:
+            yield from self.refresh()
 
     def turn_to(self, folder: Path | None) -> None:
         """Undo never reaches into another dataset."""
-        if folder != self._undoable:
+        if folder != self.dataset:
             self.fixer.clear()
-        self._undoable = folder
+            self.opinion = None
+        self.dataset = folder
 
     def save_edits(self) -> None:
         if self.workspace:
@@ -70,6 +77,7 @@ class PanelWork:
     def refresh(self, *, save: bool = True) -> Work[None]:
         if save:
             self.save_edits()
+        self.checked.opinion = self.opinion
         yield from self.checked.refresh(self.settings.expectations())
 
     def discard_results(self) -> None:
@@ -129,7 +137,8 @@ class PanelWork:
 
     def save_page(self, path: Path) -> Work[Path]:
         yield from self.refresh()
-        return (yield from self._in_child(Session.save_page, path))
+        ranked = self.opinion and partial(save_ranked_page, judgement=self.opinion.judgement)
+        return (yield from self._in_child(ranked or Session.save_page, path))
 
     def save_case_table(self, path: Path) -> Work[Path]:
         yield from self.refresh()

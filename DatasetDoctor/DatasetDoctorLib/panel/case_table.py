@@ -16,7 +16,8 @@ from ..scene.workspace import Workspace
 from . import widgets, wording
 
 _ROWS_IN_VIEW = 8
-_CASE, _STATUS, _ERRORS, _WARNINGS, _NOTES = range(5)
+_CASE, _SUSPICION, _STATUS, _ERRORS, _WARNINGS, _NOTES = range(6)
+_WIDTHS = (10, 5, 6, 4, 5, 4)  # in lines
 
 
 class _Row(NamedTuple):
@@ -26,16 +27,19 @@ class _Row(NamedTuple):
     errors: int
     warnings: int
     remarks: str
+    suspicion: float | None
 
     @property
     def texts(self) -> tuple[str, ...]:
         counts = (str(self.errors or ""), str(self.warnings or ""))
-        return printable(self.id), wording.status(self.status), *counts, printable(self.remarks)
+        suspicion = "" if self.suspicion is None else f"{self.suspicion:.2f}"
+        return printable(self.id), suspicion, wording.status(self.status), *counts, printable(self.remarks)
 
-    def key(self, column: int) -> tuple[object, ...]:
+    def key(self, column: int, rank: float) -> tuple[object, ...]:
         """Sorted by findings or notes, those that have any come first."""
         order = list(Status).index(self.status)
-        return ((self.place,), (order,), (-self.errors,), (-self.warnings,), (not self.remarks, self.remarks))[column]
+        counts = ((-self.errors,), (-self.warnings,))
+        return ((self.place,), (-rank,), (order,), *counts, (not self.remarks, self.remarks))[column]
 
 
 class CaseTable:
@@ -44,6 +48,8 @@ class CaseTable:
         self._all: list[_Row] = []
         self._rows: list[_Row] = []
         self._order, self._reversed = _CASE, False
+        self._ranks: dict[str, float] = {}  # as at the last sorting: a corrected case keeps its place in the queue
+        self._columns: list[int] = []
         self._shown: tuple[object, ...] = (None, None, None)
         self._current: str | None = None
         self._filter = widgets.line_edit(
@@ -56,12 +62,10 @@ class CaseTable:
             *((wording.status(own), own.value) for own in Status),
         ]
         self._kind = widgets.combo_box("caseKind", _("Which cases to show, and to step through."), kinds)
-        headings = [_("Case"), _("Status"), _("Errors"), _("Warnings"), _("Notes")]
-        self._table = widgets.table("cases", _("Select a case to see it. Click a heading to sort."), headings)
+        self._table = widgets.table("cases", _("Select a case to see it. Click a heading to sort."), [])
         self._table.setSelectionMode(qt.QAbstractItemView.SingleSelection)
         self._table.horizontalHeader().stretchLastSection = True
-        for column, width in enumerate((10, 6, 4, 5)):
-            self._table.setColumnWidth(column, width * widgets.line_height(self._table))
+        self._lay_out(ranked=False)
         self._progress = widgets.named(qt.QProgressBar(), "caseProgress")
         widgets.connect(self._filter, "textChanged(QString)", self._arrange)
         widgets.connect(self._kind, "activated(int)", self._arrange)
@@ -88,6 +92,8 @@ class CaseTable:
         if shown[0] is self._shown[0] and shown[1] is self._shown[1] and accepted == self._shown[2]:
             return
         self._shown, self._all = shown, _rows(workspace, accepted) if workspace else []
+        if workspace:
+            self._lay_out(ranked=workspace.opinion is not None)
         seen = sum(row.status is not Status.NOT_SEEN for row in self._all)
         self._progress.visible = review is not None
         self._progress.setRange(0, max(len(self._all), 1))
@@ -105,13 +111,33 @@ class CaseTable:
                 self._table.selectRow(number)
         self._fill()
 
-    def _sort(self, column: int) -> None:
-        self._order, self._reversed = column, column == self._order and not self._reversed
+    def sort_by_suspicion(self) -> None:
+        self._sort_by(_SUSPICION, backwards=False)
+
+    def _lay_out(self, *, ranked: bool) -> None:
+        columns = [column for column in range(len(_WIDTHS)) if ranked or column != _SUSPICION]
+        if columns != self._columns:
+            self._columns, self._order = columns, self._order if self._order in columns else _CASE
+            headings = [_("Case"), _("Suspicion"), _("Status"), _("Errors"), _("Warnings"), _("Notes")]
+            with widgets.silenced(self._table):
+                self._table.setColumnCount(len(columns))
+            self._table.setHorizontalHeaderLabels([headings[column] for column in columns])
+            for place, column in enumerate(columns):
+                self._table.setColumnWidth(place, _WIDTHS[column] * widgets.line_height(self._table))
+
+    def _sort(self, place: int) -> None:
+        self._sort_by(self._columns[place], backwards=self._columns[place] == self._order and not self._reversed)
+
+    def _sort_by(self, column: int, *, backwards: bool) -> None:
+        self._order, self._reversed = column, backwards
+        self._ranks = {row.id: row.suspicion for row in self._all if row.suspicion is not None}
         self._arrange()
 
     def _arrange(self) -> None:
         words, kind = self._filter.text.casefold().split(), self._kind.itemData(self._kind.currentIndex)
-        self._all.sort(key=lambda row: (*row.key(self._order), row.place), reverse=self._reversed)
+        self._all.sort(
+            key=lambda row: (*row.key(self._order, self._ranks.get(row.id, -1)), row.place), reverse=self._reversed
+        )
         rows = (
             row for row in self._all if kind in ("", row.status) or (kind == "findings" and row.errors + row.warnings)
         )
@@ -125,8 +151,8 @@ class CaseTable:
         first = max(self._table.rowAt(0) - _ROWS_IN_VIEW, 0)
         with widgets.silenced(self._table):
             for number, row in enumerate(self._rows[first : first + 3 * _ROWS_IN_VIEW], start=first):
-                for column, text in enumerate(row.texts):
-                    self._table.setItem(number, column, cell := widgets.cell(text))
+                for place, column in enumerate(self._columns):
+                    self._table.setItem(number, place, cell := widgets.cell(text := row.texts[column]))
                     if column == _STATUS and row.status in wording.STATUS_COLORS:
                         cell.setIcon(widgets.swatch(wording.STATUS_COLORS[row.status]))
                     elif column in (_CASE, _NOTES):
@@ -148,9 +174,10 @@ def _rows(workspace: Workspace, accepted: dict[str, str]) -> list[_Row]:
     standing = (own for own in workspace.report.findings if own.id not in accepted)
     counts = Counter((id, own.severity) for own in standing for id in own.cases)
     reviewed = workspace.session.review.cases if workspace.session.review else {}
-    rows = []
+    rows, suspicions = [], workspace.opinion.judgement.suspicions if workspace.opinion else {}
     for place, id in enumerate(workspace.session.cases):
         decision = reviewed[id].decision if id in reviewed else CaseDecision()
         remarks = "; ".join([*[_("Corrected")] * bool(decision.corrected), *(note.text for note in decision.notes)])
-        rows.append(_Row(id, place, decision.status, counts[id, Severity.ERROR], counts[id, Severity.WARNING], remarks))
+        errors, warnings = counts[id, Severity.ERROR], counts[id, Severity.WARNING]
+        rows.append(_Row(id, place, decision.status, errors, warnings, remarks, suspicions.get(id)))
     return rows

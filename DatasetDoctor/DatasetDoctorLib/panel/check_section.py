@@ -9,6 +9,7 @@ from slicer.i18n import tr as _
 
 from slicer_dataset_doctor.model.errors import DatasetDoctorError
 from slicer_dataset_doctor.model.finding import Finding, Grade
+from slicer_dataset_doctor.model.opinion import DISPUTED
 from slicer_dataset_doctor.model.progress import Work
 from slicer_dataset_doctor.model.review import Status
 
@@ -20,6 +21,8 @@ from . import widgets, wording
 from .case_bar import CaseBar
 from .finding_card import FindingCard
 from .navigator import Navigator
+from .opinion_bar import OpinionBar
+from .opinion_card import OpinionCard
 from .panel import Panel
 from .questions import Answer
 from .verdict_box import VerdictBox
@@ -33,6 +36,7 @@ class CheckSection:
         section = panel.add_section("check", _("2. Check and fix"))
         self._runner = section.runner
         self._safe: list[Finding] = []
+        self._rank_when_idle = False
         self._navigator = navigator = Navigator(panel, lambda: self._bar.keep_note(), self._show_place)
         self._verdict, self._left = VerdictBox(), widgets.label("fixesLeft")
         self._card = FindingCard(
@@ -44,6 +48,8 @@ class CheckSection:
             self._answer,
         )
         self._bar = CaseBar(navigator.step_case, self._decide, self._restore, self._edit)
+        self._opinion = OpinionBar(panel, section, self._opinion_given)
+        self._dispute = OpinionCard(self._keep_own, self._edit, self._take_other)
         self._tabs = widgets.named(qt.QTabWidget(), "lists")
         self._tabs.addTab(navigator.findings.widget, "")
         self._tabs.addTab(navigator.cases.widget, "")
@@ -63,9 +69,11 @@ class CheckSection:
             self._verdict.widget,
             widgets.row(self._fix_all, self._undo, again, self._page),
             self._left,
+            self._opinion.widget,
             self._tabs,
             self._card.stepper,
             self._card.widget,
+            self._dispute.widget,
             self._bar.widget,
             panel.editor.widget,
             self._verdict.details,
@@ -85,6 +93,9 @@ class CheckSection:
         findings = workspace.report.findings if workspace else ()
         self._navigator.findings.show(findings, others, accepted)
         self._navigator.cases.show(workspace, accepted)
+        if self._rank_when_idle and workspace and workspace.opinion is self._work.opinion:
+            self._rank_when_idle = False
+            self._navigator.cases.sort_by_suspicion()
         standing = len(others) + sum(own.id not in accepted for own in findings)
         self._tabs.setTabText(_FINDINGS, _("Findings ({count})").format(count=f"{standing:,}"))
         self._tabs.setTabText(_CASES, _("Cases ({count})").format(count=f"{len(self._navigator.cases):,}"))
@@ -98,7 +109,11 @@ class CheckSection:
     def _show_place(self) -> None:
         # The editor needs their room.
         self._tabs.visible = bool(self._work.workspace or self._panel.other_findings) and not self._panel.editor.label
-        self._card.show(self._navigator.findings.selected, self._work)
+        finding = self._navigator.findings.selected
+        self._card.show(finding, self._work)
+        self._dispute.show(self._work)
+        if finding and finding.rule == DISPUTED and finding.id not in self._work.accepted.notes():
+            self._card.widget.visible = not self._viewer.dispute  # the other card says it all
         self._bar.show(self._work)
 
     def _check(self, case: str | None = None) -> None:
@@ -211,6 +226,41 @@ class CheckSection:
             self._panel.changed()
             self._navigator.go_on()
 
+    def _opinion_given(self) -> None:
+        if self._panel.editor.label or self._panel.scene_busy or not self._work.workspace:
+            self._rank_when_idle = True
+        else:
+            self._change(_("Comparing"), self._work.refresh(), self._go_to_the_worst)
+
+    def _go_to_the_worst(self) -> None:
+        cases = self._navigator.cases
+        cases.sort_by_suspicion()
+        self._tabs.currentIndex = _CASES
+        self._navigator.show_case(cases.neighbour(None, 1))
+
+    def _keep_own(self) -> None:
+        id, accepted = self._viewer.case_id, self._work.accepted
+        by_finding = self._tabs.currentIndex == _FINDINGS and self._navigator.findings.selected
+        following = self._navigator.cases.neighbour(id, 1)
+        for finding in self._work.checked.report.findings:
+            if finding.rule == DISPUTED and finding.cases == (id,):
+                accepted.set(finding.id, _("Kept against the second opinion."))
+        self._panel.changed()
+        if by_finding:
+            self._navigator.go_on()
+        else:
+            self._navigator.show_case(following)
+
+    def _take_other(self) -> None:
+        work, id, dispute = self._work, self._viewer.case_id, self._viewer.dispute
+        assert id and dispute
+
+        def taking() -> Work[None]:
+            yield from work.fixer.take(work.checked, id, dispute, work.settings.expectations())
+            self._navigator.next_case = id
+
+        self._change(_("Fixing"), taking())
+
     def _answer(self, answer: Answer) -> None:
         self._work.save_edits()
         answer.give()
@@ -228,8 +278,11 @@ class CheckSection:
         workspace.save_edits()
         workspace.change_review(methodcaller("decide", {id: status}, note))
         moves_on = status not in (None, Status.NOT_SEEN)
-        # What is excluded has no say in the check.
-        if workspace.session.excluded != excluded and workspace.is_checked_unasked:
+        # What is excluded has no say in the check, and what is good is not disputed.
+        dispute = workspace.opinion and workspace.opinion.dispute(id)
+        if (
+            workspace.session.excluded != excluded or (status and dispute and dispute.clear)
+        ) and workspace.is_checked_unasked:
             if moves_on and not by_finding:
                 self._navigator.next_case = following
             self._check_again()

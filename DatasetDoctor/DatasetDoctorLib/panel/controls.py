@@ -41,6 +41,8 @@ def _control(setting: Setting) -> str:
         "workers": _('"Workers" in step 5'),
         "max_cases": _('"Cases" in step 5'),
         "server": _('"Server" in step 5'),
+        "minutes": _("minutes"),
+        "against": _('"Other labels..."'),
         "overwrite": _('"Replace its labels"'),
     }
     buttons = {

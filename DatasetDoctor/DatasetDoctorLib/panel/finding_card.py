@@ -106,7 +106,7 @@ class FindingCard:
 
 def _where(viewer: Viewer) -> str:
     lines = []
-    if spots := viewer.spots:
+    if (spots := viewer.spots) and not viewer.dispute:
         count = int(spots.counts[viewer.spot])
         size = _("1 voxel") if count == 1 else _("{count} voxels").format(count=f"{count:,}")
         voxel = commas(map(int, spots.voxels[viewer.spot]))

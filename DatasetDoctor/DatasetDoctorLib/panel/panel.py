@@ -57,6 +57,7 @@ class Panel:
     resume: Callable[[str], None]  # checks, and shows this case
     edit_done: Callable[[], None]
     undo: Callable[[], None]  # what the Undo button does
+    training_device: Callable[[], str]
     make_contiguous: Callable[[], None]  # what that button does
 
     def __init__(self, layout: Any, settings: Settings) -> None:

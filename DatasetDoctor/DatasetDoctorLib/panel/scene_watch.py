@@ -65,6 +65,7 @@ class SceneWatch:
     def _closing(self, *event: object) -> None:
         self._start_afresh()
         self._work.fixer.clear()
+        self._work.opinion = None
 
     def _start_afresh(self, *event: object) -> None:
         """Results that are no longer about this scene could be a wrong all clear."""

@@ -28,6 +28,24 @@ def training_work(job: Callable[..., Any], *arguments: Any, **keywords: Any) -> 
     return in_child(outside_slicer, desktop.outside_environment(), job, *arguments, **keywords)
 
 
+def chosen_python() -> str | None:
+    return desktop.remembered(_PYTHON).strip() or None
+
+
+def when_ready(runner: Runner, package: str, go_on: widgets.Slot) -> None:
+    """Offers to set training up first, if no Python is named and none at hand has the package."""
+    if chosen_python() or can_train(package):
+        go_on()
+    else:
+        _offer(runner, lambda _python: go_on(), _("Set up training? This is needed once.") + "\n\n")
+
+
+def _offer(runner: Runner, done: Callable[[Path], object], lead: str = "") -> None:
+    folder, build = own_environment(), build_for_this_computer()
+    if desktop.confirm(lead + consent_text(folder, build)):
+        runner.start(_("Setting up"), training_work(build_environment, folder, build), done)
+
+
 class PythonChoice:
     """Remembered for the user, and never in a scene: those come from other people."""
 
@@ -43,26 +61,17 @@ class PythonChoice:
         self.widget = widgets.row(self._field, browse, set_up)
 
     def options(self) -> dict[str, Any]:
-        return {"python": self._field.text.strip() or None}
+        return {"python": chosen_python()}
 
     def when_ready(self, package: str, go_on: widgets.Slot) -> None:
-        """Offers to set training up first, if no Python is named and none at hand has the package."""
-        if self._field.text.strip() or can_train(package):
-            go_on()
-        else:
-            self._offer(lambda _python: go_on(), _("Set up training? This is needed once.") + "\n\n")
+        when_ready(self._runner, package, go_on)
 
     def _browse(self) -> None:
         if python := desktop.ask_file(_("The Python that has torch and MONAI"), _("All files (*)")):
             self._use(python)
 
     def _set_up(self) -> None:
-        self._offer(self._use)
-
-    def _offer(self, done: Callable[[Path], object], lead: str = "") -> None:
-        folder, build = own_environment(), build_for_this_computer()
-        if desktop.confirm(lead + consent_text(folder, build)):
-            self._runner.start(_("Setting up"), training_work(build_environment, folder, build), done)
+        _offer(self._runner, self._use)
 
     def _use(self, python: Path) -> None:
         self._field.text = str(python)

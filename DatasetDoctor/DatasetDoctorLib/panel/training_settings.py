@@ -28,7 +28,10 @@ class TrainingSettings:
         tooltip = _("Fit the settings again, and do not go on from the earlier weights. They are kept.")
         self._afresh = _check_box("handoffAfresh", _("Start afresh"), tooltip)
         devices = [(_("GPU if there is one"), "auto"), (_("CPU"), "cpu"), ("CUDA", "cuda"), (_("Apple GPU"), "mps")]
-        self._device = widgets.combo_box("trainingDevice", _("Where the check's training steps run."), devices)
+        self._device = widgets.combo_box(
+            "trainingDevice", _("For the check's steps, and for a second opinion."), devices
+        )
+        panel.training_device = lambda: self._device.itemData(self._device.currentIndex)
         self._search = _check_box("findBatchSize", _("Find the largest batch"), _("That fits the GPU's memory."))
         self._cases = _spin_box("trainingCases", _("The riskiest cases are tried first."), 0, 1_000_000, 0)
         self._cases.specialValueText = _("All")
@@ -43,7 +46,7 @@ class TrainingSettings:
                 (_("Epochs"), widgets.row(self._epochs, self._only_serve)),
                 (_("Server"), widgets.row(self._server, self._overwrite)),
             ),
-            widgets.label("", _('Only for "Check training":')),
+            widgets.label("", _('For "Check training":')),
             form(
                 (_("Device"), widgets.row(self._device, self._search)),
                 (_("Cases"), self._cases),

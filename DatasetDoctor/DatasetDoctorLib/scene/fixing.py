@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from operator import methodcaller
 from typing import Any
 
@@ -14,6 +14,7 @@ from slicer_dataset_doctor.model.errors import DatasetDoctorError
 from slicer_dataset_doctor.model.facts import CaseFacts
 from slicer_dataset_doctor.model.finding import Finding, Grade
 from slicer_dataset_doctor.model.loaded import VolumeData
+from slicer_dataset_doctor.model.opinion import Dispute
 from slicer_dataset_doctor.model.plan import Plan
 from slicer_dataset_doctor.model.progress import Step, Work
 
@@ -104,6 +105,27 @@ class Fixer:
                     made += 1
             yield from workspace.refresh(chosen)
 
+    def take(self, workspace: Workspace, id: str, shown: Dispute, chosen: dict[str, Any]) -> Work[None]:
+        """Give one disputed region to the other opinion. That is a person's edit, and is logged as one."""
+        workspace.save_edits()
+        yield from workspace.refresh(chosen)
+        opinion, session, change = workspace.opinion, workspace.session, _Change()
+        now = opinion and opinion.dispute(id)
+        if not (opinion and now and now.statement == shown.statement):
+            raise DatasetDoctorError(_("The label has changed since that region was shown. Look at the case again."))
+        if not (files := opinion.consultation.taken(session, id, now)):
+            raise DatasetDoctorError(_("That would change no voxel of the label. Edit it by hand."))
+        self._changes = [*self._changes, change][-_UNDO_STEPS:]
+        for path, (before, after) in files.items():
+            if session.review:
+                workspace.change_review(
+                    methodcaller("keep_hand_edit", id, path, before, after, session.version_of(path))
+                )
+                _note_versions(workspace, session.cases[id], [path], change)
+            else:
+                _write(workspace, session.cases[id], {path: replace(after, fixes=session.fixes_of(path))}, change)
+        yield from workspace.refresh(chosen)
+
     def _apply(self, workspace: Workspace, finding: Finding, plan: Plan, change: _Change) -> None:
         session = workspace.session
         for case, contents in [(case, session.fix(finding, case, plan)) for case in session.cases_to_fix(finding)]:
@@ -115,7 +137,12 @@ class Fixer:
 def _keep(workspace: Workspace, case: CaseFacts, contents: dict[str, VolumeData], change: _Change) -> None:
     session = workspace.session
     workspace.change_review(lambda _review: session.keep(case, contents))
-    for path in contents:
+    _note_versions(workspace, case, list(contents), change)
+
+
+def _note_versions(workspace: Workspace, case: CaseFacts, paths: list[str], change: _Change) -> None:
+    session = workspace.session
+    for path in paths:
         correction = session.review.correction_of(case.id, path) if session.review else None
         assert correction
         change.versions.setdefault(case.id, {}).setdefault(path, session.version_of(path))

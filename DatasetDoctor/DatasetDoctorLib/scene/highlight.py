@@ -12,6 +12,7 @@ from .segmentation_nodes import LABELMAP, SURFACE, labelmap
 
 FAULT, RING = (1.0, 0.0, 1.0), (1.0, 1.0, 0.0)
 IMAGE_OUTLINE, LABEL_OUTLINE = (0.0, 1.0, 1.0), (1.0, 0.5, 0.0)
+OTHER_OPINION = (0.0, 1.0, 1.0)
 _HOOPS = 7
 
 
@@ -22,21 +23,33 @@ class Highlight:
 
     def paint(self, mask: Array, grid: Grid, *, solid: bool) -> None:
         """Unless it is `solid`, only its edge is drawn."""
-        node, display = slicer.vtkMRMLSegmentationNode(), slicer.vtkMRMLSegmentationDisplayNode()
-        segment = slicer.vtkSegment()
-        segment.SetName("Faulty voxels")
-        segment.SetColor(FAULT)
-        segment.AddRepresentation(LABELMAP, labelmap(mask.view(np.uint8), grid))
-        node.GetSegmentation().AddSegment(segment)
-        node.GetSegmentation().SetConversionParameter("Smoothing factor", "0")  # it would shrink a lone voxel away
-        node.GetSegmentation().CreateRepresentation(SURFACE)
-        self._add(node, display)  # only now: Slicer logs an error for each change to a hidden node's segments
+        segment, display = self._segmentation(mask, grid, FAULT, in_3d=True)
         display.SetPreferredDisplayRepresentationName3D(SURFACE)
         display.SetOpacity2DFill(1 if solid else 0)
         display.SetSliceIntersectionThickness(1 if solid else 2)
         if not solid:
             display.SetVisibility3D(False)
             self._hoops(segment.GetRepresentation(SURFACE))
+
+    def trace(self, mask: Array, grid: Grid) -> None:
+        """The other opinion's outline, in the slices."""
+        _, display = self._segmentation(mask, grid, OTHER_OPINION, in_3d=False)
+        display.SetOpacity2DFill(0)
+        display.SetSliceIntersectionThickness(2)
+        display.SetVisibility3D(False)
+
+    def _segmentation(self, mask: Array, grid: Grid, color: Point, *, in_3d: bool) -> tuple[Any, Any]:
+        node, display = slicer.vtkMRMLSegmentationNode(), slicer.vtkMRMLSegmentationDisplayNode()
+        segment = slicer.vtkSegment()
+        segment.SetName("Faulty voxels" if color == FAULT else "Other opinion")
+        segment.SetColor(color)
+        segment.AddRepresentation(LABELMAP, labelmap(mask.view(np.uint8), grid))
+        node.GetSegmentation().AddSegment(segment)
+        if in_3d:
+            node.GetSegmentation().SetConversionParameter("Smoothing factor", "0")  # it would shrink a lone voxel away
+            node.GetSegmentation().CreateRepresentation(SURFACE)
+        self._add(node, display)  # only now: Slicer logs an error for each change to a hidden node's segments
+        return segment, display
 
     def _hoops(self, surface: Any) -> None:
         """In 3D, lines round the surface show its shape and leave its colour."""

@@ -39,6 +39,13 @@ class Spots:
         order = np.argsort(-counts, kind="stable")
         return cls(grid, middles[nearest][order], counts[order].astype(int), radii[order])
 
+    @classmethod
+    def around(cls, centre: Point, mask: Array, grid: Grid) -> Spots:
+        """All of them as one spot."""
+        voxel, voxels = np.linalg.solve(grid.affine, (*centre, 1))[:3].round().astype(int), np.argwhere(mask)[:, ::-1]
+        radius = np.linalg.norm((voxels - voxel) * grid.spacing, axis=1).max()
+        return cls(grid, voxel[None], np.array([len(voxels)]), np.array([radius]))
+
     def __len__(self) -> int:
         return len(self.counts)
 

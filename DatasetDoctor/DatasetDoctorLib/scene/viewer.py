@@ -1,5 +1,6 @@
 """Shows one case in the views: with a finding's voxels painted, and one of its spots in the centre."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from slicer_dataset_doctor.model.edits import Place, Relocate, Resample, SetGrid
 from slicer_dataset_doctor.model.facts import CaseFacts, FileFacts
 from slicer_dataset_doctor.model.finding import Finding
 from slicer_dataset_doctor.model.mark import Marked
+from slicer_dataset_doctor.model.opinion import DISPUTED, Dispute
 
 from . import views
 from .highlight import IMAGE_OUTLINE, LABEL_OUTLINE, Highlight
@@ -33,12 +35,13 @@ def case_of(finding: Finding, workspace: Workspace, chosen: str | None = None) -
 
 class Viewer:
     def __init__(self) -> None:
-        self._highlight = Highlight()
+        self._highlight, self._other_opinion = Highlight(), Highlight()
         self._changed_visibility: list[tuple[Any, bool]] = []
         self.clear()
 
     def clear(self) -> None:
         self.clear_highlight()
+        self._other_opinion.clear()  # it stays while the label is edited, as a guide
         while self._changed_visibility:
             display, visible = self._changed_visibility.pop()
             display.SetVisibility(visible)
@@ -53,6 +56,7 @@ class Viewer:
         self.spots: Spots | None = None
         self.spot = 0
         self.outlined = False
+        self.dispute: Dispute | None = None
 
     def show(self, workspace: Workspace, finding: Finding, chosen: str | None = None) -> None:
         self._show(workspace, case_of(finding, workspace, chosen), finding)
@@ -65,12 +69,17 @@ class Viewer:
         workspace.unload_all_but(case.paths if case else ())
         if case is None:
             return
+        dispute = workspace.opinion.dispute(case.id) if workspace.opinion and finding.rule in ("", DISPUTED) else None
+        finding = replace(finding, file=dispute.file) if dispute else finding
         self.case_id, file = case.id, case.file(finding.file) if finding.file else None
         self._show_case(workspace, case, finding, file)
         if not case.files:
             return
         grids = [shown_grid(case, each) for each in (case.files[0], file or case.files[0])]
         centre, self._case_width = views.whole_of(grids)
+        if dispute:
+            self._show_dispute(workspace, case, dispute)
+            return
         if file and _is_about_grids(finding, file):
             self.outlined = True
             self._highlight.outline(grids[0], IMAGE_OUTLINE, 5)
@@ -124,6 +133,17 @@ class Viewer:
                     self._changed_visibility.append((display, not visible))
         if self.label and is_segmentation(self.label):
             self.segment_id = _segment_id(self.label, case, finding)
+
+    def _show_dispute(self, workspace: Workspace, case: CaseFacts, dispute: Dispute) -> None:
+        assert workspace.opinion
+        region = workspace.opinion.consultation.region(workspace.session, case.id, dispute)
+        for mask in (mask for mask in region.other.values() if mask.any()):
+            self._other_opinion.trace(mask, region.grid)
+        self._highlight.paint(region.mask, region.grid, solid=False)
+        self.dispute, self.spots = dispute, Spots.around(dispute.ras, region.mask, region.grid)
+        if self.label and is_segmentation(self.label):
+            self.segment_id = self.label.GetSegmentation().GetSegmentIdBySegmentName(dispute.structures[0]) or None
+        self.go_to(0)
 
     def _paint(self, workspace: Workspace, case: CaseFacts, finding: Finding, file: FileFacts) -> None:
         grid = shown_grid(case, file)

@@ -24,6 +24,7 @@ from slicer_dataset_doctor.model.progress import Step, Work
 from . import loading
 from .kept_edits import KeptEdits, Writer, just_write
 from .link import Link, Links
+from .opinion import Opinion
 from .pairing import loaded_volumes
 from .read_ahead import ReadAhead
 
@@ -62,6 +63,7 @@ class Workspace:
         self._reported_excluded: list[str] = []
         self.kept, self.ahead, session.in_viewer = KeptEdits(session), ReadAhead(), True
         self._files_as_checked = self._file_states()
+        self.opinion: Opinion | None = None
         OPEN_WORKSPACES.add(self)
 
     @property
@@ -98,6 +100,8 @@ class Workspace:
                 session.substitute(case, {path: self._loaded[path] for path in state})
                 self._measured[case.id] = state
         session.check()
+        if self.opinion:
+            yield from self.opinion.follow(session)
         self._reported, self._reported_excluded = dict(self._measured), session.excluded
         for path in [path for path in self._loaded if self.kept.is_outdated(path) and not self._unsaved(path)]:
             self._unload(path)
