@@ -42,7 +42,7 @@ def truth(root, count=12):
     return root
 
 
-def few_steps(patch, steps=120):
+def few_steps(patch, steps=100):
     patch.setenv("OMP_NUM_THREADS", "1")
     patch.setattr("slicer_dataset_doctor.opinion.budget.MOST_STEPS", steps)
 

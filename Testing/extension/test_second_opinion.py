@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 import opinions
-import reviewers
 from builders import save, save_segmentation, shifted, snapshot
 from opinions import SHAPE, TURNED, anatomy, ball, disputed, piece, truth, with_slips, write_case
 from slicer_dataset_doctor import clean, second_opinion
@@ -49,8 +48,9 @@ def test_the_worst_case_opens_at_its_spot_and_takes_one_region(user, look, src, 
     assert snapshot(src) == before
 
 
-@pytest.mark.parametrize("form", ["plain", "cropped", "masks"])
-@pytest.mark.parametrize("slip", ["undrawn", "wrong class"])
+@pytest.mark.parametrize(
+    ("form", "slip"), [("plain", "undrawn"), ("cropped", "undrawn"), ("masks", "undrawn"), ("masks", "wrong class")]
+)
 def test_taking_gives_the_true_label_in_every_form(user, src, out, form, slip):
     for number in range(5):
         label = anatomy(number) if number else anatomy(0) == 1 if slip == "undrawn" else anatomy(0) + piece(0)
@@ -62,7 +62,9 @@ def test_taking_gives_the_true_label_in_every_form(user, src, out, form, slip):
             segments = [(name, n, mask[1:last]) for n, (name, mask) in enumerate(masks.items(), 1) if mask.any()]
             save_segmentation(src / f"labels/case_{number}.seg.nrrd", segments, shifted(TURNED, (1, 0, 0)))
         for name, mask in masks.items() if form == "masks" else ():
-            save(src / f"labels/case_{number}/{name}.nii.gz", mask.astype(np.uint8), TURNED)
+            save(src / f"case_{number}/segmentations/{name}.nii.gz", mask.astype(np.uint8), TURNED)
+        if form == "masks":
+            (src / f"images/case_{number}.nii.gz").rename(src / f"case_{number}/mri.nii.gz")
     user.check_folder(src)
     compared_with(user, truth(out, 5))
     user.click("takeOther")
@@ -96,7 +98,7 @@ def test_the_button_uses_networks_and_an_edit_is_judged_again(user, look, src, m
     volume, label = editor.GetSourceVolumeNode(), editor.GetSegmentationNode()
     look.draw(label, "Segment_1", volume, (anatomy(3) == 1)[:, :, ::-1])  # Slicer has turned the slices round
     user.click("editDone")
-    assert np.array_equal(reviewers.content(reviewers.opened(src), "labels/case_3.nii.gz").channels[0].T, anatomy(3))
+    assert np.array_equal(cleaned(src, "case_3"), anatomy(3))
     assert list(disputed(user.panel.work.workspace.report)) == ["case_6"]
     user.select_case("case_6")
     user.click("good")

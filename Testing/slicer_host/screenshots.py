@@ -42,14 +42,28 @@ def write_dataset(root):
         elif number == 7:
             segments[1][0] = "splen"
         save(root / f"images/case_{number:02}.nii.gz", image, scan.affine)
-        path = save_segmentation(root / f"labels/case_{number:02}.seg.nrrd", list(map(tuple, segments)), affine)
-        content = path.read_bytes()
-        for place, color in enumerate(ORGANS.values()):
-            content = content.replace(
-                f"Color:=0.2 0.4 0.{place}".encode(), f"Color:={' '.join(map(str, color))}".encode()
-            )
-        path.write_bytes(content)
+        recolour(save_segmentation(root / f"labels/case_{number:02}.seg.nrrd", list(map(tuple, segments)), affine))
     return root
+
+
+def write_slipped_dataset(root):
+    """In the fifth case, the back of the spleen is not drawn."""
+    for number, scan in enumerate(abdomens(np.random.default_rng(5), 12), start=1):
+        values = {name: value for value, name in scan.names.items()}
+        masks = {name: scan.label == values[name] for name in ORGANS}
+        if number == 5:
+            masks["spleen"][:, : int(np.percentile(np.nonzero(masks["spleen"])[1], 35))] = False
+        save(root / f"images/case_{number:02}.nii.gz", scan.image, scan.affine)
+        segments = [(name, value, mask) for value, (name, mask) in enumerate(masks.items(), start=1)]
+        recolour(save_segmentation(root / f"labels/case_{number:02}.seg.nrrd", segments, scan.affine))
+    return root
+
+
+def recolour(path):
+    content = path.read_bytes()
+    for place, color in enumerate(ORGANS.values()):
+        content = content.replace(f"Color:=0.2 0.4 0.{place}".encode(), f"Color:={' '.join(map(str, color))}".encode())
+    path.write_bytes(content)
 
 
 def take_screenshots(window):
@@ -93,4 +107,12 @@ def take_screenshots(window):
         user.export(window.home / "cleaned-abdomen")
     section("export", "export.png")
     section("training", "training.png")
+
+    user.panel.go_to("choose")
+    user.will_answer(write_slipped_dataset(window.home / "slipped"))
+    user.click("browse")
+    user.find("opinionMinutes").setValue(1)
+    user.click("secondOpinion")
+    user.wait()
+    window.screenshot(FOLDER / "second-opinion.png")
     window.unload_module()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from slicer_dataset_doctor.model.finding import Finding, Severity
+from slicer_dataset_doctor.model.finding import Finding
 from slicer_dataset_doctor.model.opinion import DISPUTED
 
 from ..reviewing import LastCase
@@ -63,13 +63,13 @@ class Navigator:
             self.show_case(self._case)
 
     def show_case(self, id: str | None) -> None:
-        """At its first finding, if it has one of its own. Only an error comes before a second opinion's worst spot."""
+        """At a second opinion's worst spot, or else at its first finding, if it has one of its own."""
         workspace = self._work.workspace
         if workspace is None or id is None or id not in workspace.session.cases:
             return
         own = [own for own in self._standing if own.cases == (id,)]
         if workspace.opinion and workspace.opinion.dispute(id):
-            own = [finding for finding in own if finding.severity is Severity.ERROR or finding.rule == DISPUTED]
+            own = [finding for finding in own if finding.rule == DISPUTED]
         if own:
             self._case = id
             self._show_finding(own[0])

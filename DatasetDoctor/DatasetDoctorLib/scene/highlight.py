@@ -35,7 +35,7 @@ class Highlight:
         """The other opinion's outline, in the slices."""
         _, display = self._segmentation(mask, grid, OTHER_OPINION, in_3d=False)
         display.SetOpacity2DFill(0)
-        display.SetSliceIntersectionThickness(2)
+        display.SetSliceIntersectionThickness(4)  # it shows where the fault's outline runs along it
         display.SetVisibility3D(False)
 
     def _segmentation(self, mask: Array, grid: Grid, color: Point, *, in_3d: bool) -> tuple[Any, Any]:

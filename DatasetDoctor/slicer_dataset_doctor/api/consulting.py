@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from ..formats.reading import narrowed
-from ..measure.cache import cache_folder
 from ..model.diagnosis import Diagnosis
 from ..model.errors import DatasetDoctorError, UnreadableError
 from ..model.finding import NotChecked, Severity
@@ -34,6 +33,7 @@ from ..reports.report import Report
 from ..reviews.hand_edits import as_edited_from
 from ..rules.engine import with_ids
 from ..rules.labels.label_disputed import disputed_finding
+from ..tables.cache_file import cache_folder
 from .options import ReadingOptions
 from .session import Session
 from .source_paths import refuse_linked_page, source_places

@@ -60,7 +60,7 @@ class OtherLabels:
         only_here = [f'"{own.name}"' for n, own in enumerate(subjects.structures, start=1) if n not in shared]
         only_there = [f'"{own.name}"' for n, own in enumerate(self.subjects.structures, start=1) if n not in numbers]
         remarks = [f"The other opinion has no class {listed(only_here, 20, 'or')}."] if only_here else []
-        if only_there:
+        if only_there and not any(own.facts.entry.kept for own in subjects.cases):
             names = counted(len(only_there), "class", "classes") if real_ids else listed(only_there, 20)
             remarks.append(f"Only the other opinion has {names}. If it is another name, give " + setting("same") + ".")
         assumed = _assumptions(guessed, by_value, len(theirs) + len(self.subjects.unfit) - len(partners))
