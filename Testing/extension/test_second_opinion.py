@@ -68,7 +68,7 @@ def test_taking_gives_the_true_label_in_every_form(user, src, out, form, slip):
     user.check_folder(src)
     compared_with(user, truth(out, 5))
     user.click("takeOther")
-    assert user.text("opinionMessage") == "Both opinions are the same."
+    assert user.text("opinionMessage") == "Nothing is disputed."
     assert np.array_equal(cleaned(src, "case_0"), anatomy(0))
 
 

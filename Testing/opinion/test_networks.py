@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import psutil
 import pytest
+from scipy import ndimage
 
 import opinions
 from builders import ball, run, running, snapshot
@@ -25,6 +26,7 @@ def first_run(tmp_path_factory):
         for number in range(12):  # a class that no scan shows, in another place each time
             label = opinions.nib_label(src, number)
             label[ball((3 + number % 4 * 5, 21, 2 + number // 4 * 5), 1, opinions.SHAPE) & (label == 0)] = 3
+            label[ndimage.binary_erosion(label == 1) & (number == 9)] = 3  # which is no fault of the liver
             write_case(src, number, label)
         before, stages = snapshot(src), []
         report = second_opinion(src, labels=NAMES + ",marker=3", seed=4, progress=lambda *call: stages.append(call[0]))

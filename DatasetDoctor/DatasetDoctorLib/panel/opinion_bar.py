@@ -50,7 +50,7 @@ class OpinionBar:
             widgets.say(self._said, "")
             return
         clear = sum(own.disputes[0].clear for own in judgement.cases if own.disputes)
-        text = _("Second opinion: {clear} of {judged} judged cases stand out, with a suspicion of 0.5 or more.")
+        text = _("Second opinion: a clear outlier (suspicion 0.5 or more) in {clear} of {judged} cases.")
         lines = [text.format(clear=f"{clear:,}", judged=f"{len(judgement.suspicions):,}")]
         remarks = " ".join(map(plain, judgement.not_checked))
         if remarks:

@@ -33,7 +33,7 @@ class OpinionCard:
             self._title.text, self._message.text = _("Second opinion: not checked"), plain(own.not_checked)
             return
         self._title.text = _("Second opinion: suspicion {suspicion:.2f}").format(suspicion=own.suspicion)
-        parts = [own.message or _("Both opinions are the same.")]
+        parts = [own.message or _("Nothing is disputed.")]
         if own.disputes and not own.disputes[0].clear:
             parts.append(_("That is no clear outlier."))
         if others := [f'"{dispute.structure}"' for dispute in own.disputes[1:]]:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 from scipy import ndimage
 from scipy.spatial import KDTree
 
@@ -34,13 +36,34 @@ class Measures(Struct, frozen=True):
     shared: int
     surface_mm: float | None
     surplus: float  # drawn on the background, less what is missing; by conviction
-    gain: int  # taken from other structures, less what is lost to them
+    lost: dict[int, int]  # to each other structure
+    taken: dict[int, int]
     shift: Point
     lumps: dict[Difference, Lump]
 
     @property
     def dice(self) -> float:
         return 2 * self.shared / (self.drawn + self.other)
+
+    @property
+    def differing(self) -> int:
+        return self.drawn + self.other - 2 * self.shared
+
+    @property
+    def gain(self) -> int:
+        return sum(self.taken.values()) - sum(self.lost.values())
+
+    def apart_from(self, others: Collection[int]) -> Measures:
+        """As if no voxel were disputed with these structures."""
+        lost, taken = ({n: count for n, count in own.items() if n not in others} for own in (self.lost, self.taken))
+        return structs.replace(
+            self,
+            drawn=self.drawn - sum(self.taken.get(number, 0) for number in others),
+            other=self.other - sum(self.lost.get(number, 0) for number in others),
+            lost=lost,
+            taken=taken,
+            lumps={kind: lump for kind, lump in self.lumps.items() if lump.partner not in others},
+        )
 
 
 class Comparison(Struct, frozen=True):
@@ -77,7 +100,8 @@ def _measures(own: Outlines) -> Measures:
         _count(own.drawn & own.other),
         surface_distance(own.drawn, own.other, own.grid),
         float(conviction[extra].sum(dtype=float) - conviction[missing].sum(dtype=float)),
-        _count(taken) - _count(lost),
+        _tally(own.drawn_besides[lost]),
+        _tally(own.other_besides[taken]),
         _shift(own.other, missing, extra),
         lumps,
     )
@@ -85,6 +109,10 @@ def _measures(own: Outlines) -> Measures:
 
 def _count(mask: Array) -> int:
     return int(np.count_nonzero(mask))
+
+
+def _tally(numbers: Array) -> dict[int, int]:
+    return {int(number): int(count) for number, count in zip(*np.unique(numbers, return_counts=True))}
 
 
 def _shift(other: Array, missing: Array, extra: Array) -> Point:

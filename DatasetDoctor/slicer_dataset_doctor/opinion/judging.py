@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from statistics import median
 
 from ..analysis.robust import FEWEST_CASES
@@ -14,7 +14,7 @@ from ..model.opinion import Agreement, CaseOpinion, Difference, Dispute, Fault, 
 from ..model.wording import counted, listed
 from .comparing import Comparison, Measures
 from .pairing import Pairer
-from .ranking import Score, Sign, Standing, scores
+from .ranking import HINT, Score, Sign, Standing, scores, standings
 from .subjects import Subject, Subjects
 
 _FEWEST_TO_LEARN_FROM = 8
@@ -32,7 +32,7 @@ class Docket:
     unjudged: dict[str, str]  # the other cases, each with the reason
     folds: dict[str, int] | None = None  # with networks: which one judges each case
     not_checked: tuple[str, ...] = ()
-    assumptions: tuple[Assumption, ...] = field(default=())
+    assumptions: tuple[Assumption, ...] = ()
 
 
 def judge(docket: Docket, compared: Mapping[str, Comparison | str]) -> Judgement:
@@ -44,15 +44,18 @@ def judge(docket: Docket, compared: Mapping[str, Comparison | str]) -> Judgement
     )
     names = {number: own.name for number, own in enumerate(docket.subjects.structures, start=1)}
     by_class = {n: {id: own.structures[n] for id, own in found.items() if n in own.structures} for n in names}
-    scored = {number: scores(measures, docket.folds) for number, measures in by_class.items() if measures}
+    measured, scored = _scored({number: own for number, own in by_class.items() if own}, docket.folds)
     too_small = docket.folds is not None and 0 < len(found) < _FEWEST_TO_LEARN_FROM
     rows = []
     for subject in (own for own in docket.subjects.cases if own.id in found):
         comparison = found[subject.id]
         own = {number: scored[number][subject.id] for number in comparison.structures}
         if too_small:
-            own = {n: replace(score, suspicion=0.49 * score.suspicion, clear=False) for n, score in own.items()}
-        rows.append(_case_opinion(subject, comparison, own, names))
+            own = {n: replace(score, suspicion=HINT * score.suspicion, clear=False) for n, score in own.items()}
+        weighed = Comparison(comparison.voxel_millilitres, {number: measured[number][subject.id] for number in own})
+        disputes = _disputes(subject, weighed, own, names, of_networks=docket.folds is not None)
+        classes = {names[n]: Agreement(each.dice, each.surface_mm) for n, each in comparison.structures.items()}
+        rows.append(CaseOpinion(subject.id, disputes[0].suspicion if disputes else 0.0, classes, disputes))
     rows.sort(key=lambda row: -row.suspicion)
     rows += [CaseOpinion(id, not_checked=reason) for id, reason in unjudged.items()]
     remarks = [*docket.not_checked]
@@ -64,6 +67,21 @@ def judge(docket: Docket, compared: Mapping[str, Comparison | str]) -> Judgement
         remarks += _unjudged_classes({names[n]: own for n, own in scored.items()}, of_networks=docket.folds is not None)
     usual = {names[number]: _usual(measures) for number, measures in by_class.items() if measures}
     return Judgement(docket.origin, tuple(rows), usual, tuple(remarks), docket.assumptions)
+
+
+def _scored(
+    by_class: dict[int, dict[str, Measures]], folds: Mapping[str, int] | None
+) -> tuple[dict[int, dict[str, Measures]], dict[int, dict[str, Score]]]:
+    """A tumour that the networks did not learn must not count against the liver around it."""
+    standing = {number: standings(measures, folds) for number, measures in by_class.items()}
+
+    def weighed(number: int, id: str, own: Measures) -> Measures:
+        if folds is None or standing[number][id] is not Standing.JUDGED:
+            return own
+        return own.apart_from({n for n in (*own.lost, *own.taken) if standing[n][id] is not Standing.JUDGED})
+
+    measured = {n: {id: weighed(n, id, own) for id, own in measures.items()} for n, measures in by_class.items()}
+    return measured, {number: scores(measures, folds, standing[number]) for number, measures in measured.items()}
 
 
 def _usual(measures: Mapping[str, Measures]) -> Agreement:
@@ -90,17 +108,23 @@ def _unjudged_classes(scored: Mapping[str, Mapping[str, Score]], *, of_networks:
         yield f"Fewer than {FEWEST_CASES} cases have {names}{but}."
 
 
-def _case_opinion(
-    subject: Subject, comparison: Comparison, scored: Mapping[int, Score], names: Mapping[int, str]
-) -> CaseOpinion:
+def _disputes(
+    subject: Subject,
+    comparison: Comparison,
+    scored: Mapping[int, Score],
+    names: Mapping[int, str],
+    *,
+    of_networks: bool,
+) -> tuple[Dispute, ...]:
+    if of_networks and any(own.standing is Standing.JUDGED for own in scored.values()):
+        # Of a class that they do not know, only a glaring difference is worth a look.
+        scored = {n: own for n, own in scored.items() if own.standing is Standing.JUDGED or own.suspicion >= HINT / 2}
     disputes: dict[frozenset[str], Dispute] = {}
     for number in sorted(scored, key=lambda number: -scored[number].suspicion):
         if comparison.structures[number].lumps and (scored[number].clear or not disputes):
             dispute = _dispute(subject, comparison, number, scored[number], names)
             disputes.setdefault(frozenset(dispute.structures), dispute)  # both classes tell of one wrong border
-    classes = {names[n]: Agreement(own.dice, own.surface_mm) for n, own in comparison.structures.items()}
-    suspicion = max((own.suspicion for own in disputes.values()), default=0.0)
-    return CaseOpinion(subject.id, suspicion, classes, tuple(disputes.values()))
+    return tuple(disputes.values())
 
 
 def _dispute(subject: Subject, comparison: Comparison, number: int, score: Score, names: Mapping[int, str]) -> Dispute:
@@ -115,7 +139,7 @@ def _dispute(subject: Subject, comparison: Comparison, number: int, score: Score
     elif not lump.partner:
         sides = [own.lumps[kind].all_voxels if kind in own.lumps else 0 for kind in (_MISSING, _EXTRA)]
         if score.sign in (Sign.SHIFT, Sign.MISMATCH) and 2 * min(sides) > max(sides):
-            fault, voxels = Fault.SHIFTED, own.drawn + own.other - 2 * own.shared
+            fault, voxels = Fault.SHIFTED, own.differing
         elif lump.voxels >= _ONE_LUMP * lump.all_voxels or score.sign in (Sign.LEAK, Sign.HOLE):
             fault = Fault.LEAK if difference is _EXTRA else Fault.MISSING_PIECE
         else:

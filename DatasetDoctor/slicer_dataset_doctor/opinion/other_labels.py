@@ -58,7 +58,8 @@ class OtherLabels:
                 mine = _renumbered(own, {number: number for number in shared})
                 pairers[own.id] = _FilePairer(mine, _renumbered(theirs[id], numbers), source)
         only_here = [f'"{own.name}"' for n, own in enumerate(subjects.structures, start=1) if n not in shared]
-        only_there = [f'"{own.name}"' for n, own in enumerate(self.subjects.structures, start=1) if n not in numbers]
+        unpaired = sorted({number for own in theirs.values() for number in own.drawn} - numbers.keys())
+        only_there = [f'"{self.subjects.structures[number - 1].name}"' for number in unpaired]
         remarks = [f"The other opinion has no class {listed(only_here, 20, 'or')}."] if only_here else []
         if only_there and not any(own.facts.entry.kept for own in subjects.cases):
             names = counted(len(only_there), "class", "classes") if real_ids else listed(only_there, 20)

@@ -60,7 +60,7 @@ def _lines(judgement: Judgement, everything: bool) -> Iterator[str]:
     yield from _more(len(usual) - len(shown), "classes that agree better")
     yield "Most suspicious first (0.5 or more is a clear outlier):"
     for own in judged if everything else judged[:_CASES_SHOWN]:
-        yield wrapped(f"{own.suspicion:.2f}  {own.case}  {own.message or 'Both opinions are the same.'}", "  ", " " * 8)
+        yield wrapped(f"{own.suspicion:.2f}  {own.case}  {own.message or 'Nothing is disputed.'}", "  ", " " * 8)
     yield from _more(0 if everything else len(judged) - _CASES_SHOWN, "cases")
 
 
