@@ -29,6 +29,7 @@ class Sign(Enum):
 
 # The scatter is taken to be at least a part of the class's usual mismatch, plus a constant.
 _LEAST_SCATTER = np.array([(0.25, 0), (1.0, 0), (0.4, 0), (0, 0.16), (0, 0.16), *[(0, 0.1)] * 3])
+_BY_CHANCE = np.array([0.7, 4, 1.6, 0, 0, 3, 3, 3])
 _WEIGHTS = np.array([0.8, 1, 1, 1, 1, 0.8])  # these two have long tails in sound labels
 _SIGNED = np.array([False, True, True, False, False, True, True, True])
 
@@ -85,6 +86,8 @@ def scores(
     peers = peers if peers.any() else np.ones(len(rows), bool)
     scatter = MAD_TO_SIGMA * np.median(np.abs(residuals[peers]), axis=0) * (1 + 2 / peers.sum())
     scatter = np.maximum(scatter, np.outer(usual_mismatch, _LEAST_SCATTER[:, 0]) + _LEAST_SCATTER[:, 1])
+    if folds is not None:  # by chance alone, a network misses a good part of a structure of few voxels
+        scatter = np.maximum(scatter, _BY_CHANCE / np.sqrt(usual_size))
     # To agree better than is usual is no fault.
     away = np.where(_SIGNED, np.minimum(np.abs(residuals), 2 * np.abs(features)), residuals) / scatter
     away = np.column_stack([away[:, :5], np.linalg.norm(away[:, 5:], axis=1) - 0.7]) * _WEIGHTS
