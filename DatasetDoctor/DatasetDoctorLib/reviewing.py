@@ -47,6 +47,10 @@ def keep_setting(settings: Settings, dataset: Path, name: str) -> None:
     _configure(review_of(dataset), {name: settings.option(name)})
 
 
+def keep_choice(settings: Settings, dataset: Path, name: str) -> None:
+    _configure(review_of(dataset), {name: settings.export_choices()[name]})
+
+
 def keep_export_form(review: OpenReview, settings: Settings) -> None:
     """So that `clean` writes what the panel does."""
     _configure(review, {name: text for name in ("to", "file_format") if (text := settings.get(name))})

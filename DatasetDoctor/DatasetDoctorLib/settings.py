@@ -30,6 +30,9 @@ class Settings:
         typed = {name: text for name in options_of(ExpectationOptions) if (text := self.get(name).strip())}
         return typed | ({"same": self.same_names} if self.same_names and self.get("source") != "folder" else {})
 
+    def export_choices(self) -> dict[str, str | None]:
+        return {name: self.get(name) or None for name in ("to", "file_format", "undrawn", "regions")}
+
     def option(self, name: str) -> Any:
         """As a keyword takes it, or None. Raises DatasetDoctorError if it cannot be read."""
         text = self.get(name).strip()

@@ -54,7 +54,7 @@ class PanelWork:
         self.turn_to(folder)
         if folder and folder.exists():
             take_settings(self.settings, folder)
-        options = self.settings.expectations()
+        options = self._for_checking()
         if folder:
             finding_cases = {name: self.settings.option(name) for name in FINDING_CASES}
             self.workspace = yield from check_folder(folder, self.links, options | finding_cases, write_or_move)
@@ -62,6 +62,9 @@ class PanelWork:
             self.workspace = yield from check_scene(self.links, options)
         if self.opinion:
             yield from self.refresh()
+
+    def _for_checking(self) -> dict[str, Any]:
+        return self.settings.expectations() | {"regions": self.settings.export_choices()["regions"]}
 
     def turn_to(self, folder: Path | None) -> None:
         """Undo never reaches into another dataset."""
@@ -78,7 +81,7 @@ class PanelWork:
         if save:
             self.save_edits()
         self.checked.opinion = self.opinion
-        yield from self.checked.refresh(self.settings.expectations())
+        yield from self.checked.refresh(self._for_checking())
 
     def discard_results(self) -> None:
         """A folder's edits are saved, and the scene's stay in their nodes."""
@@ -96,7 +99,7 @@ class PanelWork:
     def plan(self, allow_lossy: Collection[str] = ()) -> Plan:
         """What an export would do, with all that has been chosen in the panel."""
         session = self.checked.session
-        chosen = {name: self.settings.get(name) or None for name in ("to", "file_format")}
+        chosen = self.settings.export_choices()
         session.configure(options_from(self.settings.expectations() | chosen | {"allow_lossy": allow_lossy}))
         session.accepted, session.class_table = self.accepted.notes(), None
         with suppress(msgspec.DecodeError):

@@ -12,7 +12,7 @@ from .model.version import VERSION as __version__
 if TYPE_CHECKING:
     from .api.explaining import explain_log
     from .api.handing_off import handoff
-    from .api.jobs import check, clean, demo
+    from .api.jobs import check, clean, demo, merge
     from .api.mapping_back import map_back
     from .api.reviewing import review
     from .api.second_opinion import second_opinion
@@ -33,6 +33,7 @@ __all__ = [
     "explain_log",
     "handoff",
     "map_back",
+    "merge",
     "review",
     "second_opinion",
     "train_check",
@@ -49,6 +50,7 @@ _HOMES = {
     "explain_log": "api.explaining",
     "handoff": "api.handing_off",
     "map_back": "api.mapping_back",
+    "merge": "api.jobs",
     "review": "api.reviewing",
     "second_opinion": "api.second_opinion",
     "train_check": "api.train_checking",

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -10,9 +12,9 @@ BODY = ball((16, 16, 8), 40)
 def segmentations(src):
     for n in range(3):
         save(src / f"case_{n}.nii.gz", scan(n))
-        segments = [("BODY", 1, BODY), ("liver", 1, organs() == 1, 1), ("spleen", 2, organs() == 2, 1)]
+        segments = [("BODY", 1, BODY), ("liver", 1, organs() == 1, 1), ("spleen, whole", 2, organs() == 2, 1)]
         save_segmentation(src / f"case_{n}.seg.nrrd", segments)
-    return {"keep": "Spleen"}
+    return {"keep": "Spleen whole"}
 
 
 def masks(src):
@@ -20,6 +22,7 @@ def masks(src):
         save(src / f"case_{n}/ct.nii.gz", scan(n))
         for name, mask in (("body", BODY), ("liver", organs() == 1), ("spleen", organs() == 2)):
             save(src / f"case_{n}/segmentations/{name}.nii.gz", mask.astype(np.uint8))
+    (src / "case_1/segmentations/body.nii.gz").write_bytes(b"damaged")
     return {"keep": "spleen"}
 
 
@@ -40,7 +43,7 @@ def test_what_is_not_kept_is_background_and_causes_no_finding(src, out, make):
     options = make(src)
     report = check(src, **options)
     assert {own.rule for own in report.findings} <= {"segmentation-layered"}
-    assert "does not name is background" in " ".join(report.to_text().split())
+    assert re.search(r"does\s+not\s+name|are\s+not\s+kept", report.to_text())
     assert "datasetdoctor clean" in report.to_text()
     assert clean(src, out, **options).ok
     assert np.array_equal(cleaned_label(out, "case_1"), organs() == 2)

@@ -7,7 +7,7 @@ import pydicom
 import pytest
 
 from builders import AFFINE, ball, cleaned_label, found, load, load_json, noise, only, organs, save, snapshot
-from dicom_builders import SECRETS, Scan, circle, save_dicom, sphere, uid
+from dicom_builders import SECRETS, Scan, circle, item, save_dicom, sphere, uid
 from slicer_dataset_doctor import DatasetDoctorError, check, clean, map_back
 from slicer_dataset_doctor.formats.dicom import describing
 from slicer_dataset_doctor.tables.cache_file import cache_folder
@@ -235,9 +235,76 @@ def test_a_planning_set_from_its_names_to_a_copy(src, out):
     wanted = "Parotid_L,Parotid_R"
     asked = [pair for own in found(check(src, keep=wanted), "keep-misses") for pair in own.same]
     assert set(asked) == set(census.same)
+    drawn(glued := src.with_name("glued"), Scan("a"), {"Parotid_L": sphere()})
+    drawn(glued, Scan("b"), {"LPAROTID": sphere()})
+    assert found(check(glued, keep="Parotid_L"), "keep-misses")
     assert check(src, keep=wanted, same=census.same).findings == ()
     assert clean(src, out, keep=wanted, same=census.same).ok
     truth = ball((9, 14, 7), 4.2) + 2 * ball((22, 14, 7), 4.2)
     assert [np.array_equal(load(file)[0], truth) for file in out.glob("labels/final/*")] == [True] * 5
     with pytest.raises(DatasetDoctorError, match='no structure is called "Parotis_L". Did you mean'):
         check(src, keep="Parotis_L")
+
+
+def edited(path, change):
+    change(tags := pydicom.dcmread(path))
+    save_dicom(path, tags)
+
+
+def test_a_stale_series_uid_does_not_give_a_label_to_another_patient(src):
+    Scan("a").save(src)
+    drawn(src, Scan("b"), series=Scan("a").series)
+    [case] = (own for own in check(src).cases if own.labels)
+    assert pydicom.dcmread(src / case.images[0]).SeriesInstanceUID == Scan("b").series
+
+
+def test_a_fused_mr_does_not_stand_in_for_the_absent_ct(src):
+    fused = Scan("mr", "a", "other", "MR")
+    fused.save(src)
+    listing = pydicom.dcmread(fused.save_contours(src / "RS", LIVER)).ReferencedFrameOfReferenceSequence[0]
+    edited(
+        Scan().save_contours(src / "RS", LIVER), lambda tags: tags.ReferencedFrameOfReferenceSequence.append(listing)
+    )
+    assert [own.rule for own in check(src).errors] == ["referenced-series-absent"]
+
+
+def test_slices_that_the_label_lists_and_the_scan_lacks(src):
+    files = Scan().save(src)
+    listed = [item(ReferencedSOPInstanceUID=pydicom.dcmread(file).SOPInstanceUID) for file in files]
+    file = Scan().save_segments(src / "seg", {"liver": ball()})
+    edited(file, lambda tags: tags.ReferencedSeriesSequence[0].update({"ReferencedInstanceSequence": listed}))
+    assert check(src).findings == ()
+    files[-1].unlink()
+    assert only(check(src), "structure-outside-scan").kind == "slices-absent"
+
+
+def test_seg_files_that_same_makes_one_structure_are_rivals(src):
+    Scan().save(src)
+    for name, radius in (("Tumor", 4), ("Tumour", 3)):
+        Scan().save_segments(src / name, {name: ball(radius=radius)})
+    assert only(check(src, same="Tumor=Tumour"), "ambiguous-pairing")
+
+
+def test_a_damaged_structure_that_is_not_kept_costs_no_case(src):
+    file = drawn(src, Scan(), LIVER | {"couch": [circle((9, 9, 3), 4)]})
+    edited(file, lambda tags: tags.ROIContourSequence[1].ContourSequence[0].update({"ContourData": [1, 2, 3, 4]}))
+    assert (only(check(src), "unreadable-file").kind, check(src, keep="liver").findings) == ("contours", ())
+
+
+@pytest.mark.parametrize("names", ["LPAROTID RPAROTID", "ltlung rtlung", "parotidl parotidr", "Parotide_G Parotide_D"])
+def test_sides_are_never_suggested_as_one(src, names):
+    for number, name in enumerate(names.split() * 2):
+        drawn(src, Scan(str(number)), {name: sphere()})
+    assert [pair for own in check(src).findings for pair in own.same] == []
+
+
+def test_a_list_of_series_keeps_a_patient_in_one_fold(src, out):
+    rows = []
+    for name in ("w", "x", "y", "z"):
+        Scan(name, "1" if name in "wz" else name).save(src / name / "ct")
+        save(src / f"{name}.nii.gz", organs())
+        rows.append(f"{name}/ct,{name}.nii.gz")
+    (src / "list.csv").write_text("\n".join(["image,label", *rows]))
+    clean(src / "list.csv", out)
+    folds = [own["fold"] for own in load_json(out / "datalist.json")["training"]]
+    assert (folds[0] == folds[3], len(set(folds))) == (True, 3)

@@ -187,3 +187,18 @@ def test_a_structure_in_another_frame_of_reference_gives_no_voxels(src):
     masks, header = masks_in(src)
     assert (list(masks), "~SCT^10200004^Liver~" in header.segments[0].terminology) == (["liver"], True)
     assert [(own.rule, own.kind) for own in check(src).errors] == [("contours-off-slice", "other-frame")]
+
+
+def test_a_bridge_between_islands_has_no_width():
+    left, right = (np.array([(x, 9, 3), (x + 4.5, 9, 3), (x + 4.5, 14.5, 3), (x, 14.5, 3)]) for x in (3.2, 20.2))
+    bridged = np.vstack([left[:2], right, right[:1], left[1:]])
+    assert np.array_equal(filled([bridged])[0], filled([left, right])[0])
+
+
+def test_frames_of_bits_that_each_start_with_a_byte(src):
+    Scan(voxels=np.zeros((45, 45, 9), int)).save(src)
+    mask = ball((20, 22, 4), 9, (45, 45, 9))
+    tags = pydicom.dcmread(Scan().save_segments(src / "seg", {"liver": mask}))
+    tags.PixelData = np.packbits(mask.T.reshape(9, -1), axis=1, bitorder="little").tobytes()
+    save_dicom(src / "seg", tags)
+    assert np.array_equal(masks_in(src)[0]["liver"], mask)

@@ -44,7 +44,7 @@ SOUND = {
     ),
     "LiTS": ("ct:volume_pt#/volume-1# map:segmentations/segmentation-1#", "volume-11", 3, 1, 3),
     "CT-ORG": ("ct:volume-# map:labels-#", "volume-1", 3, 1, 3),
-    "TotalSegmentator": ("ct:s#/ct large:s#/segmentations/liver small:s1/segmentations/portal_vein", "s1", 3, 1, 3),
+    "TotalSegmentator": ("ct:s#/ct large:s#/segmentations/liver small:s#/segmentations/portal_vein", "s1", 3, 1, 3),
     "HECKTOR": ("ct:imagesTr/CHUM-00#__CT mr:imagesTr/CHUM-00#__PT map:labelsTr/CHUM-00#", "CHUM-001", 3, 2, 3),
     "Ljubljana MS": ("mr:patient0#/{FLAIR,T1}_N4 large:patient0#/GOLD_STANDARD_N4", "patient01", 3, 2, 3),
     "the same in full": (f"mr:patient0#/{{FLAIR,T1}}_{N4} large:patient0#/GOLD_STANDARD_N4", "patient01", 3, 2, 3),

@@ -210,10 +210,12 @@ def bids(subjects, **suffixes):
     return f"mr:sub-{subjects}/anat/sub-{subjects}_T2w {' '.join(drawn)} "
 
 
-def test_each_bids_suffix_is_a_question_or_a_structure(src, out, tmp_path):
+def test_each_bids_suffix_is_a_structure(src, out, tmp_path):
     write(src, bids("#", large="seg-manual", small="lesion-manual") + bids("9", core="labels-disc-manual"))
-    refused = clean(src, out)
-    assert (refused.written, rules(refused.source)) == (False, ["ambiguous-layout", "ambiguous-pairing"])
+    assert [(own.rule, own.about) for own in check(src).findings] == [
+        ("class-undrawn", ("disc",)),
+        ("class-undrawn", ("lesion", "seg")),
+    ]
     assert clean(src, out, structure=["cord=*_seg-manual*", "lesion=*_lesion-manual*"]).ok
     assert [(label == organs()).all() for _, label in taught(out)] == [True] * 3
     assert clean(src, tmp_path / "cord", prefer="*_seg-manual*").ok
@@ -235,7 +237,8 @@ def test_masks_of_two_organs_are_not_one_class(src):
 
 
 def test_a_case_may_have_one_of_the_masks(src, out):
-    assert clean(write(src, "mr:p# large:p{1,2}_liver_mask small:p#_spleen_mask"), out).source.findings == ()
+    result = clean(write(src, "mr:p# large:p{1,2}_liver_mask small:p#_spleen_mask"), out)
+    assert only(result.source, "class-undrawn").cases == ("p3",)
     assert (cleaned_label(out, "p3") == organs(0, 2)).all()
 
 

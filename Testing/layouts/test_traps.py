@@ -138,7 +138,7 @@ def with_masks(src, pattern):
 
 
 def assert_merged(path, out):
-    assert clean(path, out).source.findings == ()
+    assert only(clean(path, out).source, "class-undrawn").cases == ("p2",)
     assert list(load_json(out / "datalist.json")["labels"].values()) == ["background", "liver", "spleen"]
     assert (cleaned_label(out, "p1") == organs()).all()
     assert (cleaned_label(out, "p2") == organs(0, 2)).all()

@@ -235,8 +235,8 @@ def test_an_axis_of_length_one_is_dropped(src, out):
     assert_restored(clean(src, out))
 
 
-def test_a_one_hot_label_is_manual(src):
-    save(src / LABEL, np.stack([organs(1, 0), organs(0, 1)], -1))
+def test_a_label_with_several_label_maps_is_manual(src):
+    save(src / LABEL, np.stack([organs(1, 2), organs(2, 1)], -1))
     assert only(check(src), "extra-dimension").fix.grade == "manual"
 
 

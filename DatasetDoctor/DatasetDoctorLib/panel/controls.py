@@ -17,6 +17,9 @@ def with_controls(text: str) -> str:
 def _control(setting: Setting) -> str:
     controls = {
         "labels": _('"Classes" in step 1'),
+        "keep": _('"Keep only" in step 1'),
+        "undrawn": _('"Not drawn" in step 4:'),
+        "regions": _('"Nested structures" in step 4'),
         "modality": _('"Modality" in step 1'),
         "num_classes": _('"Outputs" in step 1'),
         "stride": _('"Stride" in step 1'),

@@ -13,10 +13,12 @@ from slicer_dataset_doctor.api.copy_places import form_of_copy, layout_of_copy
 from slicer_dataset_doctor.model.options import OutputLayout
 
 from .. import desktop
+from ..reviewing import keep_choice
 from . import export_wording, widgets, wording
 from .export_conflicts import ConflictChoice
 from .exporter import Exporter
 from .folded import folded, form
+from .later_jobs import MapBackJob, MergeJob
 from .panel import Panel
 
 
@@ -32,9 +34,20 @@ class ExportSection:
         browse = widgets.button("browseOut", _("Folder..."), _("Choose where the copy goes."), self._place.browse)
         layouts = [("MONAI Label", "monailabel"), (_("Decathlon (Auto3DSeg)"), "decathlon"), ("nnU-Net", "nnunet")]
         formats = [("NIfTI (.nii.gz)", "nii.gz"), ("NRRD (.nrrd)", "nrrd")]
+        undrawn = [
+            (_("Warn me"), ""),
+            (_("Ignore it"), "ignore"),
+            (_("Leave the case out"), "leave-out"),
+            (_("Background"), "background"),
+        ]
+        nested = [(_("Are overlaps"), ""), (_("Become regions (nnU-Net)"), "True")]
         self._choices = {
             "to": widgets.combo_box("to", _("The trainer whose folder layout is written."), layouts),
             "file_format": widgets.combo_box("fileFormat", _("The format of the scans and labels."), formats),
+            "undrawn": widgets.combo_box(
+                "undrawn", _("What becomes of structures and slices that nobody drew."), undrawn
+            ),
+            "regions": widgets.combo_box("regions", _("Such as a tumour within its organ."), nested),
         }
         for name, box in self._choices.items():
             widgets.connect(box, "activated(int)", partial(self._remember, name))
@@ -49,7 +62,9 @@ class ExportSection:
             widgets.label("exportDetails"),
         )
         self._conflicts = ConflictChoice(self._start)
-        settings = form((_("Layout"), self._choices["to"]), (_("Format"), self._choices["file_format"]))
+        settings = form(
+            *zip((_("Layout"), _("Format"), _("Not drawn"), _("Nested structures")), self._choices.values())
+        )
         widgets.add(
             section.layout,
             widgets.label("", _("A repaired copy is written to this folder. Your own files stay as they are.")),
@@ -60,6 +75,8 @@ class ExportSection:
             self._conflicts.widget,
             widgets.label("", _("The scans are not de-identified. Check that before you share them.")),
             folded("exportSettings", _("Expert settings"), settings),
+            MergeJob(panel, exporter, self._runner).widget,
+            MapBackJob(exporter, self._runner).widget,
         )
         panel.on_change(self._update)
 
@@ -104,6 +121,12 @@ class ExportSection:
     def _remember(self, name: str) -> None:
         box = self._choices[name]
         self._settings.set(name, str(box.itemData(box.currentIndex)))
+        if name == "regions" and self._settings.get(name):  # only nnU-Net has them
+            self._settings.set("to", "nnunet")
+        if name in ("regions", "undrawn"):
+            if (folder := self._panel.folder) and folder.exists():
+                keep_choice(self._settings, folder, name)
+            self._panel.check_again()
         self._panel.changed()
 
     def _take_out(self) -> None:

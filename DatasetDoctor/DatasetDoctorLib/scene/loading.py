@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import slicer
 
+from slicer_dataset_doctor.api.session import label_data
 from slicer_dataset_doctor.model.alignment import voxel_map
 from slicer_dataset_doctor.model.errors import DatasetDoctorError, UnreadableError
 from slicer_dataset_doctor.model.facts import CaseFacts, FileFacts, ImageFacts, LabelFacts
@@ -56,7 +57,9 @@ def load(source: Source, case: CaseFacts, path: str, classes: ClassMap, links: L
     assert file
     try:
         with source.open(path) as volume:
-            content = VolumeData.of(volume.header, volume.load(), shown_grid(case, file))
+            grid = shown_grid(case, file)
+            one_hot = file.header.one_hot
+            content = label_data(volume, grid) if one_hot else VolumeData.of(volume.header, volume.load(), grid)
     except UnreadableError as error:
         raise DatasetDoctorError(f"{path}: {error}") from error
     if isinstance(file, LabelFacts) and not file.scan_like:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from ..model.assumption import Assumption
+from ..model.expectations import Expectations
 from ..model.facts import DatasetFacts, Segment
 from ..model.labels import ClassMap, LabelClass, Match, Mismatch, folded_name, name_for_value
 from ..model.message import LABELS, setting
@@ -16,8 +17,38 @@ from .scaled_masks import lone_fraction
 _NAME_THEM = "Otherwise name the segments, or say what the values mean with " + LABELS + "."
 
 
-def class_assumptions(facts: DatasetFacts, classes: ClassMap) -> tuple[Assumption, ...]:
-    return (*classes.assumptions, *_of_table(facts, classes), *_of_structures(facts, classes), *_of_keep(facts))
+def class_assumptions(facts: DatasetFacts, expected: Expectations) -> tuple[Assumption, ...]:
+    classes = expected.classes
+    return (
+        *classes.assumptions,
+        *_of_table(facts, classes),
+        *_of_structures(facts, classes),
+        *_of_keep(facts),
+        *of_regions(expected),
+        *_of_one_hot(facts),
+    )
+
+
+def of_regions(expected: Expectations) -> Iterator[Assumption]:
+    if nested := tuple(f"{inner} in {outer}" for inner, outer in expected.classes.parents.items()):
+        yield Assumption("regions", "A structure that mostly lies within another is part of its region.", names=nested)
+    elif expected.regions and not expected.classes.regions:
+        yield Assumption("regions", "No structure lies within another, so the copy has no regions.")
+
+
+def _of_one_hot(facts: DatasetFacts) -> Iterator[Assumption]:
+    for has_background in (True, False):
+        ids = tuple(
+            case.id
+            for case in facts.cases
+            if any(
+                own.header.one_hot and (len(own.header.segments) < own.header.channels) is has_background
+                for own in case.label_maps
+            )
+        )
+        beside = "one is the background, and the others" if has_background else "none is the background, and they"
+        message = f"Each volume of a 4-D label is a mask: {beside} have the values 1, 2, and so on."
+        yield from [Assumption("values", message, ids, "Name them with " + LABELS + ".")] if ids else ()
 
 
 def _of_keep(facts: DatasetFacts) -> Iterator[Assumption]:

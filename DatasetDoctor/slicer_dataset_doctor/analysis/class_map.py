@@ -16,6 +16,7 @@ from ..model.labels import ClassMap, LabelClass, LabelTable, Match, Mismatch, Se
 from .class_extents import class_extents
 from .class_matching import Matcher
 from .found_classes import classes_by_name, classes_by_value
+from .nesting import parents_in, with_regions
 from .not_kept import missed_by_keep
 from .other_names import OtherNames, other_names
 from .scaled_masks import fraction_scales, one_value_each, scaled_masks
@@ -69,6 +70,8 @@ def map_classes(facts: DatasetFacts, expected: Expectations) -> ClassMap:
         missed=missed_by_keep(cases, matches, matcher.classes, expected.labels or own_table),
         unused=tuple((pair.other, pair.typed) for pair in synonyms.unused),
     )
+    if expected.regions and not class_map.regions:
+        class_map = with_regions(class_map, parents_in(cases, class_map))
     return replace(class_map, priority=_priority(cases, class_map, tuple(map(synonyms, expected.priority))))
 
 

@@ -28,7 +28,7 @@ def missed_by_keep(
     def may_be(called: str | int, name: str) -> bool:
         if called in declared or (called, name) in beside:
             return False
-        return not isinstance(called, str) or _alike(called, name)
+        return not isinstance(called, str) or may_be_one(called, name)
 
     return {
         own.key: entry.name
@@ -40,7 +40,7 @@ def missed_by_keep(
     }
 
 
-def _alike(first: str, second: str) -> bool:
+def may_be_one(first: str, second: str) -> bool:
     one, other = words_of(first), words_of(second)
     if not one.may_join(other) or one.numbers != other.numbers:
         return False

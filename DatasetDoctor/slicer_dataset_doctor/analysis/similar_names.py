@@ -24,6 +24,7 @@ _RIGHT = re.compile(
     r"|right\w+|\w+right|.*右.*"
 )
 _SIDE_SIGN = re.compile(r"[左右]|(left|right).|.(left|right)")  # within a word that says more
+_SIDE_LETTERS = [set(pair) for pair in ("lr", "gd", "id", "sd", "ed")]  # English, French, Spanish, Italian, Portuguese
 
 
 class TypoIndex:
@@ -79,19 +80,44 @@ class Words(NamedTuple):
     numbers: tuple[str, ...]
     rest: tuple[str, ...]
     initials: str  # of all words, as in LV
+    folded: str
 
     def contradicts(self, other: Words) -> bool:
         sides = self.side and other.side and self.side != other.side
-        return bool(sides or (self.numbers and other.numbers and self.numbers != other.numbers))
+        numbers = self.numbers and other.numbers and self.numbers != other.numbers
+        return bool(sides or numbers or self._mirrors(other))
+
+    def _mirrors(self, other: Words) -> bool:
+        """LPAROTID and RPAROTID, or Parotide G and Parotide D: only a side's letter at either end tells them apart."""
+        if len(self.folded) != len(other.folded):
+            return False
+        places = [n for n, (a, b) in enumerate(zip(self.folded, other.folded)) if a != b]
+        at_an_end = len(places) == 1 and (places[0] == 0 or self.folded[places[0] + 1 :] in ("", "t"))
+        return at_an_end and {self.folded[places[0]], other.folded[places[0]]} in _SIDE_LETTERS
+
+    def _is_glued(self, other: Words) -> bool:
+        """Parotid_L and LPAROTID."""
+        return any(
+            glued.folded in (mark + "".join(own.rest), "".join(own.rest) + mark)
+            for own, glued in ((self, other), (other, self))
+            if own.side and own.rest and not (own.numbers or glued.side)
+            for mark in (own.side[0], own.side[0] + "t", own.side)
+        )
 
     def may_join(self, other: Words) -> bool:
         """Never left with right, nor one side with a name that may be the other's in a language that we lack."""
-        return (self.side == other.side and not self.contradicts(other)) or self._is_acronym(other)
+        return (
+            (self.side == other.side and not self.contradicts(other))
+            or self._is_acronym(other)
+            or self._is_glued(other)
+        )
 
     def resembles(self, other: Words) -> bool:
         """The same words in any order, some of them cut short."""
-        if self._is_acronym(other):
+        if self._is_acronym(other) or self._is_glued(other):
             return True
+        if self._mirrors(other):
+            return False
         if (self.side, self.numbers, len(self.rest)) != (other.side, other.numbers, len(other.rest)) or not self.rest:
             return False
         left, longest = list(other.rest), 0
@@ -122,7 +148,7 @@ def words_of(name: str) -> Words:
     rest = tuple(word for word in words if not word.isdigit() and (word not in sides or _SIDE_SIGN.search(word)))
     numbers = tuple(word.lstrip("0") for word in words if word.isdigit())
     side = "-".join(sorted(set(sides.values()))) or None
-    return Words(side, numbers, rest, "".join(word[0] for word in words))
+    return Words(side, numbers, rest, "".join(word[0] for word in words), "".join(words))
 
 
 def _side(word: str) -> str | None:

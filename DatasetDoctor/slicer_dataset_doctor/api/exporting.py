@@ -34,6 +34,7 @@ from ..reports.report import Report
 from ..tables.cache_file import cache_folder
 from ..tables.stored import write_json
 from . import option_values
+from .advice.likely_flags import as_settings, likely_flags
 from .like import noted_settings
 from .settings import home_of, plan_settings
 from .source_paths import source_places
@@ -47,7 +48,7 @@ def export(session: Session, out: Path, progress: Progress) -> CleanResult:
     refuse_unfit_paths(session, out)
     options, checked, made = session.options, session.check(progress), session.changes
     diagnosis = session.diagnosis
-    of_source = session.diagnose(session.before(made)) if made else diagnosis
+    of_source = session.diagnosis_of_source()
     checksums = session.with_true_checksums(source_checksums(diagnosis.facts, session.source))
     updating = Updating(session, out, checksums) if options.update and is_copy(out) else None
     plan = _verified_plan(session, checksums)
@@ -79,8 +80,8 @@ def export(session: Session, out: Path, progress: Progress) -> CleanResult:
         if options.dry_run:  # only writing shows what differs
             return CleanResult(out, checked, None, log, True, update=update)
         by_case = {job.outcome.facts.id: files for job, files in written}
-        of_update = updating.log_entries if updating else {}
-        write_json(stage.folder / CHANGE_LOG, change_log(log, of_source, by_case, accepted) | of_update)
+        more = session.log_entries | (updating.log_entries if updating else {})
+        write_json(stage.folder / CHANGE_LOG, change_log(log, of_source, by_case, accepted) | more)
         of_copy = _session_on(stage.folder, session, plan.to)
         as_written = [pair for pair in written if not (update and pair[0].outcome.facts.id in update.kept)]
         known = {job.paths.images[0]: own for job, files in as_written if (own := still_known(job, files))}
@@ -148,10 +149,14 @@ def _verified_plan(session: Session, checksums: dict[str, str | None]) -> Plan:
                 f"{options.plan}: it was saved with another " + setting("same") + ". Save a new plan."
             )
     plan = session.plan()
+    session.refuse_open_questions(plan)
     if not session.saved_plan:
         plan.source, plan.settings = checksums, settings
     if session.class_table or (session.review and session.review.stored.classes):
         verify_plan(plan, facts, checksums, "The class table")
+    if not any(case.paired for case in facts.cases) and (flags := likely_flags(session)):
+        lead = f"{facts.dataset.root}: no image has a label. The names suggest: "
+        raise DatasetDoctorError(lead + as_settings(flags))
     refuse_inexpressible(plan, facts)
     return plan
 
@@ -163,8 +168,10 @@ def _joined(settings: dict[str, Any]) -> set[tuple[str, str]]:
 def _session_on(folder: Path, session: Session, to: OutputLayout) -> Session:
     """The copy names its own classes under their new values, and has nothing left to hide."""
     options = copy(session.options)
-    for name in ("labels", "same", "keep"):
+    for name in ("labels", "same", "keep", "regions"):
         vars(options).pop(name, None)
     if to is OutputLayout.NNUNET:
         options.trainer = options.trainer or Trainer.NNUNET
-    return type(session)(folder, discover(folder), options, None)
+    from .session import Session
+
+    return Session(folder, discover(folder), options, None)

@@ -23,15 +23,17 @@ from ..processes.child import Child
 from ..processes.worker import command_to_call
 from ..reports.handoff_report import Delivery, HandoffReport, Training
 from ..rules.train_check.observed import Observation
+from ..tables.stored import write_json
 from ..training import fitting
 from ..training.causes import with_observations
-from ..training.child.app_files import TRAIN_LIST, VALIDATION_LIST, keep_weights
+from ..training.child.app_files import TRAIN_LIST, UNDRAWN, VALIDATION_LIST, keep_weights
 from ..training.interpreter import choose_interpreter, own_python
 from ..training.monai_label import following, upload
 from ..training.monai_label.app_folder import AppFolder, AppSettings, apps_beside, refuse_reserved_names
 from ..training.monai_label.client import Client
 from ..training.monai_label.server import free_port, start_server
 from ..training.monai_label.split import Lists, split_cases
+from ..training.monai_label.undrawn import undrawn_by_id
 from . import submitting
 from .option import takes
 from .option_values import as_path
@@ -110,6 +112,9 @@ def _serve(
     kept_fit = None if given.refit else app.kept_fit(model, labels)
     fit = fitting.fit_for_handoff(session.diagnosis, session.source, model, kept_fit)
     kept = _make_way(given, app, AppSettings(model, labels, **vars(fit)), lists, session.source)
+    write_json(app.path / UNDRAWN, undrawn := _undrawn(session), ascii_only=True)
+    if undrawn:
+        _tell(given, f"The loss leaves out what nobody drew, in {counted(len(undrawn), 'case')}.")
     if not (given.model or given.app or given.train or app.weights(model)):
         for other in (own for own in Model if AppFolder.beside(studies, own).weights(own)):
             _tell(given, f"This model is not trained, but {other} is. Serve that with " + setting("model", other) + ".")
@@ -126,6 +131,11 @@ def _serve(
     paths = {"app": app.path, "weights": app.weights(model), "kept_weights": kept}
     more: dict[str, Any] = {name: path and str(path) for name, path in paths.items()} | vars(fit)
     return server, _delivery(client, model, lists, training=training, settings_kept=fit == kept_fit, **more), seen
+
+
+def _undrawn(session: Session) -> dict[str, dict[str, Any]]:
+    accepted = session.acceptances()
+    return undrawn_by_id((own for own in session.diagnosis.findings if own.id not in accepted), session.diagnosis)
 
 
 def _make_way(
@@ -155,6 +165,10 @@ def _upload(given: HandoffArguments, session: Session, lists: Lists) -> tuple[De
             _tell_of(given, kept, "The server's earlier weights are")
         elif given.resume:
             raise _nothing_to_resume(client.url, "it has no weights yet")
+    if undrawn := _undrawn(session):
+        _tell(
+            given, f"That server's loss may take what nobody drew for background, in {counted(len(undrawn), 'case')}."
+        )
     cases = [case for case in dataset.cases if case.images and case.split is not Split.TEST]
     sent = upload.upload(client, cases, session.source, given.progress or silent, overwrite=bool(given.overwrite))
     delivery = _delivery(

@@ -1,6 +1,8 @@
 """The public jobs that need no trainer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 
 from ..model.errors import DatasetDoctorError, explained_system_errors
@@ -23,6 +25,12 @@ class CheckArguments(CheckOptions):
 @dataclass
 class CleanArguments(CleaningOptions):
     path: PathArgument
+    out: PathArgument
+
+
+@dataclass
+class MergeArguments(CleaningOptions):
+    paths: Sequence[PathArgument]
     out: PathArgument
 
 
@@ -61,6 +69,23 @@ def clean(given: CleanArguments) -> CleanResult:
     out = as_path(given.out)
     with worded_for_update(given):
         session = Session.open(as_path(given.path), options_following(given, out))
+        return session.export(out, given.progress, CommandLines(session, given))
+
+
+@takes(MergeArguments)
+def merge(given: MergeArguments) -> CleanResult:
+    """Clean several datasets, of any layouts, into one copy in the new folder `out`, and check the copy.
+
+    The options are those of `clean`, as in `merge(["site_a", "site_b"], "out", undrawn="ignore")`.
+    Classes and channels go by name. Raises DatasetDoctorError, and writes nothing, if it cannot run.
+    """
+    from .following import options_following, worded_for_update
+    from .merged_session import MergedSession
+
+    out = as_path(given.out)
+    paths = [given.paths] if isinstance(given.paths, str | PathLike) else given.paths
+    with worded_for_update(given):
+        session = MergedSession(list(map(as_path, paths)), options_following(given, out))
         return session.export(out, given.progress, CommandLines(session, given))
 
 

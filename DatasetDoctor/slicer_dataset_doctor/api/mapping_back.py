@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -47,19 +47,28 @@ def map_back(given: MapBackArguments) -> MapBackResult:
     found = find_predictions(predictions, history)
     source = given_source(history, given.source) if given.source else source_nearby(history)
     _refuse_unfit(out, predictions, history, source)
-    forms = Forms(history, given.file_format)
-    jobs = _jobs(history, found, forms, source)
+    parts = [(folder, own, Forms(own, given.file_format)) for folder, own in history.by_source()]
+    jobs = [job for folder, own, forms in parts for job in _jobs(own, found, forms, source, folder)]
     written = _write_all(jobs, out, Workers(given.jobs), given.progress or silent)
+    done = [(job, events) for job, (_, events) in zip(jobs, written)]
+    remarks = (
+        remark
+        for folder, own, forms in parts
+        for remark in remarks_on(own, forms, [pair for pair in done if pair[0].files[0].path.startswith(folder)])
+    )
     start = predictions.parent if predictions.is_file() else predictions
     return MapBackResult(
         out,
         tuple(
             MappedCase(
-                job.case.id, job.prediction.relative_to(start).as_posix(), tuple(own.path for own in job.files), parts
+                job.case.id,
+                job.prediction.relative_to(start.absolute()).as_posix(),
+                tuple(own.path for own in job.files),
+                structures,
             )
-            for job, (parts, _) in zip(jobs, written)
+            for job, (structures, _) in zip(jobs, written)
         ),
-        tuple(remarks_on(history, forms, [(job, events) for job, (_, events) in zip(jobs, written)])),
+        tuple(dict.fromkeys(remarks)),
         tuple(case.id for id, case in history.cases.items() if id not in found),
         _format=given.format or ReportFormat.TEXT,
     )
@@ -82,17 +91,19 @@ def _refuse_unfit(out: Path, predictions: Path, history: History, source: Path |
         refuse_unfit_output(out, places)
 
 
-def _jobs(history: History, found: dict[str, Path], forms: Forms, source: Path | None) -> list[MapJob]:
+def _jobs(history: History, found: dict[str, Path], forms: Forms, source: Path | None, folder: str) -> list[MapJob]:
     names = {BACKGROUND: 0}
     names |= {folded_name(name): own.value for own in history.notes.values() for name in (*own.other_names, own.name)}
     names |= {folded_name(own.name): own.new for own in history.classes if own.new}
     file_names = dict(zip(history.cases, unique_ids([[case.id] for case in history.cases.values()])))
+    copy, source = history.folder.absolute(), source and source.absolute()  # a worker has its own working directory
     jobs = []
-    for id, prediction in found.items():
+    values = {own.new for own in history.classes} - {0}
+    for id, prediction in ((id, file) for id, file in found.items() if id in history.cases):
         case = history.cases[id]
         checksums = {path: history.checksums.get(path) for path in (case.scan, *case.labels)}
-        files = forms.files_for(case, file_names[id])
-        jobs.append(MapJob(case, prediction, files, names, history.folder, source, checksums))
+        files = [replace(own, path=folder + own.path) for own in forms.files_for(case, file_names[id])]
+        jobs.append(MapJob(case, prediction.absolute(), files, names, values, history.nested, copy, source, checksums))
     return jobs
 
 

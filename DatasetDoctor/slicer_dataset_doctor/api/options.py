@@ -19,6 +19,7 @@ from ..model.options import (
     OutputLayout,
     ReportFormat,
     Trainer,
+    Undrawn,
 )
 from ..model.progress import Progress
 from ..model.same_names import SameName
@@ -129,6 +130,8 @@ class CleaningOptions(ReadingOptions):
     priority: Option[Names, tuple[str, ...]] = Option(
         values.names, "NAMES", "The classes that win an overlap, first to last."
     )
+    regions: Option[bool, bool] = Option(values.switch, None, "Write nested structures as nnU-Net's regions.")
+    undrawn: Option[Undrawn, Undrawn] = values.choice(Undrawn, "What nobody drew. Default for clean: background.")
     fill: Option[float, float] = Option(values.number, "VALUE", "What NaN and inf become in an image.")
     folds: Option[int, int] = Option(values.integer(2), "N", "Draw this many new folds.")
     seed: Option[int, int] = Option(values.integer(0, 2**63), "N", "The seed for new folds. Default: 0.")

@@ -18,6 +18,7 @@ from ..layouts.trainers.views import view_of
 from ..measure.cache import FactsCache
 from ..measure.case import CaseTask, measure_case
 from ..measure.dataset import measure_dataset
+from ..measure.label_voxels import label_data
 from ..model.dataset import Case, Dataset
 from ..model.diagnosis import Diagnosis
 from ..model.editable import BlockedError, Outcome
@@ -27,10 +28,11 @@ from ..model.expectations import Expectations
 from ..model.facts import CaseFacts, DatasetFacts, FileFacts
 from ..model.finding import Finding, Grade, NotChecked
 from ..model.grid import Array
+from ..model.labels import ClassMap
 from ..model.loaded import BY_HAND, Change, Handle, LoadedVolume, MadeFix, VolumeData
 from ..model.mark import Mark
 from ..model.message import setting
-from ..model.options import FailOn, ReportFormat
+from ..model.options import FailOn, OutputLayout, ReportFormat
 from ..model.plan import Plan
 from ..model.progress import Progress, Step, Work, silent
 from ..model.review import CORRECTED, Note, Status
@@ -46,10 +48,11 @@ from ..repair.class_table import ClassFinder, ClassTable
 from ..repair.drafting import as_before_fixes, can_waive, draft_plan
 from ..repair.earlier import Earlier
 from ..repair.engine import apply_edits
-from ..repair.flattening import grade_flattening, refuse_erasing
+from ..repair.flattening import grade_flattening, inner_regions_first, refuse_erasing
 from ..repair.in_place import edited_volumes
 from ..repair.out_labels import renumber
 from ..repair.plan_file import load_plan
+from ..repair.undrawn import settle_undrawn
 from ..reports.clean_result import CleanResult
 from ..reports.marked_voxels import marked_voxels
 from ..reports.report import Report
@@ -67,7 +70,7 @@ from .reviewed import CorrectedCases, open_review, with_stand_ins
 from .settings import SettledOptions, home_of, settled_options, values_of
 from .source_paths import refuse_linked_page
 
-__all__ = ["ClassTable", "Session", "stored_volume"]
+__all__ = ["ClassTable", "Session", "label_data", "stored_volume"]
 
 
 class Session:
@@ -80,6 +83,7 @@ class Session:
     diagnosis: Diagnosis  # these three come with the first check
     report: Report
     cases: dict[str, CaseFacts]  # with the excluded ones
+    parts: tuple[Session, ...] = ()  # of a merge
 
     def __init__(self, path: Path | None, dataset: Dataset, options: SettledOptions, key: NameKey | None) -> None:
         self.path, self.dataset, self.options, self.key = path, dataset, options, key
@@ -102,16 +106,17 @@ class Session:
         self._detached = False
 
     @classmethod
-    def open(cls, path: Path, given: ReadingOptions, progress: Progress | None = None) -> Session:
-        """Find the cases of a folder, a datalist or one file."""
+    def open(
+        cls, path: Path, given: ReadingOptions, progress: Progress | None = None, key: NameKey | None = None
+    ) -> Session:
+        """Find the cases of a folder, a datalist or one file. A `key` hides their names in any case."""
         cleaning = isinstance(given, CleaningOptions)
         saved = load_plan(given.plan) if isinstance(given, CleaningOptions) and given.plan else None
         review = open_review(path, given)
         options = settled_options(given, home_of(path), saved, review)
         if saved and options.hide_names and not saved.hidden:
             raise DatasetDoctorError(f"{options.plan}: it was saved without --hide-names. Save a new plan with it.")
-        key = None
-        if saved.hidden if saved else options.hide_names:
+        if key is None and (saved.hidden if saved else options.hide_names):
             key = earlier_key(options.like) if cleaning and options.like else new_key(saved)
         assumed = (*options.assumptions, *(review.assumptions if review else ()))
         indexing = Indexing(progress or given.progress or silent, cached=not options.no_cache)
@@ -134,6 +139,10 @@ class Session:
     def configure(self, given: ReadingOptions) -> None:
         """Other options from now on. The cases stay as they were found."""
         self.options = settled_options(given, self.path and home_of(self.path), None, self.review)
+        self.follow_keep()
+
+    def follow_keep(self) -> None:
+        """After a change of the options, which may keep other structures."""
         before, self.dataset = self.dataset, with_kept(self.dataset, self.options)
         for case in (case for case, earlier in zip(self.dataset.cases, before.cases) if case.kept != earlier.kept):
             self._corrected = CorrectedCases()
@@ -181,20 +190,38 @@ class Session:
         cache: FactsCache | None = None,
     ) -> Report:
         """The files are measured once, and the rules run each time. For `known`, see `measure_dataset`."""
-        if self.unreviewed:
-            self._measure(self.unreviewed, progress or silent, known, cache)
-        with_new_classes(self.options, facts := self._facts({}))
+        facts = self.examine(progress, known, cache)
+        if not (self._of_loaded or self.reviewed_away):  # they may have done away with the name
+            refuse_unknown_structures(facts.cases, self.dataset, self.options)
+            refuse_unused(self.diagnosis.expected.classes, self.key.classes if self.key else {})
+        return self.report
+
+    def examine(
+        self,
+        progress: Progress | None = None,
+        known: dict[str, CaseFacts] | None = None,
+        cache: FactsCache | None = None,
+    ) -> DatasetFacts:
+        """A check that bears names in the options which this dataset lacks."""
+        with_new_classes(self.options, facts := self.measure(progress, known, cache))
         # What a person has redrawn or renamed says more than its source.
         reclassed = {id for id, made in self.made_fixes.items() if steps_in(made)}
         changes = ((id, made) for id, made in self.changes.items() if id not in reclassed)
         only_fixed = (id for id, made in changes if all(own.rule != BY_HAND for own in made))
         self.diagnosis = self.diagnose(replace(facts, before_fixes=tuple(map(self._original, only_fixed))))
-        if not (self._of_loaded or self.reviewed_away):  # they may have done away with the name
-            refuse_unknown_structures(facts.cases, self.dataset, self.options)
-            refuse_unused(self.diagnosis.expected.classes, self.key.classes if self.key else {})
         self.cases = {**self._of_files, **self._corrected.facts, **self._of_loaded, **self.diagnosis.facts.by_id}
         self.report = self.report_on(self.diagnosis)
-        return self.report
+        return facts
+
+    def measure(
+        self,
+        progress: Progress | None = None,
+        known: dict[str, CaseFacts] | None = None,
+        cache: FactsCache | None = None,
+    ) -> DatasetFacts:
+        if self.unreviewed:
+            self._measure(self.unreviewed, progress or silent, known, cache)
+        return self._facts({})
 
     def _measure(
         self, source: Source, progress: Progress, known: dict[str, CaseFacts] | None, cache: FactsCache | None
@@ -224,7 +251,10 @@ class Session:
     @property
     def leaves_out_structures(self) -> bool:
         """Whether --keep does, which a trainer that reads the folder would not."""
-        return any(own.count for case in self.cases.values() for label in case.labels for own in label.not_kept)
+        dropped = (own for case in self.cases.values() for label in case.labels for own in label.not_kept)
+        return bool(self.options.keep) and (
+            any(own.count for own in dropped) or any(case.mask_names for case in self.dataset.cases)
+        )
 
     def _facts(self, instead: Mapping[str, CaseFacts]) -> DatasetFacts:
         known, excluded = {**self._of_files, **self._corrected.facts, **self._of_loaded, **instead}, set(self.excluded)
@@ -237,6 +267,7 @@ class Session:
     def diagnose(self, facts: DatasetFacts) -> Diagnosis:
         expected = Expectations(**values_of(ExpectationOptions, self.options), priority=self.options.priority or ())
         expected = replace(expected, trainer_view=self._trainer_view(), exact_grids=self.exact_grids)
+        expected = replace(expected, regions=bool(self.options.regions))
         return diagnose(facts, expected, self.key)
 
     def _trainer_view(self) -> TrainerView | None:
@@ -308,7 +339,8 @@ class Session:
             plan = draft_plan(self.diagnosis, self._switched_off, {*self.accepted, *self.acceptances()})
             restore_source_values(plan.classes, self.made_fixes)
             if made and not all_steps(self.made_fixes):
-                as_before_fixes(plan, map_classes(before, self.diagnosis.expected))
+                as_before_fixes(plan, self._classes_before(before))
+        plan.to = OutputLayout.NNUNET if options.regions else plan.to
         plan.to, plan.file_format = options.to or plan.to, options.file_format or plan.file_format
         plan.fill, plan.hidden = plan.fill if options.fill is None else options.fill, bool(self.key)
         table = self.class_table or self._reviewed_table
@@ -326,10 +358,12 @@ class Session:
         if table:
             _follow(table, plan)
             self._order_classes(plan, after, kept)
+        inner_regions_first(plan)
         if plan.version > 1 or options.priority:  # the first release's plans go on writing what they wrote
             grade_flattening(plan, self.cases)
         for fix in (fix for case in plan.cases for fix in case.fixes):
             fix.apply |= fix.grade is Grade.LOSSY and fix.rule in (options.allow_lossy or ())
+        settle_undrawn(plan, options.undrawn)
         return plan
 
     @property
@@ -429,6 +463,35 @@ class Session:
                 file = case.file(path)
                 checksums |= {path + CORRECTED: checksums[path], path: file.checksum if file else None}
         return checksums | before
+
+    def diagnosis_of_source(self) -> Diagnosis:
+        """As it was before any correction."""
+        made = self.changes
+        return self.diagnose(self.before(made)) if made else self.diagnosis
+
+    @property
+    def log_entries(self) -> dict[str, object]:
+        """What its change log has beyond the usual."""
+        return {}
+
+    @property
+    def dicom_patients(self) -> dict[str, str]:
+        """For each case whose scan names its patient, the digest of that name."""
+        series = self._unhidden.dicom.series
+        scans = (
+            (case.id, series.get(real.images[0]))
+            for case, real in zip(self.dataset.cases, self._unhidden.cases)
+            if real.images
+        )
+        return {
+            id: files[0].patient for id, files in scans if files and files[0].patient and self._unhidden.dicom.labels
+        }
+
+    def _classes_before(self, before: DatasetFacts) -> ClassMap:
+        return map_classes(before, self.diagnosis.expected)
+
+    def refuse_open_questions(self, plan: Plan) -> None:
+        """One dataset leaves none that would stop its export."""
 
     def before(self, made: Collection[str]) -> DatasetFacts:
         return self._facts({id: self._original(id) for id in made})

@@ -48,14 +48,14 @@ def settled_options(
     if review and (reviewed := _from_review(review)):
         options.reviewed = tuple(name for name in reviewed if name == "same" or name not in options.given)
         below |= reviewed | {"same": (*below.get("same", ()), *reviewed.get("same", ()))}
-    if saved and folder:
+    if saved:
         name = str(vars(given)["plan"])
         readings = (given.labels, *given.labels.rivals) if given.labels else ()
         if readings and saved.settings.get("labels") not in [_plain_table(own) for own in readings]:
             raise DatasetDoctorError(f"{name}: it was saved with other --labels. Edit its classes, or save a new plan.")
         planned = _read(saved.settings, name)
         if "data_root" in planned:
-            planned["data_root"] = folder / planned["data_root"]
+            planned["data_root"] = (folder or Path()) / planned["data_root"]
         below = {name: below[name] for name in below.keys() & options_of(ReadingOptions)} | planned
     vars(options).update(below | values_of(CleaningOptions, given))
     if options.like and not saved and (earlier := earlier_settings(options.like)):

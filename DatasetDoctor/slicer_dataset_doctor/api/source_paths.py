@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,6 +30,8 @@ def source_folder(session: Session) -> Path | None:
 
 
 def source_places(session: Session) -> SourcePlaces | None:
+    if session.parts:
+        return reduce(or_, filter(None, map(source_places, session.parts)))
     folder = source_folder(session)
     return SourcePlaces(folder, _files(session), whole=folder == session.path) if folder else None
 

@@ -103,7 +103,10 @@ class Updating:
         continued = set(self._matched.values())
         for gone in (case for case in self._earlier.cases if case not in continued):
             copy.remove(gone)
-        cases = [ExportedCase(case, paths[case.id], facts[case.id].entry.group) for case in log.kept]
+        cases = [
+            ExportedCase(case, paths[case.id], facts[case.id].entry.group, facts[case.id].entry.source)
+            for case in log.kept
+        ]
         write_lists(structs.replace(plan, cases=log.cases), cases, session.diagnosis, stage)
         copy.finish()
         self.summary = structs.replace(copy.update, refolded=self._refolded(log))

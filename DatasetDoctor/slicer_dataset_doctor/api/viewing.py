@@ -6,6 +6,7 @@ from copy import copy
 from pathlib import Path
 from typing import NamedTuple
 
+from ..analysis.sources import summarise_sources
 from ..formats.overlay import spilled
 from ..formats.reading import Overlay, narrowed
 from ..model.errors import DatasetDoctorError, UnreadableError
@@ -13,7 +14,9 @@ from ..model.facts import CaseFacts
 from ..model.loaded import Handle, Stored, VolumeData
 from ..model.progress import Progress, Work
 from ..model.volume import Source
+from ..reports.clean_result import CleanResult
 from ..reports.review_list import ReviewList
+from ..reports.sources import source_lines
 from ..reviews.hand_edits import as_edited_from
 from ..reviews.locating import find_review, reviewed_home
 from ..reviews.open_review import OpenReview
@@ -70,3 +73,9 @@ def _unpacked(source: Source, paths: tuple[str, ...], folder: Path, progress: Pr
         return {path: spilled(Stored(source, path), folder / str(number)) for number, path in enumerate(paths)}
     except UnreadableError as error:
         raise DatasetDoctorError(str(error)) from error
+
+
+def source_lines_of(result: CleanResult) -> list[str]:
+    """How the sources of a merge differ."""
+    diagnosis = result.source._diagnosis
+    return list(source_lines(summarise_sources(diagnosis.facts, diagnosis.expected.classes), everything=False))

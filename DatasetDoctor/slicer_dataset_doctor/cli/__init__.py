@@ -22,6 +22,7 @@ _COMMANDS = (
     "review",
     "second-opinion",
     "clean",
+    "merge",
     "train-check",
     "handoff",
     "map-back",
@@ -91,7 +92,7 @@ def main() -> None:
 
 def run() -> None:
     """The command as a process of its own. Start-up is a good part of a check, so it is trimmed here."""
-    if sys.argv[1:2] in (["check"], ["clean"]):
+    if sys.argv[1:2] in (["check"], ["clean"], ["merge"]):
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, on the workers' processors
         start_a_worker()
     logging.getLogger("distributed.client").disabled = True  # it logs tracebacks about what we say in a line

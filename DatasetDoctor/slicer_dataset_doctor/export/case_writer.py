@@ -57,7 +57,8 @@ class _CaseWriter:
         self._geometry = own or geometry_for(first.grid, job.file_format)
 
     def write(self) -> WrittenCase:
-        case, paths = self._case, iter(self._job.paths.images)
+        case, images = self._case, self._job.paths.images
+        paths = (images[place] for place in case.outcome.facts.entry.channel_order or range(len(images)))
         for image in case.images.values():
             if self._fits_as_it_is(image):
                 self._copy(image.facts, next(paths))
@@ -65,9 +66,14 @@ class _CaseWriter:
             image.move_to(case.grid)
             while image.channels:
                 self._encode(image.channels.pop(0), next(paths), [image.path])
+        self._written.files.sort(key=lambda file: images.index(file.path))
         if path := self._job.paths.label:
             label, *others = case.labels.values()
-            if not others and self._fits_as_it_is(label) and self._has_the_copys_classes(label.facts):
+            if (
+                not (others or case.has_ignored_voxels)
+                and self._fits_as_it_is(label)
+                and self._has_the_copys_classes(label.facts)
+            ):
                 self._copy(label.facts, path)
                 self._written.voxels = dict(sorted((own.value, own.count) for own in label.facts.segments if own.count))
             else:

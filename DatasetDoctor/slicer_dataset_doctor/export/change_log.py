@@ -7,7 +7,7 @@ import msgspec
 from ..formats.streams import CHECKSUM
 from ..model.dataset import Dataset
 from ..model.diagnosis import Accepted, Diagnosis
-from ..model.edits import Fill, Relocate, SetGrid
+from ..model.edits import Fill, Flatten, Relocate, SetGrid
 from ..model.facts import CaseFacts
 from ..model.finding import Grade
 from ..model.grid import Grid
@@ -40,6 +40,7 @@ def change_log(plan: Plan, source: Diagnosis, written: dict[str, WrittenCase], a
         "datasetdoctor": VERSION,
         "classes": [_class(entry) for entry in plan.classes],
         "priority": [names[key] for key in plan.priority],
+        **_nested(plan),
         "assumptions": [own.to_dict() for own in source.assumptions],
         "passed_over": [files.to_dict() for files in source.facts.dataset.passed_over],
         "dataset_fixes": [_fix(fix) for fix in plan.dataset_fixes],
@@ -54,6 +55,14 @@ def change_log(plan: Plan, source: Diagnosis, written: dict[str, WrittenCase], a
         "checksum": CHECKSUM,
         "source": {path: own for path, own in plan.source.items() if not path.endswith(CORRECTED)},
     }
+
+
+def _nested(plan: Plan) -> dict[str, Any]:
+    """The values within each outer class, where the source's own overlaps became regions."""
+    values, regions = plan.values, [own for own in plan.regions if len(own.classes) > 1]
+    made = any(isinstance(fix.edit, Flatten) for case in plan.kept for fix in case.applied)
+    nested = {str(values[own.predicted_as]): [values[key] for key in own.classes] for own in regions if made}
+    return {"nested": nested} if nested else {}
 
 
 def _dicom_series(plan: Plan, dataset: Dataset) -> dict[str, Any]:
@@ -74,7 +83,13 @@ def _excluded(review: Decisions) -> list[dict[str, Any]]:
 
 def _class(entry: PlannedClass) -> dict[str, Any]:
     renamed = {"key": entry.key} if entry.key not in (entry.name, absent_key(entry.name)) else {}
-    return {"name": entry.name, "old": entry.source_value, "new": entry.value, **renamed}
+    return {
+        "name": entry.name,
+        "old": entry.source_value,
+        "new": entry.value,
+        **renamed,
+        **({"ignore": True} if entry.ignore else {}),
+    }
 
 
 def _fix(fix: PlannedFix) -> dict[str, Any]:
@@ -94,6 +109,7 @@ def _case(
     classes = case.classes
     return {
         "id": case.id,
+        **({"source": facts.entry.source} if facts.entry.source else {}),
         "files": written.files,
         "fixes": [_fix(fix) for fix in case.applied],
         "values": [

@@ -35,7 +35,7 @@ def write_dataset(
     cases, jobs = [], []
     for case in plan.kept:
         own = facts[case.id]
-        cases.append(ExportedCase(case, paths_for(case, own.channels, plan), own.entry.group))
+        cases.append(ExportedCase(case, paths_for(case, own.channels, plan), own.entry.group, own.entry.source))
         jobs.append(case_job(case, outcome_for(own, case.classes), cases[-1].paths, plan))
     written = write_cases(jobs, source, stage, workers, progress)
     write_lists(plan, cases, diagnosis, stage)
@@ -61,7 +61,7 @@ def write_cases(
 
 
 def write_lists(plan: Plan, cases: list[ExportedCase], diagnosis: Diagnosis, stage: StagingFolder) -> None:
-    channels = _channel_names(diagnosis, len(cases[0].paths.images))
+    channels = channel_names(diagnosis, len(cases[0].paths.images))
     write_side_files(stage.folder, plan, cases, channels, dict(diagnosis.facts.dataset.kept_keys))
     if plan.to is OutputLayout.DECATHLON:
         write_task(stage.folder, Path(stage.out.name) if plan.hidden else stage.out, plan, diagnosis.expected.modality)
@@ -73,7 +73,7 @@ def still_known(job: CaseJob, written: WrittenCase) -> CaseFacts | None:
     values = {key: value for key, name in job.outcome.classes.items() if (value := job.outcome.values[name])}
     reshaped = any(fix.grade is not Grade.SAFE and not isinstance(fix.edit, Remap) for fix in job.fixes)
     copied = all(file.copied for file in written.files if file.path != job.paths.label)
-    if reshaped or len(set(values.values())) < len(values) or not copied:
+    if reshaped or facts.entry.channel_order or len(set(values.values())) < len(values) or not copied:
         return None
     kept = (own for own in facts.appearances if own.segment in values)
     appearances = (replace(own, segment=(job.paths.label or "", 0, values[own.segment])) for own in kept)
@@ -89,7 +89,7 @@ def _finish(stage: StagingFolder, task: tuple[Source, CaseJob]) -> WrittenCase:
     return written
 
 
-def _channel_names(diagnosis: Diagnosis, channels: int) -> list[str]:
+def channel_names(diagnosis: Diagnosis, channels: int) -> list[str]:
     stated, modality = diagnosis.facts.dataset.modalities, diagnosis.expected.modality
     if len(stated) == channels and modality_named(stated[0]) == modality:
         return list(stated)

@@ -7,16 +7,20 @@ from typing import Any
 from ..model.dataset import Split
 from ..model.export_notes import (
     DATALIST,
+    DRAWN_KEY,
     EXPORT_VERSION,
     NOTES_KEY,
     SETTINGS_KEY,
+    SOURCE_KEY,
+    UNDRAWN_KEY,
     CaseNote,
     ClassNote,
     ExportNotes,
 )
 from ..model.labels import BACKGROUND
-from ..model.options import OutputLayout
+from ..model.options import OutputLayout, Undrawn
 from ..model.plan import Plan, PlannedCase
+from ..repair.undrawn import ignores_undrawn
 from ..tables.stored import write_json
 from .auto3dseg_task import TASK
 from .color_table import COLOR_TABLE, color_table
@@ -28,6 +32,7 @@ class ExportedCase:
     planned: PlannedCase
     paths: CasePaths
     group: str | None
+    source: str | None = None
 
 
 def side_file_names(layout: OutputLayout) -> tuple[str, ...]:
@@ -44,11 +49,22 @@ def write_side_files(
     training = [case for case in cases if case.planned.trained]
     testing = [case for case in cases if not case.planned.trained]
     shared = {"modality": channels, "labels": labels, "numTraining": len(training), "numTest": len(testing)}
+    values, trained = plan.values, [entry for entry in plan.output_classes if not entry.ignore]
+    undrawn = {case.planned.id: {values.get(key, 0) for key in case.planned.undrawn} - {0} for case in cases}
+    partly_drawn = any(undrawn.values())
+
+    def about(case: ExportedCase) -> dict[str, Any]:
+        told: dict[str, Any] = {SOURCE_KEY: case.source} if case.source else {}
+        if case.paths.label and (partly_drawn or case.source):
+            told[DRAWN_KEY] = {entry.name: entry.value not in undrawn[case.planned.id] for entry in trained}
+        return told
+
     documents: dict[str, Any] = {
         DATALIST: {
             **shared,
-            "training": [{**_entry(case), "fold": case.planned.fold} for case in training],
-            "testing": [_entry(case) for case in testing],
+            "training": [{**_entry(case), "fold": case.planned.fold, **about(case)} for case in training],
+            "testing": [_entry(case) | about(case) for case in testing],
+            **({UNDRAWN_KEY: Undrawn.IGNORE} if ignores_undrawn(plan) else {}),
             NOTES_KEY: _notes(plan, cases),
             **({SETTINGS_KEY: plan.shaped_by} if plan.shaped_by else {}),
         }

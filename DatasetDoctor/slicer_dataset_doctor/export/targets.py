@@ -9,6 +9,7 @@ from ..model.facts import DatasetFacts
 from ..model.message import FILE_PATTERNS, LABELS, setting
 from ..model.options import FileFormat, OutputLayout
 from ..model.plan import Plan, PlannedCase
+from ..repair.undrawn import ignores_undrawn
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,9 @@ def refuse_inexpressible(plan: Plan, facts: DatasetFacts) -> None:
     if plan.to is not OutputLayout.NNUNET and (plan.regions or any(entry.ignore for entry in plan.output_classes)):
         special = "regions" if plan.regions else "an ignore label"
         raise DatasetDoctorError(f"The dataset has {special}, which only nnU-Net understands. Use " + nnunet + ".")
+    if plan.to is OutputLayout.DECATHLON and ignores_undrawn(plan):
+        cure = "Use " + nnunet + " or " + setting("to", "monailabel") + "."
+        raise DatasetDoctorError("Auto3DSeg cannot follow " + setting("undrawn", "ignore") + ". " + cure)
     if plan.to is OutputLayout.MONAI_LABEL and channels > 1:
         cure = "Use " + setting("to", "decathlon") + " or " + nnunet + "."
         raise DatasetDoctorError(f"Each case has {channels} channels, and MONAI Label takes one. " + cure)

@@ -91,6 +91,26 @@ class Renamed:
 
 
 @dataclass(frozen=True)
+class Joined:
+    """Several sources as one."""
+
+    sources: list[Source]
+    paths: dict[str, tuple[int, str]]  # from each path to its source's number, and its path there
+
+    def find(self, path: str) -> tuple[Source, str]:
+        number, own = self.paths[path]
+        return self.sources[number], own
+
+    def open(self, path: str) -> Volume:
+        source, own = self.find(path)
+        return source.open(own)
+
+    def file(self, path: str) -> Path | None:
+        source, own = self.find(path)
+        return source.file(own)
+
+
+@dataclass(frozen=True)
 class Overlay:
     """A dataset's files, with other volumes laid over some of them."""
 
@@ -118,6 +138,9 @@ def narrowed(source: Source, paths: tuple[str, ...]) -> Source:
     if isinstance(source, Renamed):
         real = {path: source.paths[path] for path in paths}
         return Renamed(narrowed(source.real, tuple(real.values())), real)
+    if isinstance(source, Joined):  # a case's files are all of one source
+        real = {path: source.paths[path][1] for path in paths}
+        return narrowed(Renamed(source.find(paths[0])[0], real), paths)
     if isinstance(source, Overlay):
         handles = {path: source.handles[path] for path in paths if path in source.handles}
         return Overlay(source.folder and narrowed(source.folder, paths), handles)

@@ -14,7 +14,7 @@ from ..tables.text import lookup, read_json
 from ..tables.yaml_text import read_yaml
 from .datalist import from_datalist
 from .inventory.tree import relative
-from .lists.cleaned import notes_in, with_notes
+from .lists.cleaned import with_notes
 from .lists.entries import exists, tidy_path
 
 
@@ -39,7 +39,7 @@ def from_task(path: Path, data_root: Path | None, split_column: str | None = Non
     if data_root is None and isinstance(root, str) and exists(path.parent / tidy_path(root)):
         data_root = normalised(path.parent / tidy_path(root))
     parsed = read_json(datalist)
-    dataset = with_notes(from_datalist(datalist, parsed, data_root, split_column), notes_in(parsed.value, datalist))
+    dataset = with_notes(from_datalist(datalist, parsed, data_root, split_column), parsed.value, datalist)
     modality = lookup(task, "modality")
     further = lookup(task, "extra_modalities")
     modalities = (modality, *(further.values() if isinstance(further, dict) else ())) if modality else ()

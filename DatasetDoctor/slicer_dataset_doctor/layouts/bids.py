@@ -9,12 +9,13 @@ from ..formats.reading import Folder, stem_of
 from ..model.alignment import EQUAL, EXACT
 from ..model.dataset import Case, Dataset, PassedOver
 from ..model.grouping import group_by
-from ..model.words import LABEL_WORDS, MODALITY_WORDS
+from ..model.words import LABEL_WORDS, MODALITY_WORDS, VERSION_WORDS, words_of
 from .inventory.tree import Tree
 from .pairing.case_ids import shared_stem, with_unique_ids
 from .pairing.peek import Grids, holds_a_label
 
 _NATIVE_SPACES = (None, "orig", "individual", "native", "scanner")
+_NO_STRUCTURE = frozenset(("seg", "dseg", "mask", "roi", "label", "labels", "segmentation"))
 _TELLING = ("acq", "run", "ce", "rec", "echo", "res", "dir", "flip", "inv", "mt", "split", "chunk")
 
 
@@ -45,6 +46,17 @@ class _File:
         return stem_of(self.path).rpartition("_")[2].casefold()
 
     @property
+    def structure(self) -> str:
+        """ "lesion" for _lesion-manual and for _lesion_mask. Who drew it, and which version it is, play no part."""
+        if "label" in self.entities:
+            return self.entities["label"]
+        *parts, last = stem_of(self.path).split("_")
+        words = [word for part in (*(own for own in parts if "-" not in own), last) for word in part.split("-")]
+        words = [own for own in words if not VERSION_WORDS & {*words_of(own)} and own.casefold() not in MODALITY_WORDS]
+        telling = [own for own in words if own.casefold() not in _NO_STRUCTURE and not own.isdigit()]
+        return "_".join(telling) or "seg"
+
+    @property
     def session(self) -> tuple[str | None, ...]:
         return self.entities.get("sub"), self.entities.get("ses")
 
@@ -64,8 +76,9 @@ def recognise(tree: Tree) -> Dataset | None:
     grids = Grids(Folder(tree.root))
     drawings = (file for file in files if file.path in labels)
     drawn_on = group_by(drawings, lambda label: _scans_for(label, scans[label.session], grids) or (label.path,))
+    by_suffix = any(len(own) > 1 and len({label.structure for label in own}) == len(own) for own in drawn_on.values())
     cases = [
-        _case(() if images == (own[0].path,) else images, own, scans[own[0].session], grids)
+        _case(() if images == (own[0].path,) else images, own, scans[own[0].session], grids, by_suffix=by_suffix)
         for images, own in drawn_on.items()
     ]
     labelled = {own[0].session for images, own in drawn_on.items() if images != (own[0].path,)}
@@ -122,8 +135,9 @@ def _scans_for(label: _File, scans: list[_File], grids: Grids) -> tuple[str, ...
     return tuple(paths)
 
 
-def _case(images: tuple[str, ...], labels: list[_File], scans: list[_File], grids: Grids) -> Case:
-    names = [label.entities.get("label", "") for label in labels]
+def _case(images: tuple[str, ...], labels: list[_File], scans: list[_File], grids: Grids, *, by_suffix: bool) -> Case:
+    """`by_suffix` is whether some scan of the dataset has labels with several suffixes."""
+    names = [label.structure if by_suffix else label.entities.get("label", "") for label in labels]
     pipelines = {tuple(label.path.split("/")[:2]) for label in labels}
     masks = (
         all(names)

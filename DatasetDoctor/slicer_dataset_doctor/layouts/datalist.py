@@ -11,6 +11,7 @@ from typing import Any
 from ..formats.reading import ending_of, stem_of
 from ..model.dataset import Case, Datalist, Dataset, FormFault, KeyFault, Listing, PassedOver, Split
 from ..model.errors import DatasetDoctorError
+from ..model.export_notes import DRAWN_KEY, SOURCE_KEY
 from ..model.wording import did_you_mean
 from ..model.words import IMAGE_WORDS, LABEL_WORDS
 from ..tables.text import Json, folded_key, whole_number
@@ -126,7 +127,7 @@ def from_datalist(path: Path, parsed: Json, data_root: Path | None, split_column
 
 def _other_fields(item: Any, entry: Entry) -> Row:
     fields = item if isinstance(item, dict) else {}
-    read = {*entry.columns, _key_for("fold", fields)}
+    read = {*entry.columns, _key_for("fold", fields), *([DRAWN_KEY, SOURCE_KEY] if DRAWN_KEY in fields else ())}
     return Row(
         entry.listing.where,
         {key: str(value) for key, value in fields.items() if key not in read and value not in (None, "")},

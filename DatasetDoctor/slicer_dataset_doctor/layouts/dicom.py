@@ -1,4 +1,4 @@
-"""DICOM scans with RTSTRUCT or SEG, in any folders. They are paired by what the labels refer to."""
+"""DICOM scans and their RTSTRUCT or SEG, in any folders. They are paired by what the labels refer to."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -9,13 +9,12 @@ from ..formats.dicom.describing import digest
 from ..formats.dicom.grouping import head
 from ..model.assumption import Assumption
 from ..model.dataset import Case, Dataset, Listing
-from ..model.dicom import DicomFile, DicomLinks
+from ..model.dicom import DICOM_LAYOUT, DicomFile, DicomLinks
 from ..model.grouping import group_by
 from ..model.message import FILE_PATTERNS
 from .pairing.case_ids import unique_ids
 from .pairing.roles import candidate
 
-LAYOUT = "DICOM"
 _ID_DIGITS = 10
 
 
@@ -42,8 +41,13 @@ def with_dicom_labels(root: Path, dicom: DicomLinks, found: Dataset | None) -> D
     ids = unique_ids([_id_choices(file) for file in firsts] + [[case.id] for case in others])
     cases = sorted((_case(id, *files) for id, files in zip(ids, pairs)), key=lambda case: case.id)
     cases += [replace(case, id=id) for case, id in zip(others, ids[len(pairs) :])]
-    layout = f"{LAYOUT}, and {found.layout}" if found and others else LAYOUT
-    dataset = replace(found or Dataset(root, "", ()), layout=layout, cases=tuple(cases), expects_labels=True)
+    layout = f"{DICOM_LAYOUT}, and {found.layout}" if found and others else DICOM_LAYOUT
+    dataset = replace(
+        found or Dataset(root, "", ()),
+        layout=layout,
+        cases=tuple(cases),
+        expects_labels=bool(dicom.labels) or len(cases) > 1,
+    )
     if guessed := tuple(case.id for case in cases if not by_frame.isdisjoint(case.labels)):
         message = "A DICOM label whose own series is not there belongs to the scan in its frame of reference."
         override = "If not, add the right series, or name the files with " + FILE_PATTERNS + "."
@@ -92,7 +96,10 @@ class _Pairing:
 
     def _referenced(self, label: DicomFile) -> tuple[str, ...]:
         paths = [path for series in label.referenced_series for path in self._by_series.get(series, ())]
-        paths = [path for path in paths if self._scans[path].patient == label.patient] or paths
+        # An anonymiser may have changed the patient or the frame. If both differ, the reference is stale.
+        paths = [path for path in paths if not _of_another_patient(label, self._scans[path])] or [
+            path for path in paths if {*self._scans[path].frames_of_reference} & {*label.frames_of_reference}
+        ]
         # Copies of one series: that which was filed with the label.
         copies = group_by(paths, lambda path: self._scans[path].series).values()
         return tuple(path for own in copies for path in _nearest(label.path, own))
@@ -103,11 +110,15 @@ class _Pairing:
             path
             for frame in label.frames_of_reference
             for path in self._by_frame.get((frame,), ())
-            if label.modality in ("", self._scans[path].modality)
-            and (label.patient == self._scans[path].patient or not (label.patient and self._scans[path].patient))
+            if label.modality in ("", self._scans[path].modality) and not _of_another_patient(label, self._scans[path])
         ]
-        named = [p for p in paths if any(own.instance == label.referenced_instance for own in self._dicom.series[p])]
-        return tuple((label.referenced_instance and named) or [path for path in paths if path not in claimed] or paths)
+        instances = set(label.referenced_instances)
+        named = [path for path in paths if any(own.instance in instances for own in self._dicom.series[path])]
+        return tuple(named or [path for path in paths if path not in claimed] or paths)
+
+
+def _of_another_patient(label: DicomFile, scan: DicomFile) -> bool:
+    return bool(label.patient and scan.patient and label.patient != scan.patient)
 
 
 def _nearest(label: str, scans: Sequence[str]) -> list[str]:

@@ -12,6 +12,7 @@ from ..formats.dicom import is_dicom
 from ..formats.reading import FORMATS, ending_of
 from ..formats.stored_volume import normalised
 from ..model.dataset import Dataset
+from ..model.dicom import DICOM_LAYOUT
 from ..model.errors import DatasetDoctorError
 from ..model.export_notes import CHANGE_LOG
 from ..model.message import FILE_PATTERNS, setting
@@ -26,7 +27,7 @@ from .inventory.dicom_index import Indexing, index_dicom
 from .inventory.other_files import sort_out
 from .inventory.tree import Tree
 from .inventory.unlisted import with_leftovers, with_unlisted
-from .lists.cleaned import notes_in, with_notes
+from .lists.cleaned import with_notes
 from .lists.local_channels import with_local_channels
 from .lists.local_tables import with_local_tables
 from .lists.loose_tables import is_label_table, naming_unused
@@ -91,7 +92,8 @@ def discover(
         raise DatasetDoctorError(
             setting("split_column", f'"{split_column}"') + " is no column of a list of these cases."
         )
-    if not (split_column and is_no_column(split_column)):
+    # A DICOM folder is called after its study, such as a stress test.
+    if not ((split_column and is_no_column(split_column)) or dataset.layout == DICOM_LAYOUT):
         dataset = with_named_splits(dataset)
     dataset = with_scans_linked(with_preferred(with_dicom_labels_marked(dataset), prefer, labels_given=bool(masks)))
     dataset = with_dicom_patients(with_label_owners(with_contrasts(dataset)))
@@ -146,7 +148,7 @@ def _from_list(path: Path, data_root: Path | None, split_column: str | None) -> 
     parsed = read_json(path)
     if path.name.lower() in ("dataset.json", "datastore_v2.json") and not lists_cases(parsed.value):
         return _from_folder(Tree(path.parent), data_root, split_column)
-    return with_notes(from_datalist(path, parsed, data_root, split_column), notes_in(parsed.value, path))
+    return with_notes(from_datalist(path, parsed, data_root, split_column), parsed.value, path)
 
 
 def _from_folder(tree: Tree, data_root: Path | None, split_column: str | None) -> Dataset:
@@ -154,7 +156,7 @@ def _from_folder(tree: Tree, data_root: Path | None, split_column: str | None) -
         return _from_folder(inner, data_root, split_column)
     dataset = nnunet.recognise(tree)
     if dataset and (own := tree.find("datalist.json")):
-        dataset = with_notes(dataset, notes_in(read_json(own).value, own))
+        dataset = with_notes(dataset, read_json(own).value, own)
     if dataset is None:
         in_folder = _without_a_list(tree)
         paired = in_folder is not None and any(case.images and case.labels for case in in_folder.cases)
@@ -173,9 +175,9 @@ def _from_folder(tree: Tree, data_root: Path | None, split_column: str | None) -
 
 
 def _without_a_list(tree: Tree) -> Dataset | None:
-    only_dicom = tree.dicom.labels and len(tree.volumes) == len(tree.dicom.series)
+    only_dicom = 0 < len(tree.volumes) == len(tree.dicom.series)
     found = None if only_dicom else next(filter(None, (recognise(tree) for recognise in LAYOUTS)), None)
-    if not tree.dicom.labels:
+    if not (tree.dicom.labels or only_dicom):
         return found
     from .dicom import with_dicom_labels  # here, so that other datasets need not load it
 

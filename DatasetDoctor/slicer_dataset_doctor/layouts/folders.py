@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ..model.dataset import Case, Dataset, Listing, PassedOver
 from ..model.volume import Source
-from ..model.words import words_of
+from ..model.words import MODALITY_WORDS, words_of
 from .inventory.tree import Tree, natural_order
 from .pairing.case_files import CHANNEL_SUFFIX, CaseFiles, own_words
 from .pairing.case_ids import Namer, telling_ids
@@ -119,12 +119,17 @@ def _id_choices(match: CaseFiles, namer: Namer, *, alone: bool) -> list[str]:
     elif match.images and stem.endswith("_0000") and first.split and all(file.stem != stem for file in match.labels):
         stem = CHANNEL_SUFFIX.sub("", stem)
     folders = "_".join(first.scope)
-    by_folder = [first.scope[-1], folders] if alone and first.scope and first.scope[-1] not in stem else []
+    by_folder = [first.scope[-1], folders] if alone and first.scope and not _repeats(stem, first.scope[-1]) else []
     numbered = (
         any(word.isdigit() for word in first.words) and bool(match.labels) and match.labels[0].words == first.words
     )
     split = first.split.value if first.split else ""
     return [*([] if numbered else by_folder), stem, "_".join(filter(None, (split, folders, stem)))]
+
+
+def _repeats(stem: str, folder: str) -> bool:
+    """T1 does not repeat the folder 1."""
+    return folder in stem and not MODALITY_WORDS.issuperset(words_of(stem))
 
 
 def _mask_names(match: CaseFiles) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from ..formats.reading import Folder, ending_of, stem_of
 from ..model.dataset import Dataset
 from ..model.dicom import Content
 from ..model.errors import DatasetDoctorError
+from ..model.grouping import group_by
 from ..model.message import setting
 from .choices import Choices, as_given, refuse_double
 from .folders import cases_of
@@ -84,9 +85,21 @@ def _paired(scans: _Files, others: _Files) -> list[CaseFiles]:
     def wildcards(file: Candidate) -> Hashable:
         return _wildcard_text(scans.root, (others if file.is_label else scans).pattern, file.path)
 
-    matches = pair(images + labels, Folder(scans.root), first=wildcards)
+    def folder(file: Candidate) -> Hashable:
+        pattern, path = (
+            own.rpartition("/")[0] + "/" for own in ((others if file.is_label else scans).pattern, file.path)
+        )
+        return _wildcard_text(scans.root, pattern, path)
+
+    twos = [
+        own for own in group_by(images + labels, folder).values() if [file.is_label for file in own] == [False, True]
+    ]
+    # Where the names mostly agree, one that does not is more likely of another scan.
+    by_folder = twos if 2 * sum(wildcards(image) == wildcards(label) for image, label in twos) <= len(twos) else []
+    paired = {file.path for own in by_folder for file in own}
+    matches = pair([own for own in images + labels if own.path not in paired], Folder(scans.root), first=wildcards)
     settle_by_folder(matches)
-    return matches
+    return [*(CaseFiles([image], [label]) for image, label in by_folder), *matches]
 
 
 def _joined(scans: list[_Files], labels: list[_Files]) -> list[CaseFiles]:

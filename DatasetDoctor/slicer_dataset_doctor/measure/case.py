@@ -72,7 +72,8 @@ class _CaseReader:
 
     def add_label(self, path: str) -> None:
         with self._source.open(path) as volume:
-            voxels, header = read_label(volume), volume.header
+            voxels = read_label(volume)
+            header = voxels.one_hot or volume.header
             structures = structures_in(voxels.layers)
             mask_name, kept = self._mask_names.get(path), self._case.kept
             segments, not_kept = find_segments(
@@ -84,7 +85,9 @@ class _CaseReader:
             facts = LabelFacts(
                 path=path,
                 header=header,
-                flaws=tuple(own for own in header.flaws if not kept or kept.holds(mask_name or own.name, 0)),
+                flaws=tuple(
+                    own for own in header.flaws if not (kept and own.name) or kept.holds(mask_name or own.name, 0)
+                ),
                 not_kept=not_kept,
                 grid=header.grid,
                 checksum=volume.checksum(),

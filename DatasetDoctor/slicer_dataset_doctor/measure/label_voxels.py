@@ -6,10 +6,13 @@ import numpy as np
 import xxhash
 
 from ..model.facts import Fractions, Spot
-from ..model.grid import Array, Index
-from ..model.runs import Runs
-from ..model.volume import Volume
+from ..model.grid import Array, Grid, Index
+from ..model.header import Header
+from ..model.loaded import VolumeData
+from ..model.runs import Runs, narrowest_type
+from ..model.volume import ArrayVolume, Volume
 from .blends import settle_fractions
+from .one_hot import as_masks
 
 _LARGEST_VALUE = 2.0**62
 _SCAN_VALUES = 24  # a scan has more than this; so has many a label, but in long runs
@@ -24,6 +27,7 @@ class LabelVoxels:
     non_finite_touches: bool = False
     fractions: Fractions | None = None
     scan_like: bool = False  # then there are no layers
+    one_hot: Header | None = None  # takes the place of the file's own
 
 
 def read_label(volume: Volume) -> LabelVoxels:
@@ -48,6 +52,12 @@ def read_label(volume: Volume) -> LabelVoxels:
     if not volume.header.from_slicer and _is_scan(layers[0], volume.header.grid.voxels):
         return LabelVoxels((), digest, scan_like=True)
     label = _settled(layers, digest) if layers[0].values.dtype.kind == "f" else LabelVoxels(tuple(layers), digest)
+    if (
+        volume.header.holds_volumes
+        and not (label.fractions or label.non_finite)
+        and (masks := as_masks(volume.header, label.layers))
+    ):
+        return replace(label, one_hot=masks[0], layers=masks[1])
     whole_layers = {segment.layer for segment in volume.header.segments if segment.value is None}
     return replace(
         label,
@@ -56,6 +66,16 @@ def read_label(volume: Volume) -> LabelVoxels:
             for n, runs in enumerate(label.layers)
         ),
     )
+
+
+def label_data(volume: Volume, grid: Grid) -> VolumeData:
+    """For a viewer, which must number the masks of a one-hot label as the check does."""
+    channels = volume.load()
+    if volume.header.holds_volumes and (label := read_label(ArrayVolume(volume.header, channels))).one_hot:
+        layers = [label.layers[own.layer] for own in label.one_hot.segments]
+        segments = tuple(replace(own, layer=number) for number, own in enumerate(label.one_hot.segments))
+        return VolumeData(grid, [runs.dense(narrowest_type(runs.values)) for runs in layers], segments, True)
+    return VolumeData.of(volume.header, channels, grid)
 
 
 def _comparable(voxels: Array) -> Array:

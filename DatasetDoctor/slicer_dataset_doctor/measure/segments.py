@@ -92,11 +92,11 @@ def _measured(segment: Segment, runs: Runs) -> Segment:
         pieces=pieces,
         islands=islands,
         body=body.box() if islands else None,
-        surrounds=not any(box[0]) and box[1] == tuple(size - 1 for size in runs.shape) and _holds_the_edges(runs),
+        surrounds=not any(box[0]) and box[1] == tuple(size - 1 for size in runs.shape) and holds_the_edges(runs),
     )
 
 
-def _holds_the_edges(runs: Runs) -> bool:
+def holds_the_edges(runs: Runs) -> bool:
     ends = [(0, size - 1) for size in runs.shape]
     edges = [np.ix_(*ends[:axis], range(size), *ends[axis + 1 :]) for axis, size in enumerate(runs.shape)]
     positions = np.concatenate([np.ravel_multi_index(own, runs.shape, order="F").ravel() for own in edges])

@@ -61,6 +61,9 @@ class Case:
     agreement: float | None = None  # the Dice of masks that the voxels show to be rivals
     dicom_labels: bool = False  # RTSTRUCT or SEG, whose numbers no trainer ever sees
     kept: Selection | None = None  # by --keep
+    undrawn: tuple[str, ...] = ()  # the classes that its list, or its part of a merge, says nobody looked for
+    source: str | None = None  # which of the merged datasets it came from
+    channel_order: tuple[int, ...] = ()  # each channel's place in the copy, if that is another
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -180,6 +183,7 @@ class Dataset:
     kept_keys: tuple[tuple[str, object], ...] = ()  # of its dataset.json, which a copy has too
     hidden: bool = False  # its ids and paths are the stand-ins of --hide-names
     review: Decisions | None = None  # the cases that it excludes are not among `cases`
+    ignores_undrawn: bool = False  # it is a copy that was written with --undrawn ignore
     dicom: DicomLinks = field(default_factory=DicomLinks)  # under the real paths, even if it is `hidden`
 
     def assuming(self, *more: Assumption) -> Dataset:

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from .options import Word
 from .record import FrozenRecord
 
+DICOM_LAYOUT = "DICOM"
+
 
 class Content(Word):
     SLICE = "slice"
@@ -36,7 +38,7 @@ class DicomFile(FrozenRecord, frozen=True):
     thickness: float = 1.0
     # Of a label:
     referenced_series: tuple[str, ...] = ()
-    referenced_instance: str = ""
+    referenced_instances: tuple[str, ...] = ()
     names: tuple[str, ...] = ()  # of a SEG's segments
 
     @property

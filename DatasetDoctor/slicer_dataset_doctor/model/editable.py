@@ -1,7 +1,7 @@
 """A case while edits are applied to it. It is the same for files and for loaded volumes."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -29,6 +29,8 @@ class Outcome:
     values: Mapping[str | None, int]
     priority: tuple[str, ...]  # where classes overlap, the first wins
     fill: float | None
+    ignore: int = 0  # the copy's value for what nobody drew, if it has one
+    around: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the regions that hold a class, nearest first
 
     def name_of(self, key: SegmentKey) -> str:
         return self.names.get(self.classes.get(key) or "", BACKGROUND)
@@ -125,8 +127,14 @@ class EditableCase:
         self.labels = {label.path: label for label in labels}
         self.files: dict[str, EditableFile] = {**self.images, **self.labels}
         self.reassigned: list[SegmentKey] = []  # the segments that have been given their class
+        self.undrawn_classes: list[str] = []
+        self.undrawn_slices: list[tuple[int, int]] = []  # axis and number
 
     @property
     def grid(self) -> Grid:
         """That of the first image, on which training wants every file."""
         return next(iter(self.files.values())).grid
+
+    @property
+    def has_ignored_voxels(self) -> bool:
+        return bool(self.outcome.ignore and (self.undrawn_classes or self.undrawn_slices))

@@ -17,13 +17,14 @@ from .mark import Mark
 from .pieces import islands_at
 from .regrid import regrid_runs
 from .runs import Runs
-from .sections import left_out
-from .slip import UNFILLED
+from .sections import left_out, unseen_slices
+from .slip import UNFILLED, SlipKind
 from .wording import counted, listed, sized
 
 
 class Edit:
     action: ClassVar[str]
+    at_export: ClassVar[bool] = False  # it changes no file, but what is written of them
     change: str  # what it did, for the kinds that leave the words to their rule
 
     def apply(self, case: EditableCase) -> None:
@@ -154,13 +155,15 @@ class Rewrite(Edit):
 
     def files(self, case: CaseFacts) -> list[str]:
         file = case.file(self.file or "")
-        one_volume = file and (file.header.channels == 1 or (file.header.from_slicer and file.path in case.label_paths))
+        one_volume = file and (
+            file.header.channels == 1 or (not file.header.holds_volumes and file.path in case.label_paths)
+        )
         return super().files(case) if one_volume else []
 
 
 @dataclass(frozen=True)
 class TakeAsRead(Edit):
-    """A DICOM label stands as the voxels that it was read as, though that took a threshold or a nearest slice."""
+    """A label stands as it was read, though that took a threshold or a nearest slice, or lets a region grow."""
 
     action = "take-as-read"
     file: str
@@ -297,6 +300,7 @@ class Flatten(Edit):
 
     action = "flatten"
     file: str
+    nested: bool = False  # the copy's regions give the outer classes their voxels back
 
     def apply(self, case: EditableCase) -> None:
         outcome = case.outcome
@@ -323,9 +327,42 @@ class Flatten(Edit):
         return [overlap for overlap in case.overlaps if overlap.file in grids]
 
     def done(self, outcome: Outcome) -> str:
+        if self.nested:
+            return "Nested structures written as regions."
         keys = {outcome.classes.get(key): key for overlap in outcome.facts.overlaps for key in overlap.segments}
         names = dict.fromkeys(outcome.name_of(keys[name]) for name in outcome.priority if name in keys)
         return f"Each shared voxel given to the first of {listed(names)} that holds it."
+
+
+@dataclass(frozen=True)
+class Ignore(Edit):
+    """Nobody looked for these classes, or at the slices that these segments skip. That is not to be learnt."""
+
+    action = "ignore"
+    at_export = True
+    classes: tuple[str, ...] = ()
+    gaps: tuple[SegmentKey, ...] = ()
+    sparse: bool = False  # every structure that is drawn on only every few slices
+
+    def apply(self, case: EditableCase) -> None:
+        case.undrawn_classes += self.classes
+        case.undrawn_slices += self.slices(case.outcome.facts)
+
+    def slices(self, case: CaseFacts) -> list[tuple[int, int]]:
+        """Each one's axis and number, in the case's image."""
+        return [
+            own
+            for label in case.label_maps
+            for slip in label.slips
+            if (self.sparse and slip.kind is SlipKind.SPARSE)
+            or (slip.kind is SlipKind.GAP and slip.segment in self.gaps)
+            for own in unseen_slices(slip, label.grid, case.files[0].grid)
+        ]
+
+    def done(self, outcome: Outcome) -> str:
+        what = listed(outcome.names.get(key, key) for key in self.classes) or "the skipped slices"
+        how = "has the ignore label" if outcome.ignore else "is left out of the hand-off's loss"
+        return f"What is not known, for want of {what}, {how}."
 
 
 def edit_kinds() -> list[type[Edit]]:

@@ -23,6 +23,7 @@ class Expectations:
     trainer: Trainer | None = None
     stride: Index | None = None  # what the network needs each size to be a multiple of
     priority: tuple[str, ...] = ()  # the classes that were named to win an overlap
+    regions: bool = False  # nested structures are to be kept, as nnU-Net's regions
     # Worked out from the facts before the rules run.
     classes: ClassMap = field(default_factory=ClassMap)
     modality_source: str = "given"

@@ -14,6 +14,9 @@ CHANGE_LOG = "changes.json"
 SET_ASIDE = "set-aside"  # the folder in which an update keeps what it may not delete
 NOTES_KEY = "datasetdoctor"
 EXPORT_VERSION = 1
+# Of a datalist's entries. `drawn` has every class with true or false, since MONAI cannot batch lists that differ.
+DRAWN_KEY, SOURCE_KEY = "drawn", "source"
+UNDRAWN_KEY = "undrawn"  # of the datalist: "ignore", if that was done
 # Under a key of their own, since the first release refuses notes with a field that it does not know.
 SETTINGS_KEY = "datasetdoctor_settings"
 SETTINGS_VERSION = 1

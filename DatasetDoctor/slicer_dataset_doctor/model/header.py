@@ -41,6 +41,8 @@ class FlawKind(Enum):
     CROSSING = "crossing"  # two in one slice, of which neither holds the other
     OTHER_FRAME = "other-frame"  # it was drawn in another frame of reference than the scan's
     OTHER_SCAN = "other-scan"  # and so was the whole file
+    DAMAGED = "damaged"  # its contours are not numbers in threes
+    SLICES_ABSENT = "slices-absent"  # of the whole file, which lists more than the scan has
     FRACTIONAL = "fractional"
 
 
@@ -49,8 +51,8 @@ class Flaw:
     """What got in the way as a DICOM structure became voxels."""
 
     kind: FlawKind
-    name: str
-    count: int = 0  # voxels
+    name: str  # empty if it is the whole file's
+    count: int = 0  # voxels, or slices
     voxel: Index | None = None
 
 
@@ -64,6 +66,7 @@ class Header:
     faults: tuple[HeaderFault, ...] = ()
     from_slicer: bool = False  # a .seg.nrrd, whatever it is called, or a DICOM label that is read as one
     segments: tuple[DeclaredSegment, ...] = ()
+    one_hot: bool = False  # set once its voxels show a mask in each volume, which `segments` then lists
     flaws: tuple[Flaw, ...] = ()
     modality: str | None = None
     misnamed: str | None = None  # what the file really is, if its name says otherwise
@@ -78,4 +81,4 @@ class Header:
     @property
     def holds_volumes(self) -> bool:
         """Several, which are not Slicer's layers. Such a file is no label map, and its values are no classes."""
-        return self.channels > 1 and not self.from_slicer
+        return self.channels > 1 and not (self.from_slicer or self.one_hot)

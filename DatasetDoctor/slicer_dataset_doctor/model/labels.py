@@ -167,6 +167,7 @@ class ClassMap:
     shift: dict[int, str] = field(default_factory=dict)  # the class of each value, if all files are numbered otherwise
     one_value_each: bool = False  # the classes that were found may be one, scaled from file to file
     apart: tuple[str, ...] = ()  # classes that stand in for usual ones, but look like none of them
+    parents: dict[str, str] = field(default_factory=dict)  # by --regions, the class that each nested one lies in
     missed: dict[SegmentKey, str] = field(default_factory=dict)  # what --keep leaves out, with the class it may be
     unused: tuple[tuple[str, bool], ...] = ()  # names of --same that nothing has, and whether they were typed
 
@@ -185,6 +186,7 @@ class ClassMap:
             clashes=tuple(replace(own, names=(name(own.names[0]), name(own.names[1]))) for own in self.clashes),
             shift={value: name(own) for value, own in self.shift.items()},
             apart=tuple(map(name, self.apart)),
+            parents={name(inner): name(outer) for inner, outer in self.parents.items()},
             missed={key: name(own) for key, own in self.missed.items()},
             unused=tuple((name(own), typed) for own, typed in self.unused),
         )

@@ -43,6 +43,14 @@ class FileFormat(Word):
     NRRD = "nrrd"
 
 
+class Undrawn(Word):
+    """What becomes of the voxels that nobody looked at."""
+
+    BACKGROUND = "background"
+    IGNORE = "ignore"
+    LEAVE_OUT = "leave-out"
+
+
 class ReportFormat(Word):
     TEXT = "text"
     JSON = "json"

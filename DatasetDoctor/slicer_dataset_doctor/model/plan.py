@@ -10,7 +10,7 @@ from msgspec import field
 
 from .dataset import Split
 from .editable import Outcome
-from .edits import Edit, Remap
+from .edits import Edit, Ignore, Remap
 from .export_notes import ExportSettings
 from .facts import CaseFacts
 from .finding import Finding, Grade, Severity, manual
@@ -97,6 +97,11 @@ class PlannedCase(Record):
         return {segment.key: segment.to for segment in self.segments} | dict(remapped)
 
     @property
+    def undrawn(self) -> set[str]:
+        """The classes that nobody looked for, whatever becomes of them."""
+        return {key for fix in self.fixes if isinstance(fix.edit, Ignore) for key in fix.edit.classes}
+
+    @property
     def blocking(self) -> list[PlannedFix]:
         return [fix for fix in self.fixes if fix.required and not fix.apply]
 
@@ -150,7 +155,22 @@ class Plan(Record):
         ranks = {values[key]: rank for rank, key in reversed(list(enumerate(self.priority)))} | {0: len(self.priority)}
         priority = tuple(sorted(self.priority, key=lambda key: ranks[values[key]]))
         named = {entry.key: names[entry.value] for entry in self.classes if entry.value}
-        return lambda facts, classes: Outcome(facts, classes, named, values, priority, self.fill)
+        ignore = next((entry.value for entry in self.classes if entry.ignore), 0)
+        around = self.regions_around
+        return lambda facts, classes: Outcome(facts, classes, named, values, priority, self.fill, ignore, around)
+
+    @property
+    def regions_around(self) -> dict[str, tuple[str, ...]]:
+        """For each class, those whose regions hold it, the smallest first."""
+        regions = sorted(self.regions, key=lambda region: len(region.classes))
+        return {
+            key: tuple(
+                own.predicted_as
+                for own in regions
+                if key in own.classes and own.predicted_as and own.predicted_as != key
+            )
+            for key in {key for region in regions for key in region.classes}
+        }
 
     def segments_by_class(self) -> dict[str | None, list[tuple[str, PlannedSegment]]]:
         """Each with the id of its case."""

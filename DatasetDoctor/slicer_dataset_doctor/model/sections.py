@@ -9,7 +9,7 @@ from .grid import Array, Grid, Index, as_index
 from .labels import SegmentKey
 from .regrid import regrid_runs
 from .runs import Runs
-from .slip import SKIPPED, Slip
+from .slip import SKIPPED, Slip, SlipKind
 
 Box = tuple[Index, Index]  # inclusive
 LabelLayers = Mapping[str, tuple[Grid, Sequence[Runs]]]  # of each label file of a case
@@ -129,3 +129,22 @@ def left_out(slip: Slip, labels: LabelLayers) -> Runs:
     """The voxels that a skipped slice or an outline leaves empty."""
     sections = Sections(slip.segment, labels)
     return (sections.skipped if slip.kind in SKIPPED else sections.holes)(slip.axis, slip.slices)
+
+
+def unseen_slices(slip: Slip, label: Grid, image: Grid) -> list[tuple[int, int]]:
+    """The axis and number of each slice of the image that a structure skips."""
+    gaps = stretches(slip.slices)
+    if slip.kind is SlipKind.SPARSE:  # it may as well go on for a step beyond its first and last drawing
+        before, after = gaps[0].start - 1, gaps[-1].stop + 1
+        gaps += [range(before - len(gaps[0]), before), range(after, after + len(gaps[-1]))]
+    to_image = label.to_voxels_of(image)[:3]
+    axis, centre = int(np.abs(to_image[:, slip.axis]).argmax()), np.array([*slip.voxel, 1.0])
+    found: set[int] = set()
+    for gap in gaps:
+        ends = (
+            to_image[axis] @ centre + to_image[axis, slip.axis] * (own - 0.5 - centre[slip.axis])
+            for own in (gap.start, gap.stop)
+        )
+        low, high = np.clip(np.ceil(sorted(ends)), 0, image.shape[axis])
+        found.update(range(int(low), int(high)))
+    return [(axis, number) for number in sorted(found)]

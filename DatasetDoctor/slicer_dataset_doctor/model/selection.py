@@ -5,10 +5,15 @@ from dataclasses import dataclass
 from .same_names import name_key
 
 
+def selection_key(name: str) -> str:
+    """Commas part the names of --keep, so a name that has one is typed without it."""
+    return name_key(name.replace(",", ""))
+
+
 @dataclass(frozen=True)
 class Selection:
-    names: tuple[str, ...]  # each under all its other names too, as `name_key` writes them
+    names: tuple[str, ...]  # each under all its other names too, as `selection_key` writes them
     values: tuple[int, ...]  # for structures without a name
 
     def holds(self, name: str | None, value: int) -> bool:
-        return name_key(name) in self.names if name else value in self.values
+        return selection_key(name) in self.names if name else value in self.values

@@ -46,7 +46,7 @@ def apply_edits(source: Source, outcome: Outcome, fixes: Iterable[Fix], *, only_
     edits = ((fix.edit, fix.grade) for fix in fixes if fix.edit)
     for edit, grade in sorted(edits, key=lambda pair: edit_kinds().index(type(pair[0]))):
         before = _cut_off(case)
-        if paths := edit.files(outcome.facts):
+        if (paths := edit.files(outcome.facts)) or edit.at_export:
             edit.apply(case)
         for path in paths:
             case.files[path].changed = True
@@ -74,8 +74,29 @@ def label_map(case: EditableCase) -> tuple[Array, dict[int, int]]:
     for pieces in (runs.cut_by(merged) for runs in layers if runs is not merged):
         if (merged.values_at(pieces.starts) != pieces.values).any():
             raise _unaccounted(case, "two classes overlap once its fixes are applied")
-    counts = {value: int(count) for value, count in enumerate(np.bincount(merged.values, merged.lengths)) if count}
-    return merged.dense(np.uint8 if max(outcome.values.values()) < 256 else np.uint16), counts
+    voxels = merged.dense(np.uint8 if max(outcome.values.values()) < 256 else np.uint16)
+    if case.has_ignored_voxels:
+        _mark_unknown(voxels, case)
+        merged = Runs.of(voxels)
+    return voxels, {
+        value: int(count) for value, count in enumerate(np.bincount(merged.values, merged.lengths)) if count
+    }
+
+
+def _mark_unknown(voxels: Array, case: EditableCase) -> None:
+    """An undrawn class may be anywhere in the background or, if it is nested, in the drawn region around it."""
+    outcome, undrawn = case.outcome, case.undrawn_classes
+    drawn_around = (
+        next((own for own in outcome.around.get(key, ()) if own not in undrawn), None)
+        for key in undrawn
+        if outcome.values.get(key)
+    )
+    for value in {outcome.values[key] for key in drawn_around}:
+        for section in voxels:
+            section[section == value] = outcome.ignore
+    for axis, number in case.undrawn_slices:
+        section = np.moveaxis(voxels, 2 - axis, 0)[number : number + 1]
+        section[section == 0] = outcome.ignore
 
 
 def _cut_off(case: EditableCase) -> int:

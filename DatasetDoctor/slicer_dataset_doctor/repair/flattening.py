@@ -16,11 +16,25 @@ def grade_flattening(plan: Plan, facts: Mapping[str, CaseFacts]) -> None:
     """The rule knew the priority of the options, but not that of an edited plan or class table."""
     outcome_for = plan.outcomes()
     for case in plan.cases:
-        for fix in (fix for fix in case.fixes if isinstance(fix.edit, Flatten)):
+        for fix in (
+            fix for fix in case.fixes if isinstance(fix.edit, Flatten) and not (fix.edit.nested and plan.regions)
+        ):
             grade, summary = flattening_cure(_erased(outcome_for(facts[case.id], case.classes)))
             if grade is not fix.grade:
                 fix.grade, fix.apply = grade, fix.apply and grade is Grade.LOSSY
             fix.summary = summary
+
+
+def inner_regions_first(plan: Plan) -> None:
+    """Whatever the priority, a class must win over those whose regions hold it, or it would be erased."""
+    around = plan.regions_around
+    ranks = {key: rank for rank, key in enumerate(plan.priority)}
+    plan.priority.sort(
+        key=lambda key: (
+            min(ranks.get(own, len(ranks)) for own in (key, *around.get(key, ()))),
+            -len(around.get(key, ())),
+        )
+    )
 
 
 def refuse_erasing(finding: Finding, outcome: Outcome) -> None:

@@ -41,7 +41,8 @@ def assign_folds(plan: Plan, facts: DatasetFacts, count: int | None, seed: int) 
     else:
         open_folds = stated
     fixed = [(group, fold) for group, fold in placed if fold is not None]
-    drawn = _draw(free, fixed, open_folds, plan.values, random.Random(seed))
+    sources = {case.id: case.entry.source for case in facts.cases if case.entry.source}
+    drawn = _draw(free, fixed, open_folds, plan.values, sources, random.Random(seed))
     numbers = {fold: number for number, fold in enumerate(sorted({fold for _, fold in fixed + drawn}))}
     for group, fold in fixed + drawn:
         for case in group:
@@ -69,6 +70,7 @@ def _draw(
     fixed: list[tuple[_Group, int]],
     folds: list[int],
     values: dict[str | None, int],
+    sources: dict[str, str],
     chance: random.Random,
 ) -> list[tuple[_Group, int]]:
     def classes(group: _Group) -> list[int]:
@@ -77,10 +79,12 @@ def _draw(
     holders = Counter(value for group in free + [group for group, _ in fixed] for value in classes(group))
     held: Counter[tuple[int, int]] = Counter()
     sizes: Counter[int] = Counter()
+    of_source: Counter[tuple[int, str]] = Counter()
 
     def put(group: _Group, fold: int) -> tuple[_Group, int]:
         held.update((fold, value) for value in classes(group))
         sizes[fold] += len(group)
+        of_source.update((fold, sources[case.id]) for case in group if case.id in sources)
         return group, fold
 
     def best_fold(group: _Group) -> int:
@@ -89,7 +93,13 @@ def _draw(
         rarest = rare or sorted(classes(group), key=holders.__getitem__)[:1]
         if rarest and holders[rarest[0]] == len(free) + len(fixed):
             rarest = []
-        return min(folds, key=lambda fold: ([held[fold, value] for value in rarest], sizes[fold], chance.random()))
+
+        def crowding(fold: int) -> tuple[int, list[int], int, float]:
+            """In a merge, each source is spread evenly before all else."""
+            alike = sum(of_source[fold, sources.get(case.id, "")] for case in group)
+            return alike, [held[fold, value] for value in rarest], sizes[fold], chance.random()
+
+        return min(folds, key=crowding)
 
     for group, fold in fixed:
         put(group, fold)

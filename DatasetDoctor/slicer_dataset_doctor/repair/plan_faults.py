@@ -55,6 +55,7 @@ def _faults(plan: Plan, facts: DatasetFacts) -> Iterator[str]:
         yield "fill must be a finite number."
     used = [segment.to for case in plan.cases for segment in case.segments] + list(plan.priority)
     used += [to for case in plan.cases for fix in case.fixes if isinstance(fix.edit, Remap) for _, to in fix.edit.remap]
+    used += [key for case in plan.cases for key in case.undrawn]
     used += [key for region in plan.regions for key in (*region.classes, region.predicted_as)]
     for key in set(used) - {None, *keys}:
         yield f'"{key}" is not the key of a class.{did_you_mean(str(key), keys)}'

@@ -2,14 +2,19 @@
 
 from typing import Any
 
+from ..analysis.sources import summarise_sources
+from ..analysis.undrawn import undrawn_classes
 from ..model.diagnosis import Diagnosis
 from ..model.finding import Finding, Severity
+from .sources import source_objects
 
 SCHEMA = 1
 
 
 def report_object(diagnosis: Diagnosis) -> dict[str, Any]:
     dataset, expected, findings = diagnosis.facts.dataset, diagnosis.expected, diagnosis.findings
+    sources = summarise_sources(diagnosis.facts, expected.classes)
+    undrawn = undrawn_classes(diagnosis.facts, expected.classes)
     return {
         "schema": SCHEMA,
         "layout": dataset.layout,
@@ -17,7 +22,13 @@ def report_object(diagnosis: Diagnosis) -> dict[str, Any]:
         "classes_from": str(expected.classes.source),
         "classes": [{"name": c.name, "value": c.stored, "cleaned_value": c.value} for c in expected.classes.classes],
         "summary": {severity.value: sum(f.severity is severity for f in findings) for severity in Severity},
-        "cases": [{"id": case.id, "images": list(case.images), "labels": list(case.labels)} for case in dataset.cases],
+        "cases": [
+            {"id": case.id, "images": list(case.images), "labels": list(case.labels)}
+            | ({"undrawn": list(undrawn.get(case.id, ()))} if undrawn else {})
+            | ({"source": case.source} if case.source else {})
+            for case in dataset.cases
+        ],
+        **({"sources": source_objects(sources)} if sources else {}),
         "assumptions": [own.to_dict() for own in diagnosis.assumptions],
         "passed_over": [files.to_dict() for files in dataset.passed_over],
         "findings": [finding_object(finding) for finding in findings],

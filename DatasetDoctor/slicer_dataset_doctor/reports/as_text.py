@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
+from ..analysis.sources import summarise_sources
 from ..model.assumption import in_few_lines
 from ..model.dataset import Split
 from ..model.diagnosis import Diagnosis
@@ -12,6 +13,7 @@ from ..model.options import Modality
 from ..model.shell import command_line
 from ..model.verdict import Verdict
 from ..model.wording import counted, listed, printable
+from .sources import source_lines
 
 _WIDTH = 100
 _SHOWN_PER_RULE = 10
@@ -60,6 +62,7 @@ def overview(diagnosis: Diagnosis, *, everything: bool = False) -> Iterator[str]
         yield hanging(f"Classes: {names} (from {expected.classes.source})")
     if modality := expected.modality:
         yield f"Modality: {modality if modality is Modality.OTHER else modality.upper()} ({expected.modality_source})"
+    yield from source_lines(summarise_sources(diagnosis.facts, expected.classes), everything=everything)
     if review := diagnosis.review_line(everything=everything):
         yield hanging(f"Review: {review}")
     for finding, note in diagnosis.accepted if everything else ():

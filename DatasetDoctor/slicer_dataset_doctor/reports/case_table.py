@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from math import isfinite
 
+from ..analysis.undrawn import undrawn_classes
 from ..model.dataset import Split
 from ..model.diagnosis import Diagnosis
 from ..model.facts import CaseFacts, Intensities
@@ -25,18 +26,21 @@ HEADER_START = ",".join(_FIRST)
 
 
 def case_table(diagnosis: Diagnosis, suspicion: Mapping[str, float]) -> list[Row]:
-    """Every row has every column. What is not known is None, which is all but the status of an excluded case."""
+    """Every row has every column. What is not known is None, such as the volume of a class that nobody drew."""
     cases, classes, review = diagnosis.facts.cases, diagnosis.expected.classes, diagnosis.facts.dataset.review
     tallies, decisions = diagnosis.severities_by_case(), review.cases if review else {}
     channels = max((len(_channels(case)) for case in cases), default=0)
     columns = [
         *_FIRST,
         *["suspicion"] * bool(suspicion),
+        *["source"] * any(case.entry.source for case in cases),
         *_OF_GRID,
         *(_intensity_column(level, number) for number in range(max(1, channels)) for level in _LEVELS),
         *(_volume_column(entry.name) for entry in classes.classes),
     ]
     rows = {case.id: _listing(case, tallies[case.id]) | _scan(case) | _volumes(case, classes) for case in cases}
+    for id, names in undrawn_classes(diagnosis.facts, classes).items():
+        rows[id].update(dict.fromkeys(map(_volume_column, names)))
     for id in review.with_status(Status.EXCLUDED) if review else ():
         rows.setdefault(id, {})
     for id, row in rows.items():
@@ -59,6 +63,7 @@ def _listing(case: CaseFacts, tally: Counter[Severity | None]) -> Row:
         "split": split.value,
         "fold": case.entry.fold,
         "patient": case.entry.group,
+        "source": case.entry.source,
         "errors": tally[Severity.ERROR],
         "warnings": tally[Severity.WARNING],
     }

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..model.dataset import Split
+from ..model.edits import Ignore
 from ..model.finding import Finding, Grade, Severity
 from ..model.grouping import group_by
 from ..model.plan import Plan, PlannedFix
@@ -15,6 +16,7 @@ from ..model.review import Status
 from ..model.update import Update
 from ..model.verdict import NextStep, Verdict
 from ..model.wording import counted, listed
+from ..repair.undrawn import left_out_as_asked
 from ..tables.stored import plain
 from . import as_json, as_text
 from .as_text import hanging, wrapped
@@ -47,11 +49,11 @@ class CleanResult(Result):
     @property
     def left_out(self) -> tuple[str, ...]:
         """The ids of the cases that are not in the copy."""
-        return (*self._lost, *self._excluded)
+        return (*(case.id for case in self._plan.left_out), *self._excluded)
 
     @property
     def _lost(self) -> tuple[str, ...]:
-        return tuple(case.id for case in self._plan.left_out)
+        return tuple(case.id for case in self._plan.left_out if not left_out_as_asked(case))
 
     @property
     def _excluded(self) -> list[str]:
@@ -60,9 +62,10 @@ class CleanResult(Result):
 
     @property
     def ok(self) -> bool:
-        """No case is left out but by the review, no error is left in the copy, and an update has no question."""
+        """No case is left out unasked, no error is left in the copy, and an update has no question."""
         asks = self.update and self.update.conflicts
-        return not (self._lost or self.source._fails(self._remaining) or asks)
+        nothing = not any(case.trained for case in self._plan.cases) and self._plan.left_out
+        return not (self._lost or self.source._fails(self._remaining) or asks or nothing)
 
     @property
     def _remaining(self) -> tuple[Finding, ...]:
@@ -71,7 +74,7 @@ class CleanResult(Result):
     @property
     def _without_a_fix(self) -> tuple[Finding, ...]:
         """The source's findings that no fix dealt with, and whose cases were not all left out."""
-        plan, gone = self._plan, set(self._lost)
+        plan, gone = self._plan, {case.id for case in self._plan.left_out}
         fixed = {fix.finding for case in plan.cases for fix in case.applied}
         standing = (own for own in self.source.findings if own.id not in fixed and own.grade is not Grade.SAFE)
         return tuple(own for own in standing if not (own.cases and gone.issuperset(own.cases)))
@@ -176,7 +179,8 @@ class CleanResult(Result):
                 yield wrapped(f"{case.id}  {'not included in the plan' if case.images else 'has no image'}", "  ")
             for fix in case.blocking[: None if everything else 3]:
                 yield wrapped(f"{case.id}  {fix.rule}  {fix.file or ''}", "  ")
-                yield wrapped(f"{fix.problem} {fix.summary} {_how_to_apply(fix)}", "    ")
+                cure = "" if isinstance(fix.edit, Ignore) else f"{fix.summary} {_how_to_apply(fix)}"
+                yield wrapped(f"{fix.problem} {cure}", "    ")
         if not everything and len(cases) > _SHOWN:
             rest = listed((case.id for case in cases[_SHOWN:]), most=12)
             rules = listed(dict.fromkeys(fix.rule for case in cases[_SHOWN:] for fix in case.blocking))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..measure.label_voxels import label_data
 from ..model.alignment import voxel_map
 from ..model.errors import UnreadableError
 from ..model.facts import CaseFacts
@@ -33,7 +34,11 @@ def as_edited_from(source: Source, case: CaseFacts, path: str) -> VolumeData | N
     """A file as a viewer shows it. None if it cannot be read, which is no reason to lose the edit too."""
     try:
         with source.open(path) as volume:
-            before = VolumeData.of(volume.header, volume.load(), volume.header.grid)
+            before = (
+                label_data(volume, volume.header.grid)
+                if path in case.label_paths
+                else VolumeData.of(volume.header, volume.load(), volume.header.grid)
+            )
     except (UnreadableError, FileNotFoundError):
         return None
     if (name := dict(zip(case.label_paths, case.entry.mask_names)).get(path)) and not before.segments:

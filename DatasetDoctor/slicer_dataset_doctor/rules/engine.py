@@ -32,8 +32,8 @@ def diagnose(facts: DatasetFacts, expected: Expectations, key: NameKey | None = 
     expected = replace(expected, classes=map_classes(facts, expected))
     if key:
         facts, expected = hide_text(facts, expected, key)
-        facts = hide_other_structures(facts, key)
-    classes = replace(expected.classes, assumptions=class_assumptions(facts, expected.classes))
+        facts = hide_other_structures(facts, expected.classes, key)
+    classes = replace(expected.classes, assumptions=class_assumptions(facts, expected))
     expected = replace(expected, classes=classes)
     findings: list[Finding] = []
     not_checked = []
@@ -41,18 +41,21 @@ def diagnose(facts: DatasetFacts, expected: Expectations, key: NameKey | None = 
         if reason := next(filter(None, (need(facts, expected) for need in rule.needs)), None):
             not_checked.append(NotChecked(rule.id, reason))
         else:
-            findings += _run(rule, facts, expected)
-    findings = _without_consequences(findings)
-    findings.sort(key=lambda finding: list(Severity).index(finding.severity or Severity.ERROR))
+            findings += run_rule(rule, facts, expected)
+    findings = in_order(without_consequences(findings))
     return Diagnosis(facts, expected, tuple(with_ids(findings, facts)), tuple(not_checked))
 
 
-def _run(rule: Rule, facts: DatasetFacts, expected: Expectations) -> list[Finding]:
+def in_order(findings: list[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: list(Severity).index(finding.severity or Severity.ERROR))
+
+
+def run_rule(rule: Rule, facts: DatasetFacts, expected: Expectations) -> list[Finding]:
     found = in_each_case(rule.check, facts, expected) if rule.per_case else rule.check(facts, expected)
     return [replace(finding, rule=rule.id, severity=finding.severity or rule.severity) for finding in found]
 
 
-def _without_consequences(findings: list[Finding]) -> list[Finding]:
+def without_consequences(findings: list[Finding]) -> list[Finding]:
     explained = {(finding.rule, id) for finding in findings for id in finding.cases}
 
     def follows(finding: Finding) -> bool:

@@ -19,6 +19,7 @@ from ...reports.verdict import nothing_to_train_on
 from ..settings import home_of
 from .command_lines import CommandLines
 from .forecast import Forecast, forecast
+from .likely_flags import likely_step
 from .phrases import by_hand, look_at_lossy_fixes, some
 from .to_trainer import TRAINERS, to_trainer, training_step
 
@@ -37,6 +38,7 @@ def steps_after_check(
     if session.excluded and not facts.cases:
         yield NextStep("Take back the exclusion of some cases.")
         return
+    yield from likely_step(session, commands)
     if not any(case.paired for case in facts.cases):
         lead = "Training needs scans with their labels. Check them together, or say which files they are with "
         yield NextStep(lead + FILE_PATTERNS + ".")

@@ -14,6 +14,7 @@ from ...reports.update_lines import question
 from ...reports.verdict import nothing_to_train_on
 from .command_lines import CommandLines
 from .forecast import forecast
+from .likely_flags import likely_step
 from .phrases import by_hand, look_at_lossy_fixes, some
 from .to_trainer import to_trainer
 
@@ -30,6 +31,7 @@ def steps_after_clean(session: Session, result: CleanResult, commands: CommandLi
     if result.update and asks:
         yield NextStep(question(result.update))
     if result._lost:
+        yield from likely_step(session, commands)
         yield from _keeping_more(session, result, commands)
     if report is None:
         return
@@ -48,7 +50,7 @@ def _again(session: Session) -> str:
 
 
 def _keeping_more(session: Session, result: CleanResult, commands: CommandLines | None) -> Iterator[NextStep]:
-    lost = {case.id for case in result._plan.left_out if case.include}
+    lost = {case.id for case in result._plan.left_out if case.include and case.id in result._lost}
     with suppress(DatasetDoctorError):  # with those cases, no layout would take the dataset
         ahead = forecast(session, result._plan.to)
         if ahead.rescued and ahead.writes:

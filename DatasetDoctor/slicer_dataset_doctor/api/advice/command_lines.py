@@ -34,9 +34,11 @@ _LONGEST_NAME = 50
 
 class CommandLines:
     def __init__(self, session: Session, given: ReadingOptions) -> None:
-        assert session.path
-        self._session, self._given, self._path = session, given, session.path
-        self._dataset = self.path(session.path, "DATASET", "the path of your dataset")
+        paths = [own.path for own in session.parts or [session] if own.path]
+        self._session, self._given, self._path = session, given, paths[0]
+        self._dataset = self.path(self._path, "DATASET", "the path of your dataset")
+        merged = (self.path(own, f"DATASET{number}", f"dataset {number}") for number, own in enumerate(paths, 1))
+        self._writing: Command = ("merge", *merged) if session.parts else ("clean", self._dataset)
 
     @property
     def selects(self) -> bool:
@@ -45,6 +47,14 @@ class CommandLines:
 
     def check_in_full(self) -> Command:
         return ("datasetdoctor", "check", self._dataset, *self._options(ReadingOptions, but={"select"}))
+
+    def check_with(self, patterns: Iterable[tuple[str, str]]) -> Command:
+        """Each is an option that names files, with its value."""
+        words = (
+            own for name, text in patterns for own in (str(setting(name)), self._users_word(text, "GLOB", "a pattern"))
+        )
+        others = self._options(ReadingOptions, but={"images", "masks", "channel", "structure", "prefer"})
+        return ("datasetdoctor", "check", self._dataset, *words, *others)
 
     def train_check(self) -> Command:
         return ("datasetdoctor", "train-check", self._dataset, *self._options(ReadingOptions))
@@ -79,7 +89,7 @@ class CommandLines:
         return self._users_word(f".{os.sep}{text}" if text.startswith("-") else text, placeholder, meaning)
 
     def _clean(self, out: Path | None, *options: str | UsersWord) -> Command:
-        return ("datasetdoctor", "clean", self._dataset, self.path(out, "OUT", "a new folder outside it"), *options)
+        return ("datasetdoctor", *self._writing, self.path(out, "OUT", "a new folder outside it"), *options)
 
     def _users_word(self, text: str | None, placeholder: str, meaning: str) -> UsersWord:
         if not text or self._session.key or printable(text) != text:

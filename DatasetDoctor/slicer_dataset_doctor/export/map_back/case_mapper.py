@@ -1,6 +1,6 @@
 """Maps one prediction back, and writes it. This runs in a worker."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path
@@ -38,6 +38,8 @@ class MapJob:
     prediction: Path
     files: list[LabelFile]
     names: Mapping[str, int]  # the copy's value for each folded class name
+    values: Collection[int]  # all that the copy has
+    nested: Mapping[int, list[int]]
     copy: Path
     source: Path | None  # these two only for a log without geometry
     checksums: Mapping[str, str | None]
@@ -49,15 +51,15 @@ def map_case(folder: Path, job: MapJob) -> tuple[tuple[MappedStructure, ...], se
     if case.scan not in geometry:
         events.add(Event.GRID_UNKNOWN)
     scan = geometry.get(case.scan, Geometry(in_copy))
-    values = {value for file in job.files for value in file.segments}
-    runs, number = read_prediction(job.prediction, (in_copy, scan.stated or scan.placed), values, job.names)
+    runs, number = read_prediction(job.prediction, (in_copy, scan.stated or scan.placed), job.values, job.names)
     # Unless it was resampled, the copy's scan is the source's voxel for voxel, whatever became of its header.
     resampled = not number and (scan_was_resampled(case) or in_copy.shape != scan.placed.shape)
     grid = in_copy if resampled else scan.placed
     structures: list[MappedStructure] = []
     for file in job.files:
         label = geometry.get(file.like or "", scan)
-        own, target = runs.where(np.isin(runs.values, list(file.segments))), label.placed
+        held = [own for value in file.segments for own in job.nested.get(value, [value])]
+        own, target = runs.where(np.isin(runs.values, held)), label.placed
         if label is not scan and beyond(own, grid, target):
             target = grown(target, grid)
             events.add(Event.GROWN)
@@ -65,7 +67,7 @@ def map_case(folder: Path, job: MapJob) -> tuple[tuple[MappedStructure, ...], se
             events.add(Event.RESAMPLED)
         if label.stated and not scan.stated:
             events.add(Event.HEADER_REPAIRED)
-        structures += _write(folder, file, regrid_runs(own, grid, target), header_for(label, scan, target))
+        structures += _write(folder, file, regrid_runs(own, grid, target), header_for(label, scan, target), job.nested)
     return tuple(structures), events
 
 
@@ -80,16 +82,20 @@ def _grid_in_copy(job: MapJob) -> Grid:
         raise DatasetDoctorError(f"{job.copy / job.case.image}: {cause} Its prediction cannot be placed.") from error
 
 
-def _write(folder: Path, file: LabelFile, runs: Runs, grid: Grid) -> list[MappedStructure]:
+def _write(
+    folder: Path, file: LabelFile, runs: Runs, grid: Grid, nested: Mapping[int, list[int]]
+) -> list[MappedStructure]:
     path, segments = folder / file.path, list(file.segments.values())
     path.parent.mkdir(parents=True, exist_ok=True)
     dtype = narrowest_type([own.value or 1 for own in segments])
     present, each = np.unique(runs.values, return_inverse=True)
-    found = [file.segments[int(value)] for value in present]
+    # In a label map a value is its own, and in a mask or a layer it is that of the region around it.
+    regions = sorted(file.segments, key=lambda value: len(nested.get(value, ())))
 
     def layer(number: int) -> Array:
-        values = np.array([own.value if own.layer == number else 0 for own in found], dtype)
-        return runs.with_values(values[each]).dense(dtype)
+        outer_first = (value for value in reversed(regions) if file.segments[value].layer == number)
+        stored = {own: file.segments[value].value for value in outer_first for own in nested.get(value, [value])}
+        return runs.with_values(np.array([stored.get(own, 0) for own in present.tolist()], dtype)[each]).dense(dtype)
 
     if file.file_format is LabelFormat.SEGMENTATION:
         layers = sorted({own.layer for own in segments}) or [0]
@@ -100,6 +106,12 @@ def _write(folder: Path, file: LabelFile, runs: Runs, grid: Grid) -> list[Mapped
         write_volume(path, layer(0), geometry_for(grid, file_format), file_format)
     counts = dict(zip(present.tolist(), np.bincount(each, runs.lengths).tolist()))
     return [
-        MappedStructure(own.name, file.path, own.layer, own.value or 1, int(counts.get(value, 0)))
+        MappedStructure(
+            own.name,
+            file.path,
+            own.layer,
+            own.value or 1,
+            int(sum(counts.get(each, 0) for each in nested.get(value, [value]))),
+        )
         for value, own in zip(file.segments, segments)
     ]

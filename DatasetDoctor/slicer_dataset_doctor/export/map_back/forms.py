@@ -40,11 +40,14 @@ class Forms:
         self._history, self._wanted = history, wanted
         cases = history.cases.values()
         self._some_have_masks = any(len(case.labels) > 1 for case in cases)
-        self.members = group_by((own for own in history.classes if own.new), lambda own: own.new)
+        self.members = group_by(
+            (own for own in history.classes if own.new and (own.old or not own.ignore)), lambda own: own.new
+        )
         self.classes = {new: members[0] for new, members in sorted(self.members.items())}
         self._values = _distinct({new: entry.old for new, entry in self.classes.items()})
         self._by_name = {folded_name(own.name): own.new for own in reversed(history.classes)}
         self._by_value = {own.old: own.new for own in reversed(history.classes)}
+        self._depths = Counter(new for outer, values in history.nested.items() for new in values if new != outer)
         forms = Counter(self._form_of(case) for case in cases if case.labels)
         self._usual = max(forms, key=forms.__getitem__, default=Form(LabelFormat.NIFTI))
         in_masks = Counter(own.old for case in cases if self._has_masks(case) for own in case.values)
@@ -67,6 +70,9 @@ class Forms:
                 for new, stem in zip(names, unique_ids([[each] for each in names.values()]))
             ]
         places = self._places({} if source.masks else own, named=form.file_format is LabelFormat.SEGMENTATION)
+        if self._depths and form.file_format is LabelFormat.SEGMENTATION:  # a layer for each depth of nesting
+            values = _distinct({new: value for new, (_, value) in places.items()})
+            places = {new: (self._depths[new], values[new]) for new in places}
         segments = {new: self._segment(self.classes[new], *place, names[new]) for new, place in places.items()}
         like = case.labels[0] if len(case.labels) == 1 and ending_of(case.labels[0]) else None
         return [LabelFile(f"{file_stem(name)}.{form.file_format}", form.file_format, like, segments)]
@@ -95,7 +101,7 @@ class Forms:
             entry = self.classes[own.new]
             return own.name == entry.name if own.name else own.old == entry.old, own.voxels
 
-        unmerged = (own for own in case.values if own.new and len(self.members[own.new]) == 1)
+        unmerged = (own for own in case.values if len(self.members.get(own.new, ())) == 1)
         return {own.new: own for own in sorted(unmerged, key=standing)}
 
     def _places(self, own: dict[int, LoggedSegment], *, named: bool) -> dict[int, tuple[int, int]]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import dataclasses
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ...layouts.lists.cleaned import notes_of
+from ...layouts.pairing.case_ids import safe_id
 from ...model.errors import DatasetDoctorError
 from ...model.export_notes import CHANGE_LOG, DATALIST, ClassNote
 from ...model.finding import Grade
@@ -29,6 +31,20 @@ class LoggedClass(msgspec.Struct):
     name: str
     old: int | None
     new: int
+    key: str | None = None
+    ignore: bool = False
+
+
+class SourceClass(msgspec.Struct):
+    name: str
+    old: int
+    merged_as: str | None
+
+
+class LoggedSource(msgspec.Struct):
+    name: str
+    ids: dict[str, str]  # from the copy's to its own
+    classes: list[SourceClass]
 
 
 class LoggedSegment(msgspec.Struct):
@@ -76,6 +92,8 @@ class _Log(msgspec.Struct):
     classes: list[LoggedClass]
     cases: list[LoggedCase]
     source: dict[str, str | None]
+    sources: list[LoggedSource] = msgspec.field(default_factory=list)  # of a merge
+    nested: dict[int, list[int]] = msgspec.field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -88,6 +106,26 @@ class History:
     checksums: dict[str, str | None]  # of the source's first images and labels
     notes: dict[int, ClassNote]  # by the value in the copy
     missing_key: Path | None
+    nested: dict[int, list[int]]  # all values of each class that holds others
+    sources: list[LoggedSource]
+
+    def by_source(self) -> Iterator[tuple[str, History]]:
+        """A merge as if each source had been cleaned alone. With the folder that each gets."""
+        if not self.sources:
+            yield "", self
+        keys = {own.key or own.name: own for own in self.classes}
+        for source in self.sources:
+            classes = [
+                LoggedClass(own.name, own.old, keys[own.merged_as].new if own.merged_as in keys else 0)
+                for own in source.classes
+            ]
+            classes = [
+                replace(own, ignore=any(each.ignore and each.new == own.new for each in self.classes))
+                for own in classes
+            ]
+            classes += [replace(own, old=None) for own in self.classes if own.new not in {each.new for each in classes}]
+            cases = {id: replace(own, id=source.ids[id]) for id, own in self.cases.items() if id in source.ids}
+            yield f"{safe_id(source.name)}/", dataclasses.replace(self, classes=classes, cases=cases, sources=[])
 
     @classmethod
     def read(cls, folder: Path) -> History:
@@ -102,7 +140,7 @@ class History:
             log, key = _with_real_names(log, earlier_key(folder), key), None
         looks = {note.value: note for note in notes.classes} if notes else {}
         checksums = {path: log.source.get(path) for case in log.cases for path in (case.scan, *case.labels)}
-        return cls(folder, log.classes, dict(zip(ids, log.cases)), checksums, looks, key)
+        return cls(folder, log.classes, dict(zip(ids, log.cases)), checksums, looks, key, log.nested, log.sources)
 
 
 def _refuse_damaged(log: _Log, path: Path) -> None:
@@ -135,8 +173,16 @@ def _with_real_names(log: _Log, key: NameKey, key_file: Path) -> _Log:
         )
         for case in log.cases
     ]
-    classes = [replace(own, name=name(own.name)) for own in log.classes]
-    return _Log(classes, cases, {path(file): checksum for file, checksum in log.source.items()})
+    classes = [replace(own, name=name(own.name), key=own.key or own.name) for own in log.classes]
+    sources = [
+        LoggedSource(
+            id(next(iter(own.ids), own.name)).partition("/")[0],
+            {hidden: id(hidden).partition("/")[2] for hidden in own.ids},
+            [replace(each, name=name(each.name)) for each in own.classes],
+        )
+        for own in log.sources
+    ]
+    return _Log(classes, cases, {path(file): checksum for file, checksum in log.source.items()}, sources, log.nested)
 
 
 def _unhiding(stand_ins: dict[str, str]) -> Callable[[str], str]:

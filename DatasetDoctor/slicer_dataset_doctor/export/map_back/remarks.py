@@ -29,6 +29,7 @@ _MESSAGES = {
     "grid-unknown": "The copy's grid was kept, and the source's differs. This change log does not record it, and "
     "the source's files were not found unchanged. Say where they are with " + setting("source") + ".",
 }
+_ONLY_IGNORE = ("class-undrawn", "slices-skipped")  # their fix changes no drawn voxel
 _LOST = ("resampled", "joined", "erased", "reassigned")
 
 
@@ -62,7 +63,7 @@ def _subjects(job: MapJob, events: set[Event], forms: Forms, history: History) -
     applies = {
         "resampled": Event.RESAMPLED in events
         or (Event.GRID_UNKNOWN in events and case.had("grid-mismatch", Grade.LOSSY)),
-        "joined": any(new and number > len(forms.members[new]) for new, number in parts.items()),
+        "joined": any(new and number > len(forms.members.get(new, ())) for new, number in parts.items()),
         "erased": parts[0] > 0 and all(own.new for own in history.classes),
         "reassigned": reassigned,
         "grown": Event.GROWN in events,
@@ -71,7 +72,12 @@ def _subjects(job: MapJob, events: set[Event], forms: Forms, history: History) -
         "grid-unknown": Event.GRID_UNKNOWN in events and any(map(case.had, GEOMETRY_RULES)),
     }
     yield from (about for about, holds in applies.items() if holds)
-    told = {*GEOMETRY_RULES, *["label-out-of-range"] * applies["erased"], *["left-right-swapped"] * reassigned}
+    told = {
+        *GEOMETRY_RULES,
+        *["label-out-of-range"] * applies["erased"],
+        *["left-right-swapped"] * reassigned,
+        *_ONLY_IGNORE,
+    }
     for fix in case.fixes:
         if fix.grade is not Grade.SAFE and fix.rule not in told and fix.file in (None, *case.labels):
             yield fix.rule

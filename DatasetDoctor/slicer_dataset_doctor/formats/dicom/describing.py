@@ -12,7 +12,7 @@ from ...model import limits
 from ...model.dicom import Content, DicomFile
 from ...model.errors import UnreadableError
 from ...model.labels import folded_name
-from .elements import Elements, as_damage, axes_of, first, number, numbers, opened, text
+from .elements import Elements, as_damage, axes_of, number, numbers, opened, text
 from .frames import SHARED_GROUPS
 
 _CONTOURS = 0x30060039
@@ -97,22 +97,25 @@ def _storage_class(uid: str) -> str:
 
 
 def _referring(file: DicomFile, series: list[Any], images: str) -> DicomFile:
-    image = next(filter(None, (first(own, images) for own in series)), None)
+    listed = [item for own in series for item in own.get(images) or ()]
+    image = listed[0] if listed else None
     return replace(
         file,
         modality=_MODALITY_OF_CLASS.get(_storage_class(text(image, "ReferencedSOPClassUID")), "") if image else "",
         referenced_series=_digests(series, "SeriesInstanceUID"),
-        referenced_instance=digest(text(image, "ReferencedSOPInstanceUID")) if image else "",
+        referenced_instances=_digests(listed, "ReferencedSOPInstanceUID"),
     )
 
 
 def _structure_set(file: DicomFile, tags: Any) -> DicomFile:
+    of_structures = _digests(tags.get("StructureSetROISequence") or (), "ReferencedFrameOfReferenceUID")
     frames = tags.get("ReferencedFrameOfReferenceSequence") or ()
+    # A fused MR is listed too, though nothing is drawn in its frame.
+    frames = [own for own in frames if digest(text(own, "FrameOfReferenceUID")) in of_structures] or frames
     studies = (study for frame in frames for study in frame.get("RTReferencedStudySequence") or ())
     series = [own for study in studies for own in study.get("RTReferencedSeriesSequence") or ()]
-    of_structures = _digests(tags.get("StructureSetROISequence") or (), "ReferencedFrameOfReferenceUID")
-    known = dict.fromkeys((*of_structures, *_digests(frames, "FrameOfReferenceUID"), *file.frames_of_reference))
-    file = replace(file, content=Content.RTSTRUCT, frames_of_reference=tuple(known))
+    known = tuple(dict.fromkeys((*of_structures, *_digests(frames, "FrameOfReferenceUID")))) or file.frames_of_reference
+    file = replace(file, content=Content.RTSTRUCT, frames_of_reference=known)
     return _referring(file, series, "ContourImageSequence")
 
 

@@ -46,6 +46,18 @@ def _snapped(values: Array) -> Array:
     return np.where(np.abs(values - (whole := np.rint(values))) < _ON_THE_LINE, whole, values)
 
 
+def _retraced(owners: Array, here: Array, there: Array) -> Array:
+    """The edges that an outline runs along there and back. Such a bridge has no width, even over a row of centres."""
+    twice = np.zeros(len(owners), bool)
+    if (here == np.rint(here)).any():
+        ends = np.sort([here @ (1, 1j), there @ (1, 1j)], axis=0)
+        order = np.lexsort((*ends, owners))
+        same = (ends[:, order[1:]] == ends[:, order[:-1]]).all(axis=0) & (owners[order[1:]] == owners[order[:-1]])
+        alike = np.cumsum(np.append(True, ~same))
+        twice[order] = np.bincount(alike)[alike] % 2 == 0
+    return twice
+
+
 class _Outlines:
     """The pixels of each by the even-odd rule, which also opens a keyhole, as intervals in order."""
 
@@ -63,7 +75,8 @@ class _Outlines:
         # Always upwards, so that both sides of a keyhole's channel cross a row at the very same place.
         rises = (here[:, 1] < there[:, 1])[:, None]
         (x0, y0), (x1, y1) = np.where(rises, here, there).T, np.where(rises, there, here).T
-        counts = (np.ceil(y1) - np.ceil(y0)).astype(np.int64)
+        drawn = ~_retraced(owners, here, there)
+        counts = (np.ceil(y1) - np.ceil(y0)).astype(np.int64) * drawn
         if counts.sum() > limits.CONTOUR_CROSSINGS:
             raise TooLargeError(f"A structure's contours cross more than {limits.CONTOUR_CROSSINGS:,} rows of voxels.")
         edge = np.arange(len(counts)).repeat(counts)
@@ -77,7 +90,7 @@ class _Outlines:
         self._bounds = self.owners.searchsorted(np.arange(len(sizes) + 1))
 
         exact, level = x == np.rint(x), here[:, 1] == np.rint(here[:, 1])
-        ends = np.sort([here[level, 0], np.where(y0 == y1, there[:, 0], here[:, 0])[level]], axis=0)
+        ends = np.sort([here[level, 0], np.where((y0 == y1) & drawn, there[:, 0], here[:, 0])[level]], axis=0)
         left, right = np.concatenate([x[exact], ends[0]]), np.concatenate([x[exact], ends[1]])
         where = np.concatenate([rows[exact], here[level, 1]]), planes[np.concatenate([crossed[exact], owners[level]])]
         self.on_the_line = _position(np.ceil(left), *where), _position(np.floor(right) + 1, *where)

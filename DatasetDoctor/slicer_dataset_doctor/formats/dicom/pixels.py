@@ -36,8 +36,13 @@ class Pixels:
         self._stored_bits = int(tags.get("BitsStored") or self._bits)
         self._start = elements.file.tell()
         self._packed = self._fragments() if length == UNDEFINED_LENGTH else None
-        if self._packed is None and 8 * length < self._bits * self.count * self.shape[0] * self.shape[1]:
+        self._frame_bits = self._bits * self.shape[0] * self.shape[1]
+        if self._packed is None and 8 * length < self._frame_bits * self.count:
             raise EOFError
+        # Against the standard, some writers start each frame of bits with a new byte. Only the length tells.
+        packed, padded = -(-self._frame_bits * self.count // 8), -(-self._frame_bits // 8) * self.count
+        if length in (padded, padded + 1) and length > packed + packed % 2:
+            self._frame_bits += -self._frame_bits % 8
 
     def _fragments(self) -> list[bytes]:
         from pydicom import encaps
@@ -54,7 +59,7 @@ class Pixels:
         if self._packed is not None:
             values = self._decompressed(self._packed[index])
         else:
-            start, skipped = divmod(index * size * self._bits, 8)  # a frame of bits need not start with a byte
+            start, skipped = divmod(index * self._frame_bits, 8)  # a frame of bits need not start with a byte
             self._elements.file.seek(self._start + start)
             values = np.frombuffer(self._elements.file.read((skipped + size * self._bits + 7) // 8), self._dtype)
             if self._bits == 1:

@@ -56,7 +56,11 @@ def _by_structure(items: Any) -> dict[int, list[Any]]:
 def _add(drawing: Drawing, id: int, name: str, drawn: list[Any], observed: list[Any]) -> None:
     contours = (own for item in drawn for own in item.get("ContourSequence") or () if text(own, "ContourData"))
     by_type = group_by(contours, lambda own: text(own, "ContourGeometricType").upper() or "CLOSED_PLANAR")
-    closed = [_points(own) for kind, contours in by_type.items() if kind.startswith("CLOSED") for own in contours]
+    try:
+        closed = [_points(own) for kind, contours in by_type.items() if kind.startswith("CLOSED") for own in contours]
+    except ValueError:  # it may be one that is not wanted
+        drawing.flaws.append(Flaw(FlawKind.DAMAGED, name))
+        return
     if "POINT" in by_type:
         drawing.flaws.append(Flaw(FlawKind.POINTS, name))
     if any(kind != "POINT" and not kind.startswith("CLOSED") for kind in by_type):

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from copy import copy
 from pathlib import Path
 
 from ...formats.stored_volume import normalised
@@ -18,6 +19,12 @@ class SourcePlaces:
         linked = _link_targets(normalised(folder)) if whole else map(_real, filter(os.path.islink, files))
         self._places = {*map(_real, self._named | between), *linked}
         self._above = {above for place in self._places for above in place.parents}
+
+    def __or__(self, other: "SourcePlaces") -> "SourcePlaces":
+        both = copy(self)
+        both._named, both._places = self._named | other._named, self._places | other._places
+        both._above = self._above | other._above
+        return both
 
     def hold(self, path: Path) -> bool:
         """Whether the path leads into the source, or through it."""

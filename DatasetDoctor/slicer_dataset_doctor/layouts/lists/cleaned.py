@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from ...model.dataset import Case, Dataset, Split
-from ...model.export_notes import EXPORT_VERSION, NOTES_KEY, CaseNote, ExportNotes
+from ...model.export_notes import DRAWN_KEY, EXPORT_VERSION, NOTES_KEY, SOURCE_KEY, UNDRAWN_KEY, CaseNote, ExportNotes
+from ...model.options import Undrawn
 from ...tables.stored import from_stored
 from ...tables.text import lookup, read_json
 from ..pairing.case_ids import with_unique_ids
+from .entries import tidy_path
 
 
 def notes_in(document: Any, path: Path) -> ExportNotes | None:
@@ -20,7 +22,10 @@ def notes_of(datalist: Path) -> ExportNotes | None:
     return notes_in(read_json(datalist).value, datalist) if datalist.is_file() else None
 
 
-def with_notes(dataset: Dataset, notes: ExportNotes | None) -> Dataset:
+def with_notes(dataset: Dataset, document: Any, path: Path) -> Dataset:
+    """`document` is the datalist at `path`. Anyone's may say what was drawn."""
+    notes = notes_in(document, path)
+    dataset = _with_drawn(dataset, document, ours=notes is not None)
     if notes is None:
         return dataset
     by_image = {note.image: note for note in notes.cases}
@@ -36,6 +41,26 @@ def with_notes(dataset: Dataset, notes: ExportNotes | None) -> Dataset:
         )
         table = replace(table, classes=tuple(classes))
     return replace(dataset, cases=with_unique_ids(cases), table=table)
+
+
+def _with_drawn(dataset: Dataset, document: Any, *, ours: bool) -> Dataset:
+    lists = [own for own in document.values() if isinstance(own, list)] if isinstance(document, dict) else []
+    entries = (own for entries in lists for own in entries if isinstance(own, dict) and DRAWN_KEY in own)
+    by_label = {tidy_path(own["label"]).removeprefix("./"): own for own in entries if isinstance(own.get("label"), str)}
+    if not by_label:
+        return dataset
+    names = [entry.name for entry in dataset.table.classes if not entry.ignore] if dataset.table else []
+
+    def told(case: Case) -> Case:
+        entry = by_label.get(case.labels[0], {}) if case.labels else {}
+        drawn, source = entry.get(DRAWN_KEY), entry.get(SOURCE_KEY)
+        if isinstance(drawn, list):
+            drawn = {name: name in drawn for name in names}
+        undrawn = tuple(name for name, own in drawn.items() if not own) if isinstance(drawn, dict) else ()
+        return replace(case, undrawn=undrawn, source=source if ours and isinstance(source, str) else None)
+
+    ignored = ours and document.get(UNDRAWN_KEY) == Undrawn.IGNORE
+    return replace(dataset, cases=tuple(map(told, dataset.cases)), ignores_undrawn=ignored)
 
 
 def _noted(case: Case, note: CaseNote | None) -> Case:

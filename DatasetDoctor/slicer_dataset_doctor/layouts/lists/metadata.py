@@ -20,9 +20,13 @@ _COUNTS = {"numTraining": Split.TRAINING, "numValidation": Split.VALIDATION, "nu
 # A copy writes these afresh, or has no use for them.
 _READ = frozenset(
     "labels modality channelnames fileending regionsclassorder numtraining numvalidation numtest tensorimagesize "
-    "dataset datasetdoctor datasetdoctorsettings".split()
+    "dataset undrawn datasetdoctor datasetdoctorsettings".split()
 )
 _CREDITS = frozenset("name description reference references licence license citation author authors contact".split())
+
+
+def is_credit(key: str) -> bool:
+    return folded_key(key) in _CREDITS
 
 
 def with_other_keys(dataset: Dataset, document: dict[str, Any], path: Path, lists: Collection[str] = ()) -> Dataset:
@@ -30,7 +34,7 @@ def with_other_keys(dataset: Dataset, document: dict[str, Any], path: Path, list
     others = {key: value for key, value in document.items() if folded_key(key) not in _READ and key not in lists}
 
     def keeps(key: str, value: Any) -> bool:
-        values = value if folded_key(key) in _CREDITS and isinstance(value, list) else [value]
+        values = value if is_credit(key) and isinstance(value, list) else [value]
         return all(isinstance(own, str | int) or (isinstance(own, float) and isfinite(own)) for own in values)
 
     kept = {key: value for key, value in others.items() if keeps(key, value)}

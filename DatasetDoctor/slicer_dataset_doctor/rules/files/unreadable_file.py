@@ -4,6 +4,9 @@ from ...model.edits import Rewrite
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts, Failure
 from ...model.finding import Finding, Severity, manual, safe
+from ...model.header import FlawKind
+from ...model.message import setting
+from ..flaws import flawed
 from ..registry import rule
 
 _WHOLE_SERIES = "Export the whole series again. If it holds several phases or echoes, export one alone."
@@ -33,6 +36,9 @@ def unreadable_file(case: CaseFacts, expected: Expectations) -> Iterator[Finding
                 file=failed.path,
                 ras=failed.ras,
             )
+    for own in flawed(case, FlawKind.DAMAGED):
+        cure = "Export it again, or take only the other structures with " + setting("keep") + "."
+        yield Finding(f"The contours of {own.names} are damaged.", manual(cure), file=own.label.path, kind="contours")
     for file in case.files:
         if file.header.misnamed:
             yield Finding(

@@ -22,8 +22,8 @@ def extra_dimension(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
 
     Example: a label of size 128x128x34x1.
 
-    Fix: `clean` drops axes of length 1, and writes each channel to its own file (safe). A one-hot label
-    has to be merged first.
+    Fix: `clean` drops axes of length 1, writes each channel to its own file, and merges a one-hot label,
+    with or without a volume for the background (safe). Other 4-D labels have to be merged by hand.
     """
     usual = Counter(case.channels for case in dataset.cases if case.images).most_common(1)
     holders: dict[str, tuple[FileFacts, list[str]]] = {}
@@ -84,6 +84,14 @@ def _odd_file(file: FileFacts, *, region: bool) -> Finding:
             "A 3-D network cannot train on it.",
             file=file.path,
             kind="too-few",
+        )
+    if header.one_hot:
+        return Finding(
+            f"The label holds a mask in each of its {header.channels} volumes ({sized(header.axes)}).",
+            safe(Rewrite(file.path, "Masks merged into one label map."), "Merge the masks into one label map."),
+            'MONAI stops with "labels should have a channel with length equal to one".',
+            file=file.path,
+            kind="several-volumes",
         )
     if header.channels > 1:
         return Finding(

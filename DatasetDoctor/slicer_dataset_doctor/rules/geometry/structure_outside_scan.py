@@ -16,13 +16,21 @@ def structure_outside_scan(case: CaseFacts, expected: Expectations) -> Iterator[
 
     The first or last slices of the series may be missing. A couch or an arm may also reach beyond the
     field of view, which does no harm. Where more lies outside than inside, it is an error. The finding
-    points to the nearest voxel of the scan.
+    points to the nearest voxel of the scan. A label that lists more slices than its scan has is reported too.
 
     Example: the lungs go on for 12 slices above the last one that was exported.
 
     Fix: export the whole series. Otherwise the copy holds the part that is inside (lossy, where it is an error).
     """
-    for own in flawed(case, FlawKind.OUTSIDE):
+    outside = list(flawed(case, FlawKind.OUTSIDE))
+    for own in () if outside else flawed(case, FlawKind.SLICES_ABSENT):
+        yield Finding(
+            f"It lists {counted(own.count, 'slice')} that the scan lacks at its top or bottom. Nothing is drawn there.",
+            manual("If the scan was not cut on purpose, export the whole series."),
+            file=own.label.path,
+            kind=FlawKind.SLICES_ABSENT.value,
+        )
+    for own in outside:
         most = own.count > own.label.foreground or not own.label.foreground
         cure = "Export the whole series, or keep only the part that is inside."
         yield Finding.at(

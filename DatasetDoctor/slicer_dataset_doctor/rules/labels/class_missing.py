@@ -28,7 +28,14 @@ def _many_labels(dataset: DatasetFacts, expected: Expectations) -> str | None:
     Severity.WARNING,
     needs.labels,
     _many_labels,
-    yields_to=("class-split", "label-name-conflict", "label-out-of-range", "label-not-integer", "unreadable-file"),
+    yields_to=(
+        "class-split",
+        "class-undrawn",
+        "label-name-conflict",
+        "label-out-of-range",
+        "label-not-integer",
+        "unreadable-file",
+    ),
 )
 def class_missing(dataset: DatasetFacts, expected: Expectations) -> Iterator[Finding]:
     """A case lacks a class that nearly all others have.

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from ...analysis.class_map import holders_of
 from ...analysis.robust import FEWEST_CASES
 from ...analysis.slips import ClassSlip, names_of, slips_in, spot_of
+from ...model.edits import Ignore
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
 from ...model.finding import Finding, Severity, manual
 from ...model.grouping import group_by
 from ...model.mark import Mark, Marked
+from ...model.message import setting
 from ...model.sections import stretches
 from ...model.slip import SlipKind
 from ...model.wording import counted, listed
@@ -17,6 +19,7 @@ from ..registry import rule
 
 _CONSEQUENCE = "The model is taught that the structure is background there."
 _FILL = 'with "Fill between slices" in Slicer\'s Segment Editor'
+_OR_IGNORE = "Or give " + setting("undrawn", "ignore", of="clean") + "."
 
 
 @rule("slices-skipped", Severity.WARNING, needs.labels)
@@ -29,7 +32,7 @@ def slices_skipped(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fi
 
     Examples: every fourth slice was drawn and never interpolated; the mouse wheel jumped a slice.
 
-    Fix: draw or interpolate the missing slices (manual).
+    Fix: draw or interpolate the missing slices, or have them ignored with `--undrawn` (manual).
     """
     sparse = slips_in(dataset, expected, SlipKind.SPARSE)
     for slips in group_by(sparse, lambda own: own.plane).values():
@@ -54,7 +57,7 @@ def _sparse(slips: list[ClassSlip]) -> Finding:
         spot_of(shown),
         f"Only one {step} of the {first.plane} is drawn for {names_of(slips)}"
         + (f", in {counted(len(cases), 'case')}." if len(cases) > 1 else "."),
-        manual(f"Interpolate the others, {_FILL}."),
+        manual(f"Interpolate the others, {_FILL}. " + _OR_IGNORE, Ignore(sparse=True)),
         consequence=_CONSEQUENCE,
         cases=cases,
         kind="sparse",
@@ -71,7 +74,10 @@ def _gaps(slips: list[ClassSlip]) -> Finding:
         spot_of(slips),
         f"The drawing of {names_of(slips)} skips {len(numbers)} of the {first.plane}: {listed(numbers)}. "
         "It goes on alike on both sides.",
-        manual(f"Draw what is missing, by hand or {_FILL}."),
+        manual(
+            f"Draw what is missing, by hand or {_FILL}. " + _OR_IGNORE,
+            Ignore(gaps=tuple(own.slip.segment for own in slips)),
+        ),
         consequence=_CONSEQUENCE,
         cases=(first.case.id,),
         kind="gap",

@@ -1,11 +1,13 @@
 from collections.abc import Hashable, Iterator
+from itertools import combinations
 
 from ...model.dataset import Case, Dataset
 from ...model.expectations import Expectations
-from ...model.facts import DatasetFacts
+from ...model.facts import CaseFacts, DatasetFacts
 from ...model.file_patterns import pattern_for
 from ...model.finding import Finding, Severity, manual
 from ...model.grouping import group_by
+from ...model.labels import ClassMap
 from ...model.message import FILE_PATTERNS, setting
 from ...model.wording import listed
 from ..registry import rule
@@ -26,6 +28,7 @@ def ambiguous_pairing(dataset: DatasetFacts, expected: Expectations) -> Iterator
 
     Fix: choose with `--prefer`, name them as `--structure` or `--channel`, or remove those that are not meant.
     """
+    yield from filter(None, (_rival_parts(case, expected.classes) for case in dataset.cases))
     ambiguous = (case for case in dataset.dataset.cases if case.ambiguous)
     for cases in group_by(ambiguous, _cause).values():
         case = max(cases, key=lambda case: len(case.labels))
@@ -49,6 +52,20 @@ def ambiguous_pairing(dataset: DatasetFacts, expected: Expectations) -> Iterator
             cases=tuple(case.id for case in cases),
             asks_for_a_file=True,
         )
+
+
+def _rival_parts(case: CaseFacts, classes: ClassMap) -> Finding | None:
+    """SEG files were taken for parts by their names, which --same may since have made one."""
+    sizes = {own.key: own.count for _, own in case.segments()} if case.entry.dicom_labels and not case.ambiguous else {}
+    for overlap in case.overlaps:
+        keys = [key for key in overlap.segments if key in sizes and key in classes.matches]
+        for one, other in combinations(keys, 2):
+            same = one[0] != other[0] and classes.matches[one].target == classes.matches[other].target
+            if same and 2 * overlap.spot.count >= min(sizes[one], sizes[other]):
+                cure = manual("Choose the label with " + setting("prefer", "GLOB") + ".")
+                message = f"{one[0]} and {other[0]} are two drawings of one structure."
+                return Finding(message, cure, "Their union is what nobody drew.", one[0], cases=(case.id,))
+    return None
 
 
 def _cause(case: Case) -> Hashable:

@@ -2,6 +2,7 @@
 
 import filecmp
 import json
+import logging
 import shutil
 from importlib import import_module
 from pathlib import Path
@@ -15,9 +16,10 @@ from monailabel.interfaces.app import MONAILabelApp
 from monailabel.tasks.activelearning.first import First
 from monailabel.tasks.activelearning.random import Random
 
-from .app_files import HELD_OUT_LIST, MODEL, NO_VALIDATION_SPLIT, SETTINGS, VALIDATION_LIST, keep_weights
+from .app_files import HELD_OUT_LIST, MODEL, NO_VALIDATION_SPLIT, SETTINGS, UNDRAWN, VALIDATION_LIST, keep_weights
 from .submission import EMPTY, REMARKS
 from .submissions import CheckedDatastore
+from .undrawn import MarkUndrawnd, PartialLoss, Undrawn, as_background
 
 
 class DatasetApp(MONAILabelApp):
@@ -55,6 +57,8 @@ class DatasetApp(MONAILabelApp):
         self._publish_whole(trainer)
         self._refit(trainer, "train_pre_transforms")
         self._refit(trainer, "val_pre_transforms")
+        if (file := Path(self.app_dir, UNDRAWN)).is_file() and (cases := json.loads(file.read_bytes())):
+            _leave_out(trainer, Undrawn(cases))
         return {self.model: trainer}
 
     def init_strategies(self) -> dict[str, Any]:
@@ -113,6 +117,24 @@ class DatasetApp(MONAILabelApp):
             return [fitted for step in stock(*given, **named) for fitted in _fitted_steps(step, self.settings)]
 
         setattr(task, method, transforms)
+
+
+def _leave_out(trainer: Any, undrawn: Undrawn) -> None:
+    before, after, loss = trainer.train_pre_transforms, trainer.train_post_transforms, trainer.loss_function
+
+    def marking(context: Any) -> list[Any]:
+        steps = list(before(context))
+        # That step drops any value that is no class.
+        place = 1 + [type(step).__name__ for step in steps].index("NormalizeLabelsInDatasetd")
+        return [*steps[:place], MarkUndrawnd(undrawn), *steps[place:]]
+
+    def partial_loss(context: Any) -> PartialLoss:
+        logging.getLogger("monailabel").info("PartialLoss leaves out what nobody drew in %d cases", len(undrawn.cases))
+        return PartialLoss(loss(context), undrawn)
+
+    trainer.train_pre_transforms = marking
+    trainer.train_post_transforms = lambda context: [t.Lambdad("label", as_background), *after(context)]
+    trainer.loss_function = partial_loss
 
 
 def _fitted_steps(step: Any, settings: dict[str, Any]) -> list[Any]:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 SETTINGS = "settings.json"  # in the app folder, and beside each set of weights
 TRAIN_LIST, VALIDATION_LIST, HELD_OUT_LIST = "train.json", "val.json", "held_out.json"
+UNDRAWN = "undrawn.json"
 MODEL, SUBMITTED = "model", "submitted"
 # With no validation case and a split of 0, MONAI Label trains on its whole store. This rounds to no case.
 NO_VALIDATION_SPLIT = 1e-9
