@@ -20,6 +20,8 @@ def test_merge_and_map_back(user, src, out, tmp_path):
     user.click("mergeAdd")
     user.type("mergeSame", "liver=Leber")
     user.choose("undrawn", "Ignore it")
+    out.mkdir()
+    (tmp_path / "back").mkdir()
     user.will_answer(out)
     user.click("mergeDatasets")
     assert "liver in mL" in user.text("mergeOutcome")
@@ -30,6 +32,9 @@ def test_merge_and_map_back(user, src, out, tmp_path):
     user.click("mapBack")
     assert np.array_equal(load(tmp_path / "back/other/case_2.seg.nrrd")[0], 5 * LIVER)
     assert "4" in user.text("mapBackOutcome")
+    user.will_answer(tmp_path / "cases.csv")
+    user.click("saveMeasures")
+    assert "volume_ml_spleen" in (tmp_path / "cases.csv").read_text(encoding="utf-8-sig")
 
 
 def test_nested_structures_and_an_undrawn_one(user, src, tmp_path):

@@ -197,6 +197,16 @@ def test_two_people_who_correct_one_label_lose_nothing(src, out, answer):
     assert len(list(first.review.folder.path.rglob("*.seg.nrrd"))) == 2
 
 
+def test_an_answer_that_another_has_given_first_drops_nothing(src, out):
+    first, second = opened(pairs(src)), opened(src)
+    redraw(first, smaller(6))
+    redraw(second, smaller(7))
+    for session in (first, second):
+        session.review.settle("case_1", keep=False, only_conflicts=True)
+    clean(src, out)
+    assert np.array_equal(cleaned_label(out, "case_1"), smaller(6))
+
+
 @pytest.mark.posix
 def test_two_programs_at_once_and_a_kill_lose_nothing(src):
     start = multiprocessing.get_context("spawn").Process

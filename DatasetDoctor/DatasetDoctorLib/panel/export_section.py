@@ -9,6 +9,7 @@ import qt
 from slicer.i18n import tr as _
 
 from slicer_dataset_doctor import Report
+from slicer_dataset_doctor.api.case_tables import save_table
 from slicer_dataset_doctor.api.copy_places import form_of_copy, layout_of_copy
 from slicer_dataset_doctor.model.options import OutputLayout
 
@@ -65,6 +66,8 @@ class ExportSection:
         settings = form(
             *zip((_("Layout"), _("Format"), _("Not drawn"), _("Nested structures")), self._choices.values())
         )
+        tooltip = _("Each case's shape, spacing, intensities and class volumes, for a spreadsheet.")
+        table = widgets.button("saveMeasures", _("Save the measures of each case..."), tooltip, self._save_measures)
         widgets.add(
             section.layout,
             widgets.label("", _("A repaired copy is written to this folder. Your own files stay as they are.")),
@@ -74,7 +77,7 @@ class ExportSection:
             *self._outcome,
             self._conflicts.widget,
             widgets.label("", _("The scans are not de-identified. Check that before you share them.")),
-            folded("exportSettings", _("Expert settings"), settings),
+            folded("exportSettings", _("Expert settings"), settings, table),
             MergeJob(panel, exporter, self._runner).widget,
             MapBackJob(exporter, self._runner).widget,
         )
@@ -143,6 +146,11 @@ class ExportSection:
         result = self._exporter.result
         if layout_of_copy(copy) is OutputLayout.MONAI_LABEL and not (result and export_wording.needs_a_look(result)):
             self._panel.go_to("training")
+
+    def _save_measures(self) -> None:
+        if path := desktop.ask_new_file(_("Save the table of cases"), _("Tables (*.csv)")):
+            checking = self._exporter.checking(read_again=False)
+            self._runner.start(_("Checking"), checking, lambda _none: save_table(self._work.checked.session, path))
 
     def _open_copy(self) -> None:
         if copy := self._place.copy:

@@ -67,7 +67,8 @@ def _conflict(finding: Finding, work: PanelWork) -> Question | None:
     if conflict is None:
         return None
     keep, drop = (
-        partial(work.checked.change_review, methodcaller("settle", conflict.case, keep=own)) for own in (True, False)
+        partial(work.checked.change_review, methodcaller("settle", conflict.case, keep=own, only_conflicts=True))
+        for own in (True, False)
     )
     if conflict.file is None:
         return Question(_("Go on without the correction?"), [Answer(_("Yes"), drop)])

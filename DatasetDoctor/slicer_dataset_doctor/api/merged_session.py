@@ -12,16 +12,15 @@ from msgspec import structs
 from ..analysis.synonyms import refuse_unused
 from ..export.dataset_writer import channel_names
 from ..formats.reading import Joined
-from ..formats.stored_volume import normalised
-from ..layouts.pairing.case_ids import unique_ids
 from ..measure.cache import FactsCache
 from ..merging.classes import MergedClasses
 from ..merging.combining import combine
+from ..merging.naming import renamings_for, source_names
 from ..merging.part import Part
+from ..merging.questions import ask_about_undrawn
 from ..merging.renaming import Renaming
 from ..model.dataset import Dataset
 from ..model.diagnosis import Diagnosis
-from ..model.edits import Ignore
 from ..model.errors import DatasetDoctorError
 from ..model.expectations import Expectations
 from ..model.facts import CaseFacts, DatasetFacts
@@ -32,17 +31,14 @@ from ..model.message import setting
 from ..model.plan import Plan
 from ..model.progress import Progress, silent
 from ..model.review import CORRECTED, Note
-from ..model.wording import counted, listed
-from ..privacy.key_file import earlier_key
 from ..privacy.merged_keys import key_of_source, take_in
-from ..privacy.stand_ins import new_key, stand_in_of, with_real_names
+from ..privacy.stand_ins import stand_in_of, with_real_names
 from ..repair.plan_faults import source_checksums
 from ..repair.plan_file import load_plan
-from ..repair.undrawn import undrawn_in
 from ..reports.report import Report
 from .keeping import refuse_unknown_structures
 from .options import CleaningOptions, ReadingOptions
-from .session import Session
+from .session import Session, key_for
 from .settings import settled_options, values_of
 
 # A source's own settings file and review hold, but for what concerns the copy.
@@ -53,14 +49,10 @@ class MergedSession(Session):
     def __init__(self, paths: Sequence[Path], given: CleaningOptions) -> None:
         _refuse_unfit(paths, given)
         saved = load_plan(given.plan) if given.plan else None
-        options, key = settled_options(given, None, saved), None
-        if saved and options.hide_names and not saved.hidden:
-            raise DatasetDoctorError(f"{options.plan}: it was saved without --hide-names. Save a new plan with it.")
-        if saved.hidden if saved else options.hide_names:
-            key = earlier_key(options.like) if options.like else new_key(saved)
-        super().__init__(None, Dataset(Path(), "merge", ()), options, key)
+        options = settled_options(given, None, saved)
+        super().__init__(None, Dataset(Path(), "merge", ()), options, key_for(options, saved, cleaning=True))
         self.saved_plan = saved
-        self._names = unique_ids([_names_for(normalised(path)) for path in paths])
+        self._names = source_names(paths)
         self.parts = tuple(self._opened(path, name) for path, name in zip(paths, self._names))
         self._renamings: list[Renaming] = []
 
@@ -89,7 +81,7 @@ class MergedSession(Session):
             if not any(case.paired for case in facts.cases):
                 raise DatasetDoctorError(f"{part.path}: no image has a label, so it adds nothing to train on.")
             part.examine()
-        self._renamings = self._new_names()
+        self._renamings = renamings_for([part.dataset for part in self.parts], self._names)
         self.diagnosis, self._classes = self._combined([part.diagnosis for part in self.parts])
         self._refuse_unknown_names(measured)
         self.dataset, self.cases = self.diagnosis.facts.dataset, self.diagnosis.facts.by_id
@@ -118,27 +110,6 @@ class MergedSession(Session):
         for part in unnamed or [own for own in self.parts if not own.options.labels] if self.options.labels else ():
             part.options.labels = self.options.labels  # type: ignore[assignment]
             part.follow_keep()
-
-    def _new_names(self) -> list[Renaming]:
-        """Paths start with their source, and so does an id that two sources have. Stand-ins are all different."""
-        ids = [[case.id for case in part.dataset.cases] for part in self.parts]
-        times = Counter(id.casefold() for own in ids for id in own)
-        choices = (
-            [f"{name}_{id}" if times[id.casefold()] > 1 else id] for name, own in zip(self._names, ids) for id in own
-        )
-        unique = iter(unique_ids(list(choices)))
-        renamings = []
-        for part, name, own in zip(self.parts, self._names, ids):
-            dataset = part.dataset
-            paths = [*dataset.side_files, *(path for case in dataset.cases for path in case.files)]
-            paths += [path for files in dataset.passed_over for path in files.paths]
-            paths += [file.path for files in dataset.dicom.series.values() for file in files if not self.key]
-            renamings.append(
-                Renaming(
-                    {path: path if self.key else f"{name}/{path}" for path in paths}, {id: next(unique) for id in own}
-                )
-            )
-        return renamings
 
     def _combined(self, diagnoses: list[Diagnosis]) -> tuple[Diagnosis, MergedClasses]:
         parts = list(map(self._part, self.parts, self._shown_names, self._renamings, diagnoses))
@@ -186,27 +157,8 @@ class MergedSession(Session):
         refuse_unused(classes, self.key.classes if self.key else {})
 
     def refuse_open_questions(self, plan: Plan) -> None:
-        """A slice here and there is only warned of."""
-        edits = [(case, fix.edit) for case in plan.kept for fix in undrawn_in(case, plan)]
-        open_cases = [case for case, edit in edits if isinstance(edit, Ignore) and (edit.classes or edit.sparse)]
-        if open_cases and not (self.options.undrawn or self.saved_plan):
-            lacks: dict[str, set[str]] = {}
-            for case in open_cases:
-                lacks.setdefault(self.cases[case.id].entry.source or "", set()).update(case.undrawn or ["every slice"])
-            told = "; ".join(
-                f"{source} does not draw {listed(sorted(names), last='or')}" for source, names in lacks.items()
-            )
-            count = counted(len({case.id for case in open_cases}), "case")
-            choices = (
-                setting("undrawn", "ignore")
-                + ", "
-                + setting("undrawn", "leave-out")
-                + " or "
-                + setting("undrawn", "background")
-            )
-            raise DatasetDoctorError(
-                f"In {count}, {told}. Say what becomes of that, with " + choices + "." + self._classes.advice()
-            )
+        if not (self.options.undrawn or self.saved_plan):
+            ask_about_undrawn(plan, self.cases, self._classes)
 
     def acceptances(self, findings: Sequence[Finding] | None = None) -> dict[str, Note]:
         return {id: note for part in self.parts for id, note in part.acceptances().items()}
@@ -253,12 +205,6 @@ class MergedSession(Session):
 
 def _of(name: str, progress: Progress) -> Progress:
     return lambda stage, done, total: progress(f"{stage} {name}", done, total)
-
-
-def _names_for(path: Path) -> list[str]:
-    """A list is called after its folder."""
-    folder = path if path.is_dir() else path.parent
-    return [folder.name, f"{folder.parent.name}_{folder.name}" if path.is_dir() else f"{folder.name}_{path.stem}"]
 
 
 def _refuse_unfit(paths: Sequence[Path], given: CleaningOptions) -> None:

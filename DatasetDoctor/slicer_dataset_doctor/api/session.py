@@ -114,10 +114,7 @@ class Session:
         saved = load_plan(given.plan) if isinstance(given, CleaningOptions) and given.plan else None
         review = open_review(path, given)
         options = settled_options(given, home_of(path), saved, review)
-        if saved and options.hide_names and not saved.hidden:
-            raise DatasetDoctorError(f"{options.plan}: it was saved without --hide-names. Save a new plan with it.")
-        if key is None and (saved.hidden if saved else options.hide_names):
-            key = earlier_key(options.like) if cleaning and options.like else new_key(saved)
+        key = key or key_for(options, saved, cleaning=cleaning)
         assumed = (*options.assumptions, *(review.assumptions if review else ()))
         indexing = Indexing(progress or given.progress or silent, cached=not options.no_cache)
         session = cls(path, with_kept(discover_like(path, options, indexing), options).assuming(*assumed), options, key)
@@ -515,6 +512,15 @@ class Session:
         refuse_linked_page(self, path)
         self.with_steps(self.report).save_html(path, progress)
         return path
+
+
+def key_for(options: SettledOptions, saved: Plan | None, *, cleaning: bool) -> NameKey | None:
+    """The key to start from, if names are to be hidden."""
+    if saved and options.hide_names and not saved.hidden:
+        raise DatasetDoctorError(f"{options.plan}: it was saved without --hide-names. Save a new plan with it.")
+    if saved.hidden if saved else options.hide_names:
+        return earlier_key(options.like) if cleaning and options.like else new_key(saved)
+    return None
 
 
 def _follow(table: ClassTable, plan: Plan) -> None:

@@ -254,16 +254,16 @@ class OpenReview:
                 if correction := self._case(id).correction_of(path):
                     correction.current = number
 
-    def settle(self, id: str, *, keep: bool) -> None:
+    def settle(self, id: str, *, keep: bool, only_conflicts: bool = False) -> None:
         """`keep` the case's corrections that are in conflict, or take the other version of each.
 
-        Without a conflict, that is the source's.
+        Without a conflict, that is the source's. `only_conflicts` is for an answer that another may have given first.
         """
         with self._changing():
             case = self._case(id)
             files = {own.file for own in case.conflicts}
             for real, own in case.corrections:
-                if (real and case.source.paths[real]) in files or not files:
+                if (real and case.source.paths[real]) in files or not (files or only_conflicts):
                     if keep and real is None and own.current:
                         raise DatasetDoctorError(f"{id}: first put back the label that was corrected, under any name.")
                     own.current, own.rival = own.current if keep else own.rival or SOURCE, None
