@@ -3,8 +3,22 @@
 import numpy as np
 import pytest
 
-from builders import ball, found, load, load_json, noise, only, organs, pairs, save, save_segmentation, scan
-from slicer_dataset_doctor import DatasetDoctorError, check, clean, map_back, review
+from builders import (
+    ball,
+    entries,
+    found,
+    load,
+    load_json,
+    noise,
+    only,
+    organs,
+    pairs,
+    save,
+    save_json,
+    save_segmentation,
+    scan,
+)
+from slicer_dataset_doctor import DatasetDoctorError, check, clean, map_back, merge, review
 
 LIVER, SPLEEN = organs() == 1, organs() == 2
 ORGAN, TUMOR, CORE = ball(radius=7), ball(radius=4), ball(radius=2)
@@ -125,3 +139,95 @@ def test_overlapping_one_hot_masks_are_overlaps(src, out):
     assert clean(src, out).left_out == ("case_0", "case_1")
     assert clean(src, out, regions=True).ok
     assert np.array_equal(load(out / "labelsTr/case_0.nii.gz")[0], 1 * ORGAN + TUMOR)
+
+
+def stating(src, drawn):
+    pairs(src)
+    save(src / "labels/case_0.nii.gz", LIVER.astype(np.uint8))
+    first, *others = entries()
+    save_json(
+        src / "datalist.json",
+        {"labels": {"1": "liver", "2": "spleen"}, "training": [first | {"drawn": drawn}, *others]},
+    )
+    return src
+
+
+@pytest.mark.parametrize("labels", [None, "liver=1,Milz=2"])
+@pytest.mark.parametrize("drawn", [{"Spleen": False}, {"spleen": "false"}, {"spleen": 0}, {"2": False}, ["liver"]])
+def test_what_a_list_calls_undrawn_is_ignored_under_any_name(src, out, drawn, labels):
+    clean(stating(src, drawn), out, to="nnunet", undrawn="ignore", labels=labels)
+    assert np.array_equal(load(out / "labelsTr/case_0.nii.gz")[0], np.where(LIVER, 1, 3))
+
+
+def test_a_misspelt_undrawn_class_is_an_error(src):
+    finding = only(check(stating(src, {"splen": False})), "class-undrawn")
+    assert (finding.severity, finding.cases) == ("error", ("case_0",))
+    assert 'Did you mean "spleen"' in finding.message
+
+
+@pytest.mark.parametrize("drawn", [{"spleen": "perhaps"}, "liver", ["livre"], None])
+def test_a_statement_of_what_is_drawn_that_cannot_be_read_is_refused(src, drawn):
+    with pytest.raises(DatasetDoctorError, match=r'datalist.json: "drawn" of labels/case_0.nii.gz must have'):
+        check(stating(src, drawn))
+
+
+@pytest.mark.parametrize("hide_names", [False, True])
+def test_a_missing_part_of_a_joined_class_is_undrawn_in_the_copy_too(src, out, hide_names):
+    both = {"left": LIVER, "right": SPLEEN}
+    masks(src, {"a": both, "b": both, "c": {"left": LIVER}, "d": {"kidney": LIVER | SPLEEN}})
+    same = ["kidney=left", "kidney=right"]
+    result = clean(src, out, same=same, to="nnunet", undrawn="ignore", hide_names=hide_names)
+    ignored = [path for path in sorted((out / "labelsTr").iterdir()) if load(path)[0].all()]
+    assert [np.array_equal(load(path)[0], np.where(LIVER, 1, 2)) for path in ignored] == [True]
+    assert len(only(result.report, "class-undrawn").cases) == 1
+
+
+def test_a_second_lesion_in_a_few_cases_is_not_missing_in_the_others(src):
+    masks(src, {"a": {"one": LIVER, "two": SPLEEN}, "b": {"one": LIVER}, "c": {"one": LIVER}})
+    assert not found(check(src, same=["lesion=one", "lesion=two"]), "class-undrawn")
+
+
+def test_an_empty_outer_mask_is_not_filled_in_silence(src, out):
+    nested = {"liver": ORGAN, "tumor": TUMOR}
+    masks(src, {"a": nested, "b": nested, "c": {"liver": ORGAN & False, "tumor": TUMOR}})
+    clean(src, out, regions=True)
+    assert sorted(path.name for path in (out / "labelsTr").iterdir()) == ["a.nii.gz", "b.nii.gz"]
+
+
+def test_a_label_map_is_nested_as_the_masks_that_it_is_merged_with(src, out, tmp_path):
+    masks(src, {id: {"liver": ORGAN, "tumor": TUMOR} for id in "ab"})
+    save(tmp_path / "maps/images/q.nii.gz", scan())
+    save(tmp_path / "maps/labels/q.nii.gz", label := ORGAN.astype(np.uint8) + TUMOR)
+    merge([src, tmp_path / "maps"], out, regions=True, labels="liver=1,tumor=2")
+    assert np.array_equal(load(out / "labelsTr/q.nii.gz")[0], label)
+
+
+@pytest.mark.parametrize("ours", [True, False])
+def test_datasets_with_the_same_regions_are_merged(tmp_path, out, ours):
+    copies = [tmp_path / "Dataset002_A", tmp_path / "Dataset003_B"]
+    for copy, ids in zip(copies, ("ab", "cd")):
+        clean(masks(tmp_path / ids, {id: {"liver": ORGAN, "tumor": TUMOR} for id in ids}), copy, regions=True)
+        if not ours:
+            (copy / "datalist.json").unlink()
+    assert merge(copies, out, to="nnunet").ok
+    assert load_json(out / "dataset.json")["labels"] == {"background": 0, "liver": [1, 2], "tumor": 2}
+    assert load_json(out / "datalist.json")["labels"]["1"] == ("liver" if ours else "label_1")
+
+
+BODY = ~SPLEEN & (np.arange(32) > 1)[:, None, None]
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd", "labels", "doubted"),
+    [
+        ([LIVER, SPLEEN, ball((6, 24, 8), 4)], [LIVER, ball((6, 24, 8), 4)], None, 1),
+        ([BODY, SPLEEN], [~SPLEEN, SPLEEN], None, 1),
+        ([~SPLEEN, SPLEEN], [~SPLEEN, SPLEEN], "body=1,spleen=2", 3),
+    ],
+)
+def test_a_one_hot_label_whose_classes_are_open_is_not_merged(src, usual, odd, labels, doubted):
+    for number, volumes in enumerate([odd, usual, usual]):
+        save(src / f"images/c{number}.nii.gz", scan(number))
+        save(src / f"labels/c{number}.nii.gz", np.stack(volumes, -1).astype(np.uint8))
+    grades = {own.cases[0]: own.fix.grade for own in found(check(src, labels=labels), "extra-dimension")}
+    assert [grades[f"c{number}"] for number in range(3)] == ["manual"] * doubted + ["safe"] * (3 - doubted)

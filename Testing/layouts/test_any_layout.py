@@ -44,3 +44,11 @@ def test_in_bids_each_label_suffix_is_a_structure(src, out):
     assert clean(src, out, out_labels="seg=1,lesion=2").ok
     assert np.array_equal(cleaned_label(out, "sub-01_T2w"), organs())
     assert load_json(out / "datalist.json")["training"][0]["drawn"] == {"seg": True, "lesion": False}
+
+
+def test_one_case_that_pairs_by_chance_does_not_keep_the_patterns_from_the_others(src):
+    for n in range(4):
+        save(src / f"P{n}/FLAIR_x{n * 7}.nii.gz", scan(n))
+        save(src / f"P{n}/GOLD_r{n * 3}.nii.gz", (organs() == 1).astype(np.uint8))
+    cases = check(src, channel="flair=*/FLAIR*", structure="lesion=*/GOLD*").to_dict()["cases"]
+    assert [case["labels"] for case in cases] == [[f"P{n}/GOLD_r{n * 3}.nii.gz"] for n in range(4)]

@@ -229,3 +229,27 @@ def test_bad_input_names_its_source_and_writes_nothing(tmp_path, out):
         with pytest.raises(DatasetDoctorError, match=words):
             merge([good, *other], target, **options)
         assert not target.exists()
+
+
+@pytest.mark.parametrize("hide_names", [False, True])
+def test_patients_of_one_name_in_two_sources_share_a_fold_or_are_warned_of(tmp_path, out, hide_names):
+    for source, first in (("a", 0), ("b", 20)):
+        rows = ["image,label,patient,split"]
+        for n in range(6):
+            save(tmp_path / source / f"i/{source}{n}.nii.gz", scan(first + n))
+            save(tmp_path / source / f"l/{source}{n}.nii.gz", organs())
+            rows.append(f"i/{source}{n}.nii.gz,l/{source}{n}.nii.gz,MRN{n},{'train' if first + n else 'test'}")
+        (tmp_path / source / "cases.csv").write_text("\n".join(rows))
+    result = merge([tmp_path / "a", tmp_path / "b"], out, labels="liver=1,spleen=2", hide_names=hide_names)
+    folds = [entry["fold"] for entry in load_json(out / "datalist.json")["training"]]
+    assert folds[:5] == folds[6:]
+    assert [len(own.cases) for own in found(result.report, "split-leak")] == [2]
+
+
+def test_map_back_says_which_values_it_gives_the_classes_of_other_sources(tmp_path, out):
+    sources = [decathlon(tmp_path / "a", [1, 2]), decathlon(tmp_path / "b", [3, 4], {"liver": 7})]
+    merge(sources, out, undrawn="background")
+    save(tmp_path / "predicted/b_case_0.nii.gz", organs())
+    result = map_back(tmp_path / "predicted", out, tmp_path / "back")
+    assert np.array_equal(load(tmp_path / "back/b/case_0.nii.gz")[0], organs(7, 1))
+    assert 'gets a free value: "spleen" is 1.' in str(result)

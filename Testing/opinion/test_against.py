@@ -112,11 +112,11 @@ def test_cases_without_a_partner_or_a_place_are_not_checked(src, out):
     }
 
 
-def test_classes_that_always_differ_are_one_remark(src, out):
+def test_classes_that_always_differ_are_findings_with_one_remark(src, out):
     for number in range(6):
         write_case(src, number, (3 - anatomy(number)) % 3)
     report = second_opinion(src, against=truth(out, 6))
-    assert not disputed(report) and "differ in most cases" in unchecked(report)
+    assert disputed(report) and "differ in most cases" in unchecked(report)
 
 
 def test_hidden_names_hide_the_other_side_too(src, out):

@@ -28,15 +28,19 @@ def _matching(case: Case, paths: Iterable[str], pattern: str) -> list[str]:
 
 
 def within_cases(dataset: Dataset, choices: Choices) -> bool:
-    """Whether the files that the patterns name were found to belong together."""
+    """Whether the files that the patterns name were mostly found to belong together."""
     whole = [
         case
         for case in dataset.cases
         if len(case.files) > 1 and all(_matching(case, case.files, own) for own in choices.channels.values())
     ]
     paired = [case for case in whole if case.images and (case.labels or choices.structures)]
+
+    def holders(cases: Sequence[Case], pattern: str) -> int:
+        return sum(bool(_matching(case, case.files, pattern)) for case in cases)
+
     return bool(paired) and all(
-        any(_matching(case, case.files, own) for case in paired) for own in choices.structures.values()
+        2 * holders(paired, own) > holders(dataset.cases, own) for own in choices.structures.values()
     )
 
 

@@ -46,7 +46,12 @@ class MergedClasses:
 
 
 def merge_classes(parts: Sequence[Part], cases: tuple[CaseFacts, ...], same: Sequence[SameName]) -> MergedClasses:
-    own_names = [{entry.key: _name_of(entry, part) for entry in part.plan.classes if entry.value} for part in parts]
+    stated = {part.diagnosis.expected.classes.regions for part in parts}
+    agreed = len(stated) == 1 and None not in stated  # then the regions say what each value is
+    own_names = [
+        {entry.key: entry.name if agreed else _name_of(entry, part) for entry in part.plan.classes if entry.value}
+        for part in parts
+    ]
     class_of = Synonyms(same, (name for names in own_names for name in names.values()))
     found: dict[str, LabelClass] = {}
     names: list[dict[str, str | None]] = []
@@ -83,6 +88,10 @@ def merge_classes(parts: Sequence[Part], cases: tuple[CaseFacts, ...], same: Seq
     return MergedClasses(classes, names, list(map(_annotated, parts, names)))
 
 
+def _is_of_one_source(name: str) -> bool:
+    return bool(_UNNAMED.search(name) and not _UNNAMED.fullmatch(name))
+
+
 def _lacks(part: Part, pair: SameName) -> bool:
     return any(name == pair.other for name, _ in part.diagnosis.expected.classes.unused)
 
@@ -106,7 +115,7 @@ def _assumptions(
         f"{one} and {other}" for one, other in pairs if one != other and folded_name(one) == folded_name(other)
     ):
         yield Assumption("names", "Names that differ only in letter case or separators are one class.", names=spelt)
-    if unnamed := tuple(name for called, name in pairs if name == called and _UNNAMED.search(name)):
+    if unnamed := tuple(name for called, name in pairs if name == called and _is_of_one_source(name)):
         override = "Name them with " + LABELS + ", or join them with " + setting("same") + "."
         yield Assumption(
             "values", "A value without a name is a class of its source alone.", (), override, names=unnamed

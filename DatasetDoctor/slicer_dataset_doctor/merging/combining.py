@@ -8,6 +8,7 @@ from pathlib import Path
 from ..analysis.class_assumptions import of_regions
 from ..analysis.nesting import parents_in, with_regions
 from ..layouts.lists.metadata import is_credit
+from ..layouts.pairing.patients import OTHER_PATIENTS
 from ..model.assumption import Assumption
 from ..model.dataset import Case, Dataset, Listing, Split
 from ..model.diagnosis import Diagnosis
@@ -30,7 +31,12 @@ def combine(parts: Sequence[Part], expected: Expectations) -> tuple[Diagnosis, M
     measured = tuple(case for part in parts for case in part.diagnosis.facts.cases)
     merged = merge_classes(parts, measured, expected.same)
     orders = channel_orders(parts, mixed=expected.modality is Modality.OTHER)
-    entries = [own for number, part in enumerate(parts) for own in _cases(part, merged, number, orders[number])]
+    namesakes = _namesakes(parts)
+    entries = [
+        replace(own, group=namesakes.get(own.id, own.group))
+        for number, part in enumerate(parts)
+        for own in _cases(part, merged, number, orders[number])
+    ]
     facts = DatasetFacts(
         _dataset(parts, entries), tuple(replace(case, entry=own) for case, own in zip(measured, entries))
     )
@@ -42,13 +48,26 @@ def combine(parts: Sequence[Part], expected: Expectations) -> tuple[Diagnosis, M
     expected = replace(
         expected, labels=None, same=(), classes=classes, modality=modality, modality_source="of the sources"
     )
-    assumed = (own for part in parts for own in _assumptions(part))
+    assumed = [own for part in parts for own in _assumptions(part)]
+    if namesakes:
+        message = "Patients of one name in several sources are one person, and the folds keep them together."
+        assumed.append(Assumption("patients", message, tuple(namesakes), OTHER_PATIENTS))
     classes = replace(classes, assumptions=(*assumed, *classes.assumptions, *of_regions(expected)))
     expected = replace(expected, classes=classes)
     own_findings = [own for part, names in zip(parts, merged.names) for own in _findings(part, names)]
     findings = findings_across(facts, expected, own_findings)
     skipped = Counter(own for part in parts for own in part.diagnosis.not_checked if not is_judged_across(own.rule))
     return Diagnosis(facts, expected, findings, tuple(skipped)), merged
+
+
+def _namesakes(parts: Sequence[Part]) -> dict[str, str]:
+    """The patient of each case, if another source has one of that name. It may be a hospital's number, or just "p1"."""
+    named = [
+        {own.id: own.group for own in part.diagnosis.facts.dataset.cases if own.group and own.id not in part.patients}
+        for part in parts
+    ]
+    sources = Counter(name for own in named for name in set(own.values()))
+    return {id: name for own in named for id, name in own.items() if sources[name] > 1}
 
 
 def _cases(part: Part, merged: MergedClasses, number: int, order: tuple[int, ...]) -> Iterator[Case]:

@@ -183,6 +183,7 @@ class Dataset:
     kept_keys: tuple[tuple[str, object], ...] = ()  # of its dataset.json, which a copy has too
     hidden: bool = False  # its ids and paths are the stand-ins of --hide-names
     review: Decisions | None = None  # the cases that it excludes are not among `cases`
+    joined_values: tuple[int, ...] = ()  # in a copy, those of the classes that --same made of several
     ignores_undrawn: bool = False  # it is a copy that was written with --undrawn ignore
     dicom: DicomLinks = field(default_factory=DicomLinks)  # under the real paths, even if it is `hidden`
 

@@ -109,7 +109,7 @@ def _score(own: Measures, away: Array, mismatch: float, standing: Standing, *, o
     suspicion, sign = float(deviations / (deviations + CLEAR)), Sign(int(away.argmax()))
     may_be_clear = standing is Standing.JUDGED
     if not (may_be_clear or of_networks):  # a person's label that shares under half needs no statistics
-        suspicion, sign, may_be_clear = float(mismatch), Sign.MISMATCH, standing is Standing.TOO_FEW
+        suspicion, sign, may_be_clear = float(mismatch), Sign.MISMATCH, True
     if not (may_be_clear and mismatch >= _LEAST_SHARE and own.differing >= _FEWEST_VOXELS):
         suspicion *= HINT * min(1, own.differing / _FEWEST_VOXELS)
     return Score(suspicion, sign, suspicion >= 0.5, standing)

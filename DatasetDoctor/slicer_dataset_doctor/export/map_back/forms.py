@@ -77,6 +77,11 @@ class Forms:
         like = case.labels[0] if len(case.labels) == 1 and ending_of(case.labels[0]) else None
         return [LabelFile(f"{file_stem(name)}.{form.file_format}", form.file_format, like, segments)]
 
+    @property
+    def added(self) -> dict[str, int]:
+        """The classes that the source does not have, and the values that they get."""
+        return {entry.name: self._values[new] for new, entry in self.classes.items() if not entry.old}
+
     def has_other_values(self, file: LabelFile) -> bool:
         """Whether a file without names is numbered otherwise than the dataset."""
         values = {new: own.value for new, own in file.segments.items()}

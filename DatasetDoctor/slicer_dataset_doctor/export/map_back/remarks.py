@@ -39,6 +39,9 @@ def remarks_on(history: History, forms: Forms, done: Sequence[tuple[MapJob, set[
         for about in dict.fromkeys(_subjects(job, events, forms, history)):
             cases[about].append(job.case.id)
     remarks = list(_on_dataset(history, forms))
+    if done and (added := [f'"{name}" is {value}' for name, value in forms.added.items()]):
+        message = f"A class that the source lacks gets a free value: {listed(added, most=len(added))}."
+        remarks.append(Remark("added", message, tuple(job.case.id for job, _ in done)))
     for about, ids in cases.items():
         message = _MESSAGES.get(about) or _OF_RULES.get(about) or f"The fix for {about} changed voxels for good."
         remarks.append(Remark(about, message, tuple(ids), about in _LOST or about not in _MESSAGES))

@@ -23,7 +23,8 @@ def extra_dimension(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
     Example: a label of size 128x128x34x1.
 
     Fix: `clean` drops axes of length 1, writes each channel to its own file, and merges a one-hot label,
-    with or without a volume for the background (safe). Other 4-D labels have to be merged by hand.
+    with or without a volume for the background (safe). Other 4-D labels, and those whose volumes
+    differ from the rest in number or background, have to be merged by hand.
     """
     usual = Counter(case.channels for case in dataset.cases if case.images).most_common(1)
     holders: dict[str, tuple[FileFacts, list[str]]] = {}
@@ -37,8 +38,10 @@ def extra_dimension(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
                     stacked.append((case, file))
             elif file.header.dimensions != 3 and not file.header.from_slicer:
                 holders.setdefault(file.path, (file, []))[1].append(case.id)
+    forms = Counter(_form(file) for file, _ in holders.values() if file.header.one_hot)
     for file, ids in holders.values():
-        yield replace(_odd_file(file, region=file.path in dataset.dataset.region_masks), cases=tuple(ids))
+        doubt = file.header.one_hot and _masks_in_doubt(file, forms, expected)
+        yield replace(doubt or _odd_file(file, region=file.path in dataset.dataset.region_masks), cases=tuple(ids))
     if stacked and (
         expected.trainer in (Trainer.MONAI_LABEL, Trainer.NNUNET) or len(dataset.dataset.modalities) != usual[0][0]
     ):
@@ -56,6 +59,34 @@ def extra_dimension(dataset: DatasetFacts, expected: Expectations) -> Iterator[F
             kind="channels",
             severity=None if expected.trainer in (Trainer.MONAI_LABEL, Trainer.NNUNET) else Severity.INFO,
         )
+
+
+def _form(file: FileFacts) -> tuple[int, tuple[int, ...]]:
+    """Its volumes, and those of them that are no background."""
+    return file.header.channels, tuple(own.layer for own in file.header.segments)
+
+
+def _masks_in_doubt(
+    file: FileFacts, forms: Counter[tuple[int, tuple[int, ...]]], expected: Expectations
+) -> Finding | None:
+    """Only its place says which class a volume is."""
+    volumes, masks = form = _form(file)
+    told = (
+        f"The label holds {volumes} volumes, and {'one' if len(masks) < volumes else 'none'} seems to be the background"
+    )
+    if 2 * forms[form] <= forms.total():
+        told += ". Other labels differ in that"
+    elif expected.classes.declared and len(masks) < volumes == len(expected.classes.trained):
+        told += f", yet there are {volumes} classes"
+    else:
+        return None
+    return Finding(
+        told + ", so it is open which class each volume is.",
+        manual("Save it as one label map, or each volume as a mask with its structure's name."),
+        "Merged in their order, its masks may get the wrong classes.",
+        file=file.path,
+        kind="several-volumes",
+    )
 
 
 def channels_first(file: FileFacts, partner: FileFacts) -> bool:

@@ -1,13 +1,14 @@
 from collections.abc import Iterator
 
-from ...analysis.undrawn import undrawn_classes
+from ...analysis.nesting import ancestors
+from ...analysis.undrawn import listed_classes, undrawn_classes, unknown_in_drawn
 from ...model.edits import Ignore
 from ...model.expectations import Expectations
 from ...model.facts import DatasetFacts
 from ...model.finding import Finding, Severity, manual
 from ...model.grouping import group_by
 from ...model.message import setting
-from ...model.wording import counted, listed
+from ...model.wording import counted, did_you_mean, listed
 from .. import needs
 from ..registry import rule
 
@@ -32,10 +33,28 @@ def class_undrawn(dataset: DatasetFacts, expected: Expectations) -> Iterator[Fin
 
     Fix: draw it, or let `clean` ignore what is unknown or leave those cases out, with `--undrawn` (manual).
     """
-    undrawn, dealt_with = undrawn_classes(dataset, expected.classes), dataset.dataset.ignores_undrawn
-    for names, ids in group_by(undrawn, undrawn.__getitem__).items():
+    classes = expected.classes
+    for name, ids in unknown_in_drawn(dataset, classes).items():
         yield Finding(
-            f"Nobody drew {listed(names, most=8, last='or')} in {counted(len(ids), 'case')}.",
+            f'The list says that nobody drew "{name}", which is no class.'
+            + did_you_mean(name, [entry.name for entry in classes.trained]),
+            manual('Correct the name under "drawn".'),
+            "The class that was meant is taught as background there.",
+            cases=tuple(ids),
+            severity=Severity.ERROR,
+            kind="unknown-name",
+            about=(name,),
+        )
+    undrawn, dealt_with = undrawn_classes(dataset, classes), dataset.dataset.ignores_undrawn
+    for names, ids in group_by(undrawn, undrawn.__getitem__).items():
+        message = f"Nobody drew {listed(names, most=8, last='or')} in {counted(len(ids), 'case')}."
+        if any(listed_classes(dataset.by_id[id], classes).intersection(names) for id in ids):
+            message = message.replace("Nobody drew", "Nobody drew every part of", 1)
+        around = (own for name in names for own in ancestors(name, classes.parents) if own not in names)
+        if outer := list(dict.fromkeys(around)):
+            message += f" To ignore that, nnU-Net has to ignore what is drawn of {listed(outer)} there too."
+        yield Finding(
+            message,
             manual(
                 "None is needed: this copy does not teach it as background." if dealt_with else _CURE, Ignore(names)
             ),

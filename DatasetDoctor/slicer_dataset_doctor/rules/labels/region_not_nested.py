@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from ...analysis.nesting import volumes_and_meetings
+from ...analysis.undrawn import listed_classes
 from ...model.edits import TakeAsRead
 from ...model.expectations import Expectations
 from ...model.facts import CaseFacts, Spot
@@ -25,9 +26,11 @@ def region_not_nested(case: CaseFacts, expected: Expectations) -> Iterator[Findi
         return
     volumes, meetings = volumes_and_meetings(case, classes)
     for inner, outer in classes.parents.items():
-        if inner in volumes and outer in volumes:
+        if inner in volumes and outer in listed_classes(case, classes):
             matched = ((label, own, classes.matches.get(own.key)) for label, own in case.segments() if own.count)
             label, segment = next((label, own) for label, own, match in matched if match and match.target == inner)
+            if len(case.labels) == 1 and not label.header.segments:  # a label map has the inner in place of the outer
+                continue
             beyond = round((volumes[inner] - meetings.get((inner, outer), 0)) / (label.grid.voxel_volume or 1))
             if beyond > 0:
                 edit = TakeAsRead(label.path, f"The region {outer} holds all of {inner}.")
