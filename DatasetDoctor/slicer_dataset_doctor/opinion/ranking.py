@@ -28,8 +28,8 @@ class Sign(Enum):
 
 
 # The scatter is taken to be at least a part of the class's usual mismatch, plus a constant.
-_LEAST_SCATTER = np.array([(0.25, 0), (1.0, 0), (0.4, 0), (0, 0.16), (0, 0.16), *[(0, 0.1)] * 3])
-_BY_CHANCE = np.array([0.7, 4, 1.6, 0, 0, 3, 3, 3])
+_LEAST_SCATTER = np.array([(0.25, 0), (0.75, 0), (0.4, 0), (0, 0.25), (0, 0.25), *[(0, 0.1)] * 3])
+_BY_CHANCE = np.array([0.7, 3.3, 1.6, 0, 0, 3, 3, 3])
 _WEIGHTS = np.array([0.8, 1, 1, 1, 1, 0.8])  # these two have long tails in sound labels
 _SIGNED = np.array([False, True, True, False, False, True, True, True])
 
