@@ -1,6 +1,6 @@
 """Times whole processes side by side, two workers each, and prints ratios and peak memory.
 
-python benchmarks/speed.py FOLDER [--only ct,long,many,members,names,dicom,dump] [--repeats 3]
+python benchmarks/speed.py FOLDER [--only ct,long,many,members,names,merge,dicom,dump] [--repeats 3]
 
 FOLDER keeps the generated data (about 4.5 GB) between runs. Use a quiet machine.
 """
@@ -115,6 +115,13 @@ def ct_rows(work: Path) -> list[Row]:
     ]
 
 
+def merge_rows(work: Path) -> list[Row]:
+    folder, out = _built(work / "ct", speed_data.build_ct), work / "out"
+    sources = (folder / "nifti", folder / "nrrd")
+    rows = [Row(f"`clean`, {own.name} alone", (*DOCTOR, "clean", own, out, "--jobs", 2)) for own in sources]
+    return [*rows, Row("`merge` of both", (*DOCTOR, "merge", *sources, out, "--jobs", 2))]
+
+
 def long_rows(work: Path) -> list[Row]:
     folder = _built(work / "long", speed_data.build_long_scan)
     return [Row("`check`, one case of 512x512x2000", (*DOCTOR, "check", folder, "--jobs", 2))]
@@ -176,7 +183,7 @@ def dump_rows(work: Path) -> list[Row]:
 
 def main() -> None:
     parts = {"ct": ct_rows, "long": long_rows, "many": many_rows, "members": member_rows, "names": name_rows}
-    parts |= {"dicom": dicom_rows, "dump": dump_rows}
+    parts |= {"merge": merge_rows, "dicom": dicom_rows, "dump": dump_rows}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", default=",".join(parts))

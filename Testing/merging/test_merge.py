@@ -69,6 +69,7 @@ def test_classes_go_by_name_and_come_back_in_each_sources_values(tmp_path, out):
         "merge", *sources, out, "--same", "liver=Leber", "--out-labels", "spleen=1,liver=2", "--format", "json"
     )
     assert (result.exit_code, json.loads(result.stdout)["findings"]) == (0, []), result.output
+    assert "misspelt" not in result.stdout  # though two of the sources have no Leber
     entries = entries_in(out)
     assert set(entries) == {f"{start}{n}" for start in ("a_case_", "b_case_", "s") for n in range(5)}
     assert all(np.array_equal(cleaned_label(out, id), organs(2, 1)) for id in entries)

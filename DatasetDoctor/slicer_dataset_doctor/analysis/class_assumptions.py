@@ -93,6 +93,10 @@ def _of_table(facts: DatasetFacts, classes: ClassMap) -> Iterator[Assumption]:
                 f"Value {entry.stored} is a class, since most labels have it beside the others.",
                 override=f"If it marks what to ignore, list ignore={entry.stored} among the classes in " + LABELS + ".",
             )
+    yield from of_unused_names(classes)
+
+
+def of_unused_names(classes: ClassMap) -> Iterator[Assumption]:
     if unused := [name for name, _ in classes.unused]:
         message = f"No segment is called {_quoted(unused, 'or')}, so nothing was joined under such a name."
         yield Assumption("names", message, override="If it is misspelt, correct " + setting("same") + ".")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..analysis.class_assumptions import of_regions
+from ..analysis.class_assumptions import of_regions, of_unused_names
 from ..analysis.nesting import parents_in, with_regions
 from ..layouts.lists.metadata import is_credit
 from ..layouts.pairing.patients import OTHER_PATIENTS
@@ -19,6 +19,7 @@ from ..model.facts import DatasetFacts
 from ..model.finding import Finding
 from ..model.options import Modality
 from ..model.review import Decisions
+from ..model.same_names import SameName
 from ..model.wording import listed
 from ..rules.across_sources import findings_across, is_judged_across
 from .channels import channel_orders
@@ -29,7 +30,8 @@ from .part import Part
 def combine(parts: Sequence[Part], expected: Expectations) -> tuple[Diagnosis, MergedClasses]:
     """`expected` has what was given for the merge as a whole."""
     measured = tuple(case for part in parts for case in part.diagnosis.facts.cases)
-    merged = merge_classes(parts, measured, expected.same)
+    same = expected.same
+    merged = merge_classes(parts, measured, same)
     orders = channel_orders(parts, mixed=expected.modality is Modality.OTHER)
     namesakes = _namesakes(parts)
     entries = [
@@ -48,7 +50,7 @@ def combine(parts: Sequence[Part], expected: Expectations) -> tuple[Diagnosis, M
     expected = replace(
         expected, labels=None, same=(), classes=classes, modality=modality, modality_source="of the sources"
     )
-    assumed = [own for part in parts for own in _assumptions(part)]
+    assumed = [own for part in parts for own in _assumptions(part, same)]
     if namesakes:
         message = "Patients of one name in several sources are one person, and the folds keep them together."
         assumed.append(Assumption("patients", message, tuple(namesakes), OTHER_PATIENTS))
@@ -124,9 +126,14 @@ def _joined(key: str, values: list[object], parts: Sequence[Part]) -> object:
     return [f"{part.name}: {own}" for part, own in zip(parts, values) if own is not None]
 
 
-def _assumptions(part: Part) -> Iterator[Assumption]:
-    own = (*part.diagnosis.facts.dataset.assumptions, *part.diagnosis.expected.classes.assumptions)
-    return (replace(each, file=each.file or part.name) for each in own if each.about != "regions")
+def _assumptions(part: Part, same: Sequence[SameName]) -> Iterator[Assumption]:
+    """A name that was given for the whole merge need not be in each source."""
+    classes, for_all = part.diagnosis.expected.classes, {pair.other for pair in same}
+    lacking = replace(classes, unused=tuple(own for own in classes.unused if own[0] not in for_all))
+    outdated = tuple(of_unused_names(classes))
+    kept = (own for own in classes.assumptions if own.about != "regions" and own not in outdated)
+    own = (*part.diagnosis.facts.dataset.assumptions, *kept, *of_unused_names(lacking))
+    return (replace(each, file=each.file or part.name) for each in own)
 
 
 def _findings(part: Part, names: dict[str, str | None]) -> Iterator[Finding]:
