@@ -1,5 +1,6 @@
 """Real networks, trained for a fixed number of steps in far more time than they need."""
 
+import html
 import json
 import shutil
 
@@ -97,6 +98,14 @@ def test_one_seed_gives_one_result(trained, first_run):
     assert report.opinion == first_run[1].opinion
 
 
+def test_the_page_and_the_text_say_what_is_doubted(trained):
+    review(trained, labels=NAMES + ",marker=3", good="case_3")
+    report = again(trained, select="label-disputed")
+    page = html.unescape(report.to_html())
+    assert "2 networks, trained on" in page and all(own.message in page for own in report.opinion if own.message)
+    assert "case_3 (marked good)" in report.to_text() and "Only label-disputed ran" in report.to_text()
+
+
 def test_a_new_scan_goes_to_the_network_that_never_saw_its_patient(trained):
     from slicer_dataset_doctor.opinion.subjects import digest
 
@@ -118,7 +127,17 @@ def test_a_new_scan_goes_to_the_network_that_never_saw_its_patient(trained):
 
 
 @pytest.mark.parametrize(
-    "change", [{"seed": 5}, {"minutes": 11}, {"group_by": "case"}, {"no_cache": True}, "version", "cut"]
+    "change",
+    [
+        {"seed": 5},
+        {"minutes": 11},
+        {"group_by": "case"},
+        {"no_cache": True},
+        {"labels": "spleen=1,liver=2,marker=3"},
+        "version",
+        "cut",
+        "excluded",
+    ],
 )
 def test_networks_that_do_not_fit_are_not_used(trained, change):
     [manifest] = stored(trained, "networks.json")
@@ -126,11 +145,60 @@ def test_networks_that_do_not_fit_are_not_used(trained, change):
         manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 99}))
     elif change == "cut":
         manifest.with_name("network_1.npz").write_bytes(b"PK")
+    elif change == "excluded":
+        review(trained, labels=NAMES + ",marker=3", exclude=[f"case_{number}" for number in range(5)])
     if change == {"group_by": "case"}:
-        assert "at least two patients" in unchecked(again(trained, **change))
+        assert "No label was judged. It takes at least two patients" in again(trained, **change).to_text()
         return
     with pytest.raises(DatasetDoctorError, match="no-such-python"):
         again(trained, **change if isinstance(change, dict) else {})
+
+
+def test_a_short_trial_leaves_the_better_networks(trained, first_run, monkeypatch):
+    opinions.few_steps(monkeypatch, 2)
+    again(trained, python=None, seed=5, minutes=5)
+    assert again(trained).opinion == first_run[1].opinion
+
+
+def test_undrawn_classes_are_not_taught_and_a_patient_outlasts_their_scans(src, tmp_path, monkeypatch):
+    """Few have the spleen drawn. Taught as background in the rest, it would be missed in those too."""
+    from slicer_dataset_doctor.opinion.subjects import digest
+
+    opinions.few_steps(monkeypatch)
+    monkeypatch.setenv("DATASETDOCTOR_CACHE", str(tmp_path / "cache"))
+
+    def listing(visits):
+        entries = []
+        for patient, visit in visits:
+            id, whole = f"smith{patient}_v{visit}", patient < 4 and visit == 0
+            write_case(
+                src,
+                10 * patient + visit,
+                anatomy(10 * patient + visit) * (1 if whole else anatomy(10 * patient + visit) == 1),
+                id,
+            )
+            entries.append(
+                {
+                    "image": f"images/{id}.nii.gz",
+                    "label": f"labels/{id}.nii.gz",
+                    "drawn": {"liver": True, "spleen": whole},
+                }
+            )
+        (src / "list.json").write_text(json.dumps({"labels": {"1": "liver", "2": "spleen"}, "training": entries}))
+        return src / "list.json"
+
+    visits = [(patient, visit) for patient in range(4) for visit in range(4)]
+    rows = {own.case: own for own in second_opinion(listing(visits)).opinion}
+    assert min(rows[f"smith{patient}_v0"].classes["spleen"].dice for patient in range(4)) > 0.7
+
+    [manifest] = tmp_path.glob("cache/opinions/*/*/networks.json")
+    held_out = {mark for own in json.loads(manifest.read_text())["cases"] if own["fold"] == 1 for mark in own["marks"]}
+    patient = next(own for own in range(4) if digest("case", f"smith{own}_v0") in held_out)
+    np.savez(manifest.with_name("network_0.npz"), nothing=np.zeros(1))  # it learned from this patient
+    for path in src.glob(f"*/smith{patient}_*"):
+        path.unlink()
+    report = second_opinion(listing([*(own for own in visits if own[0] != patient), (patient, 7)]))
+    assert "earlier run" in report.to_dict()["opinion_from"] and not any(own.not_checked for own in report.opinion)
 
 
 def test_stored_arrays_cannot_run_code(trained, tmp_path):
@@ -172,6 +240,7 @@ def test_a_small_and_faulty_dataset_is_ranked_but_not_checked(src, monkeypatch):
     report = second_opinion(src, labels=NAMES)
     assert not disputed(report) and "only a hint" in unchecked(report)
     assert [own.not_checked for own in report.opinion] == [None] * 4 + ["First put right unreadable-file."]
+    assert report.to_dict()["opinion"][-1]["suspicion"] is None
 
 
 def test_labels_alone_point_to_against(src):

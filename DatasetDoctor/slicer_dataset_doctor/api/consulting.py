@@ -189,12 +189,13 @@ def with_disputes(session: Session, judgement: Judgement) -> Diagnosis:
         if judgement.assumptions
         else diagnosis.facts,
         findings=tuple(findings),
+        observed=(DISPUTED,) if judgement.suspicions else (),
         not_checked=(*diagnosis.not_checked, *(NotChecked(DISPUTED, reason) for reason in judgement.not_checked)),
     )
 
 
 def ranked_report(session: Session, judgement: Judgement) -> Report:
-    return replace(session.report_on(session.diagnosis), _suspicion=judgement.suspicions)
+    return replace(session.report_on(session.diagnosis), _judgement=judgement)
 
 
 def save_ranked_page(session: Session, path: Path, judgement: Judgement, progress: Progress) -> Path:

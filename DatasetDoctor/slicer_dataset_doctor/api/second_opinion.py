@@ -53,7 +53,7 @@ def second_opinion(given: SecondOpinionArguments) -> OpinionReport:
         judgement = consultation.judged(session, progress)
     session.diagnosis = with_disputes(session, judgement)
     checked = session.with_steps(ranked_report(session, judgement), CommandLines(session, given))
-    report = OpinionReport(**vars(session.with_key_saved(checked)), _judgement=judgement)
+    report = OpinionReport(**vars(session.with_key_saved(checked)))
     if given.table:
         report.save_table(given.table)
     if given.report:

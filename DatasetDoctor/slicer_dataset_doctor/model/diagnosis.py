@@ -19,6 +19,7 @@ class Diagnosis:
     expected: Expectations  # with the classes and the modality worked out
     findings: tuple[Finding, ...]  # errors first
     not_checked: tuple[NotChecked, ...]
+    observed: tuple[str, ...] = ()  # the rules that ran on more than the facts
     accepted: Accepted = ()  # in what is shown: set aside, and no longer among `findings`
 
     def review_line(self, *, everything: bool = False) -> str | None:

@@ -86,7 +86,7 @@ class CaseOpinion:
     """The other opinion of one case. The attributes that its JSON form shows are public."""
 
     case: str
-    suspicion: float = 0.0  # from 0 to 1; a clear outlier has 0.5 or more
+    suspicion: float | None = None  # from 0 to 1; a clear outlier has 0.5 or more
     classes: dict[str, Agreement] = field(default_factory=dict)
     disputes: tuple[Dispute, ...] = ()  # the worst, and then any other clear ones
     not_checked: str | None = None  # why, if the case could not be judged
@@ -102,7 +102,7 @@ class CaseOpinion:
     def to_dict(self) -> dict[str, Any]:
         return {
             "case": self.case,
-            "suspicion": round(self.suspicion, 4),
+            "suspicion": self.suspicion and round(self.suspicion, 4),
             "voxel": self.voxel and list(self.voxel),
             "classes": {name: own.to_dict() for name, own in self.classes.items()},
             "message": self.message,
@@ -120,4 +120,7 @@ class Judgement:
 
     @property
     def suspicions(self) -> dict[str, float]:
-        return {own.case: own.suspicion for own in self.cases if not own.not_checked}
+        return {own.case: own.suspicion for own in self.cases if own.suspicion is not None}
+
+
+NO_JUDGEMENT = Judgement("", (), {}, ())

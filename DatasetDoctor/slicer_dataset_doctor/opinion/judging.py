@@ -56,15 +56,14 @@ def judge(docket: Docket, compared: Mapping[str, Comparison | str]) -> Judgement
         disputes = _disputes(subject, weighed, own, names, of_networks=docket.folds is not None)
         classes = {names[n]: Agreement(each.dice, each.surface_mm) for n, each in comparison.structures.items()}
         rows.append(CaseOpinion(subject.id, disputes[0].suspicion if disputes else 0.0, classes, disputes))
-    rows.sort(key=lambda row: -row.suspicion)
+    rows.sort(key=lambda row: -(row.suspicion or 0))
     rows += [CaseOpinion(id, not_checked=reason) for id, reason in unjudged.items()]
     remarks = [*docket.not_checked]
     for reason, ids in group_by(unjudged, unjudged.__getitem__).items():
         remarks.append(f"{counted(len(ids), 'case')} ({listed(ids, most=4)}) could not be judged. " + reason)
     if too_small:
         remarks.append(f"With fewer than {_FEWEST_TO_LEARN_FROM} cases to learn from, the ranking is only a hint.")
-    else:
-        remarks += _unjudged_classes({names[n]: own for n, own in scored.items()}, of_networks=docket.folds is not None)
+    remarks += _unjudged_classes({names[n]: own for n, own in scored.items()}, of_networks=docket.folds is not None)
     usual = {names[number]: _usual(measures) for number, measures in by_class.items() if measures}
     return Judgement(docket.origin, tuple(rows), usual, tuple(remarks), docket.assumptions)
 

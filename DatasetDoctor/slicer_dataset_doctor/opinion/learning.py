@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
@@ -22,6 +22,7 @@ from ..model.grouping import group_by
 from ..model.plan import Plan
 from ..model.progress import Progress
 from ..model.volume import Source
+from ..model.words import words_of
 from ..processes.capacity import default_jobs
 from ..processes.workers import Workers
 from ..repair.folds import assign_folds
@@ -31,7 +32,7 @@ from . import budget
 from .judging import Docket
 from .networks import Networks
 from .samples import Preparation, coarse_grid, prepare, scan_key
-from .store import VERSION, Manifest, SeenCase, is_whole, new_store, publish, stored
+from .store import VERSION, Manifest, SeenCase, is_whole, mark_used, new_store, publish, stored
 from .subjects import Subject, Subjects, digest
 
 _DEFAULT_MINUTES = 10
@@ -76,8 +77,9 @@ class Learning:
     progress: Progress
 
     def networks(self, shelf: Path) -> Networks | NoNetworks:
-        for store, manifest in stored(shelf):
+        for store, manifest in sorted(stored(shelf), key=lambda own: -own[1].minutes):
             if self._still_fits(manifest) and (folds := self._folds_in(manifest)):
+                mark_used(store)
                 return self._stored(store, manifest, folds)
         if len(set(self._new_folds(2).values())) < 2 or not any(own.drawn for own in self.subjects.cases):
             return NoNetworks(_TOO_FEW)
@@ -94,33 +96,49 @@ class Learning:
         named = (digest(kind, self.real_names.get(name, name)) for kind, name in names if name)
         return [subject.facts.images[0].digest, *named]
 
+    def _hints(self, subject: Subject) -> list[str]:
+        """Its id up to each number. That still tells its patient once their other scans have left the dataset."""
+        words = words_of(self.real_names.get(subject.id, subject.id))
+        return [digest("hint", words[:end]) for end in range(len(words), 0, -1) if words[end - 1].isdigit()]
+
     def _still_fits(self, manifest: Manifest) -> bool:
-        wishes, cases, labels = self.wishes, self.subjects.cases, {own.label for own in manifest.cases}
+        """Labels that are gone count like new ones: they may have been excluded for what they taught."""
+        wishes, cases = self.wishes, self.subjects.cases
+        now, then = set(map(self._content, cases)), {own.label for own in manifest.cases}
         drawn = {self.subjects.structures[number - 1].identity for own in cases for number in own.drawn}
         return (
             wishes.seed in (None, manifest.recipe.seed)
             and (wishes.minutes or 0) <= manifest.minutes
             and drawn <= set(manifest.classes)
-            and sum(self._content(own) not in labels for own in cases) <= max(1, len(cases) / 3)
+            and all(len(own - other) <= max(1, len(own) / 3) for own, other in ((now, then), (then, now)))
         )
 
     def _content(self, subject: Subject) -> str:
-        return digest(scan_key(subject), subject.label_key)
+        """By the classes' identities, since the networks' outputs are matched by those."""
+        identities = dict(enumerate((own.identity for own in self.subjects.structures), start=1))
+        return digest(scan_key(subject), subject.label_digest(lambda number: identities.get(number, number)))
 
     def _folds_in(self, manifest: Manifest) -> dict[str, int] | None:
         """For each case, a network that saw neither it nor its patient. None if some case has none."""
-        seen = group_by(((mark, own.fold) for own in manifest.cases for mark in own.marks), lambda pair: pair[0])
+        seen = defaultdict[str, set[int]](set)
+        for case in manifest.cases:
+            for mark in case.marks:
+                seen[mark].add(case.fold)
         by_id, facts = {own.id: own for own in self.subjects.cases}, [own.facts for own in self.subjects.cases]
 
         def held_out_in(ids: Sequence[str]) -> set[int]:
-            return {fold for id in ids for mark in self._marks(by_id[id]) for _, fold in seen.get(mark, ())}
+            return {fold for id in ids for mark in self._marks(by_id[id]) for fold in seen[mark]}
+
+        def hinted(ids: Sequence[str]) -> set[int]:
+            found = (seen[hint] for id in ids for hint in self._hints(by_id[id]))
+            return next((own for own in found if len(own) == 1), {0})
 
         alike = {own.id: [kin.id for kin in group] for group in split_groups(facts, likely=True) for own in group}
         patients, folds = split_groups(facts, named=True), dict[str, int]()
         for ids in ([own.id for own in group] for group in (patients if len(patients) > 1 else split_groups(facts))):
             if len(found := held_out_in(ids)) > 1:
                 return None
-            folds |= dict.fromkeys(ids, min(found or held_out_in(alike[ids[0]]) or {0}))
+            folds |= dict.fromkeys(ids, min(found or held_out_in(alike[ids[0]]) or hinted(ids)))
         return folds
 
     def _new_folds(self, count: int) -> dict[str, int]:
@@ -178,7 +196,7 @@ class Learning:
             channels, len(structures) + 1, fitted.filters, fitted.patch, wishes.seed or 0, budget.MOST_STEPS
         )
         steps = child.run(OpinionJob(recipe, _by_fold(fit, folds, len(used)), str(store), cores, deadline))
-        seen = [SeenCase(self._marks(own), self._content(own), folds[own.id]) for own in cases]
+        seen = [SeenCase(self._marks(own) + self._hints(own), self._content(own), folds[own.id]) for own in cases]
         classes, minutes = [own.identity for own in structures], wishes.minutes or _DEFAULT_MINUTES
         manifest = Manifest(
             VERSION, recipe, fitted.spacing, hounsfield, classes, seen, minutes, steps, child.computer.name

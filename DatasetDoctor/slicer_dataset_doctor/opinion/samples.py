@@ -80,7 +80,14 @@ def prepare(task: Preparation) -> str | None:
         return "Its label cannot be put together as it is."
     except (UnreadableError, FileNotFoundError, SourceChangedError):
         return "A file has changed since it was checked."
-    for part, array in (("image", np.array(channels, np.float16)), ("label", label), ("spots", _spots(label))):
+    undrawn = [number for key in task.subject.undrawn if (number := task.subject.numbers.get(key, 0)) > 0]
+    parts = {
+        "image": np.array(channels, np.float16),
+        "label": label,
+        "spots": _spots(label),
+        "undrawn": np.array(undrawn, int),
+    }
+    for part, array in parts.items():
         np.save(sample_file(task.folder, scan_key(task.subject), part), array)
     return None
 

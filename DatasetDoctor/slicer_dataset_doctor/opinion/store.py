@@ -26,6 +26,7 @@ from .comparing import Comparison
 
 VERSION = 1  # raise it whenever the network or its input changes
 _MANIFEST, _COMPARED = "networks.json", "compared.json"
+_KEPT = 3
 _DAY = 24 * 3600
 _DAMAGE = (OSError, ValueError, KeyError, EOFError, BadZipFile, zlib.error, NotImplementedError, RuntimeError)
 
@@ -60,26 +61,37 @@ def new_store(shelf: Path) -> Path:
 
 
 def publish(store: Path, manifest: Manifest) -> None:
-    """It takes the place of the dataset's earlier ones. What nobody has used for months goes too."""
+    """The dataset keeps the few that it used last. What nobody has used for months goes too."""
     write_whole(store / _MANIFEST, msgspec.json.encode(manifest), private=True)
+    for other, _ in list(stored(store.parent))[_KEPT:]:
+        shutil.rmtree(other, ignore_errors=True)
     for other in store.parent.parent.glob("*/*"):
         with suppress(OSError):
-            whole = (other / _MANIFEST).exists()
-            days = (0 if other.parent == store.parent else 90) if whole else 8  # or it may still be training
-            if other != store and (not days or other.stat().st_mtime < time.time() - days * _DAY):
+            days = 90 if (other / _MANIFEST).exists() else 8  # or it may still be training
+            if other.stat().st_mtime < time.time() - days * _DAY:
                 shutil.rmtree(other)
 
 
 def stored(shelf: Path) -> Iterator[tuple[Path, Manifest]]:
-    """Those of this user and this version that are whole."""
-    for path in shelf.glob(f"*/{_MANIFEST}"):
+    """Those of this user and this version that are whole, the last used first."""
+    for path in sorted(shelf.glob(f"*/{_MANIFEST}"), key=_last_used, reverse=True):
         with suppress(*_DAMAGE, msgspec.DecodeError):
             manifest = msgspec.json.decode(path.read_bytes(), type=Manifest)
             own = not hasattr(os, "getuid") or path.stat().st_uid == os.getuid()
             networks = (network_file(path.parent, fold) for fold in range(len(manifest.steps)))
             if own and manifest.version == VERSION and all(map(is_whole, networks)):
-                os.utime(path.parent)
                 yield path.parent, manifest
+
+
+def _last_used(manifest: Path) -> float:
+    with suppress(OSError):
+        return manifest.parent.stat().st_mtime
+    return 0
+
+
+def mark_used(store: Path) -> None:
+    with suppress(OSError):
+        os.utime(store)
 
 
 def is_whole(archive: Path) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -46,6 +46,7 @@ class Subject:
     outcome: Outcome
     fixes: tuple[Fix, ...]
     numbers: Mapping[str, int]  # of each class key: its structure's place, counted from 1, or IGNORED
+    undrawn: frozenset[str]  # the keys of the classes that nobody looked for
 
     @property
     def facts(self) -> CaseFacts:
@@ -65,11 +66,15 @@ class Subject:
 
     @cached_property
     def label_key(self) -> str:
-        """It changes whenever the label does, and not with a file's name."""
+        return self.label_digest(int)
+
+    def label_digest(self, known_as: Callable[[int], object]) -> str:
+        """It changes whenever the label does, and not with a file's name. `known_as` takes a structure's number."""
         places = {label.path: place for place, label in enumerate(self.facts.labels)}
         files = [(label.digest, self.grid_of(label.path)) for label in self.facts.labels]
-        classes = sorted((places.get(key[0], -1), *key[1:], number) for key, number in self.segment_numbers.items())
-        winners = [self.numbers.get(key) for key in self.outcome.priority] if self.facts.overlaps else ()
+        segments = sorted((places.get(key[0], -1), *key[1:], number) for key, number in self.segment_numbers.items())
+        classes = [(*key, known_as(number)) for *key, number in segments]
+        winners = [known_as(self.numbers.get(key, 0)) for key in self.outcome.priority] if self.facts.overlaps else ()
         return digest(files, classes, winners, sorted(fix.edit.action for fix in self.fixes if fix.edit))
 
     def edited(self, source: Source) -> EditableCase:
@@ -115,7 +120,7 @@ def subjects_of(plan: Plan, facts: Mapping[str, CaseFacts], real: Mapping[str, s
         fixes = (fix for fix in case.fixes if fix.apply or (with_scans and fix.required))
         fixes = (fix for fix in fixes if with_scans or not isinstance(fix.edit, Fill | Flatten))
         made = tuple(Fix(fix.grade, "", fix.edit) for fix in fixes)
-        cases.append(Subject(outcome_for(facts[case.id], case.classes), made, numbers))
+        cases.append(Subject(outcome_for(facts[case.id], case.classes), made, numbers, frozenset(case.undrawn)))
     return Subjects(tuple(structures), tuple(cases), unfit)
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..model.opinion import Agreement, CaseOpinion, Judgement
+from ..model.review import Status
 from ..model.wording import printable
 from .as_csv import as_plain_cell
 from .as_text import hanging, report_text, wrapped
@@ -16,11 +17,9 @@ _CASES_SHOWN, _CLASSES_SHOWN = 10, 12
 _COLUMNS = "case suspicion i j k class dice surface_mm message not_checked".split()
 
 
-@dataclass(frozen=True, repr=False, kw_only=True)
+@dataclass(frozen=True, repr=False)
 class OpinionReport(Report):
     """All that `check` finds, and the labels ranked by how likely they are wrong."""
-
-    _judgement: Judgement
 
     @property
     def opinion(self) -> tuple[CaseOpinion, ...]:
@@ -44,13 +43,20 @@ class OpinionReport(Report):
         return table.getvalue()
 
     def to_text(self, *, everything: bool = False) -> str:
-        return report_text(self._shown, self._verdict, _lines(self._judgement, everything), everything=everything)
+        reviewed = review.cases if (review := self._diagnosis.facts.dataset.review) else {}
+        good = {id for id, own in reviewed.items() if own.status is Status.GOOD}
+        lines = _lines(self._judgement, good, everything)
+        return report_text(self._shown, self._verdict, lines, everything=everything)
 
 
-def _lines(judgement: Judgement, everything: bool) -> Iterator[str]:
+def _lines(judgement: Judgement, good: set[str], everything: bool) -> Iterator[str]:
     yield hanging(f"Second opinion: {judgement.origin}")
     judged = [own for own in judgement.cases if not own.not_checked]
     if not judged:
+        yield from (
+            hanging(f"No label was judged. {reason}")
+            for reason in dict.fromkeys(own.not_checked for own in judgement.cases)
+        )
         return
     usual = sorted(judgement.usual.items(), key=lambda pair: pair[1].dice)
     shown = usual if everything else usual[:_CLASSES_SHOWN]
@@ -60,7 +66,8 @@ def _lines(judgement: Judgement, everything: bool) -> Iterator[str]:
     yield from _more(len(usual) - len(shown), "classes that agree better")
     yield "Most suspicious first (0.5 or more is a clear outlier):"
     for own in judged if everything else judged[:_CASES_SHOWN]:
-        yield wrapped(f"{own.suspicion:.2f}  {own.case}  {own.message or 'Nothing is disputed.'}", "  ", " " * 8)
+        case = f"{own.case} (marked good)" if own.case in good else own.case
+        yield wrapped(f"{own.suspicion:.2f}  {case}  {own.message or 'Nothing is disputed.'}", "  ", " " * 8)
     yield from _more(0 if everything else len(judged) - _CASES_SHOWN, "cases")
 
 

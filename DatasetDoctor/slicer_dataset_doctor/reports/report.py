@@ -1,6 +1,5 @@
 """The result of a check."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -10,6 +9,7 @@ from ..model.dataset import Case
 from ..model.diagnosis import Accepted, Diagnosis
 from ..model.errors import DatasetDoctorError
 from ..model.finding import Finding, NotChecked, Severity
+from ..model.opinion import NO_JUDGEMENT, Judgement
 from ..model.options import FailOn, ReportFormat
 from ..model.progress import Progress, silent
 from ..model.result import Result
@@ -35,7 +35,7 @@ class Report(Result):
     _steps: tuple[NextStep, ...] = field(default=(), compare=False)
     _accepted: Accepted = field(default=(), compare=False)
     _fail_on: FailOn = field(default=FailOn.ERROR, compare=False)
-    _suspicion: Mapping[str, float] = field(default_factory=dict, compare=False)  # by case id, from a second opinion
+    _judgement: Judgement = field(default=NO_JUDGEMENT, compare=False)  # of a second opinion
 
     @property
     def cases(self) -> tuple[Case, ...]:
@@ -70,7 +70,7 @@ class Report(Result):
     @property
     def table(self) -> list[dict[str, Any]]:
         """A row for each case, as in `pandas.DataFrame(report.table)`."""
-        return case_table.case_table(self._shown, self._suspicion)
+        return case_table.case_table(self._shown, self._judgement.suspicions)
 
     def save_table(self, path: str | PathLike[str]) -> None:
         """As CSV. Its byte order mark tells a spreadsheet that it is UTF-8."""
@@ -89,7 +89,7 @@ class Report(Result):
         """One page that opens offline. The files are read again for its pictures."""
         from .html import render_page
 
-        return render_page(self._shown, self._source, self._workers, progress or silent, self._steps, self._suspicion)
+        return render_page(self._shown, self._source, self._workers, progress or silent, self._steps, self._judgement)
 
     def save_html(self, path: str | PathLike[str], progress: Progress | None = None) -> None:
         _save(Path(path), self.to_html(progress).encode(errors="replace"), "report")

@@ -56,9 +56,11 @@ def _headline(diagnosis: Diagnosis, accepted: int) -> tuple[Severity | None, str
 
 def _coverage(diagnosis: Diagnosis) -> str:
     skipped = {entry.rule for entry in diagnosis.not_checked}
-    ran = [id for id, rule in all_rules().items() if not rule.observed and id not in skipped]
+    ran = [*(id for id, rule in all_rules().items() if not rule.observed and id not in skipped), *diagnosis.observed]
     if not skipped:
         return f"All {len(ran)} checks ran."
+    if not (skipped := skipped.difference(ran)):
+        return f"{len(ran)} checks ran, but not on everything."
     if len(ran) <= _NAMED:
         return f"Only {listed(ran)} ran, of {len(ran) + len(skipped)} checks." if ran else "No check ran."
     return f"{len(ran)} checks ran, and {len(skipped)} did not."

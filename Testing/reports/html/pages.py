@@ -10,6 +10,7 @@ from PIL import Image
 
 from slicer_dataset_doctor import check
 from slicer_dataset_doctor.formats.reading import Folder
+from slicer_dataset_doctor.model.opinion import CaseOpinion, Judgement
 from slicer_dataset_doctor.model.progress import silent
 from slicer_dataset_doctor.processes.workers import Workers
 from slicer_dataset_doctor.reports.html import render_page
@@ -23,10 +24,14 @@ def diagnosed(path, **options):
     return check(path, **options)._diagnosis
 
 
+def ranked(suspicion):
+    return Judgement("", tuple(CaseOpinion(*own) for own in (suspicion or {}).items()), {}, ())
+
+
 def rendered(diagnosis, findings=None, *, source="folder", workers=HERE, progress=silent, suspicion=None):
     source = Folder(diagnosis.facts.dataset.root) if source == "folder" else source
     findings = diagnosis.findings if findings is None else findings
-    return render_page(replace(diagnosis, findings=findings), source, workers, progress, suspicion=suspicion)
+    return render_page(replace(diagnosis, findings=findings), source, workers, progress, judgement=ranked(suspicion))
 
 
 @dataclass

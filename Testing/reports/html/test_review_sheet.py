@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from builders import ball, organs, pairs, save, save_segmentation, scan
-from reports.html.pages import diagnosed, page_of, painted, parsed, rendered
+from reports.html.pages import diagnosed, page_of, painted, parsed, ranked, rendered
 from slicer_dataset_doctor import check
 from slicer_dataset_doctor.model.labels import ClassMap, LabelClass
 from slicer_dataset_doctor.reports.html.colors import BY_INDEX, FAULT, NO_CLASS, class_colors, in_lab
@@ -39,7 +39,7 @@ def test_the_worst_cases_come_first_and_get_the_views(src, monkeypatch):
         ("views-2", 3),
     ]
     assert "only the worst 2 cases" in page.one(id="views-capped").text
-    judged = replace(report, _suspicion={"case_1": 0.9, "case_3": 0.1})
+    judged = replace(report, _judgement=ranked({"case_1": 0.9, "case_3": 0.1}))
     assert names_in(parsed(judged.to_html()), "table") == ["case_1", "case_3", "case_2", "case_0"]
     assert [row["suspicion"] for row in judged.table] == [None, 0.9, None, 0.1]
 

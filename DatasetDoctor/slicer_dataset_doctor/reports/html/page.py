@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from base64 import b64encode
 from collections import Counter
-from collections.abc import Mapping
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING
 from ...model.assumption import in_few_lines
 from ...model.diagnosis import Diagnosis
 from ...model.grouping import group_by
+from ...model.opinion import NO_JUDGEMENT, Judgement
 from ...model.progress import Progress
 from ...model.shell import command_line
 from ...model.verdict import NextStep
@@ -44,12 +44,12 @@ def render_page(
     workers: Workers,
     progress: Progress,
     steps: tuple[NextStep, ...] = (),
-    suspicion: Mapping[str, float] | None = None,
+    judgement: Judgement = NO_JUDGEMENT,
 ) -> str:
     """The whole report, which loads nothing else. Without a `source` it has no pictures of scans."""
     facts = diagnosis.facts
     volumes = class_volumes(diagnosis)
-    rows = case_rows(diagnosis, volumes, suspicion or {})
+    rows = case_rows(diagnosis, volumes, judgement.suspicions)
     with_suspicion = any(row.suspicion is not None for row in rows)
     holders = Counter(name for row in rows for name in row.classes)
     class_colors = colors.class_colors(diagnosis.expected.classes, holders)
@@ -85,6 +85,8 @@ def render_page(
         gallery=gallery,
         sheet_key=gallery.key_of_thumbnails(class_colors),
         with_suspicion=with_suspicion,
+        opinion_from=judgement.origin,
+        doubts={own.case: own.not_checked or own.message for own in judgement.cases},
         rows=rows,
         holders=holders,
         volumes=volumes,

@@ -45,7 +45,7 @@ class OpinionJob:
 
 
 def sample_file(folder: Path, scan: str, part: str) -> Path:
-    """`part` is "image" [channel, k, j, i], "label" [k, j, i], or "spots": for each class, some of its voxels."""
+    """`part` is "image" [channel, k, j, i], "label" [k, j, i], "spots" (some voxels of each class) or "undrawn"."""
     return folder / f"{scan}.{part}.npy"
 
 

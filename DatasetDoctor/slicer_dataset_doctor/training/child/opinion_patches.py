@@ -22,6 +22,7 @@ class Batch(NamedTuple):
     places: Any  # from -1 to 1 across the scan
     voxels: Any  # rows of sample, k, j and i
     classes: Any  # at those
+    undrawn: Any  # [sample, class]: what its background may hold
     favour: Any  # how much more likely a voxel of each class was to be chosen
 
 
@@ -32,7 +33,7 @@ class Patches:
         self._offsets = torch.stack(torch.meshgrid(*axes, indexing="ij"), -1)
 
     def batch(self) -> Batch:
-        images, places, labels = (torch.stack(own) for own in zip(*(self._patch() for _ in range(_BATCH))))
+        images, places, labels, undrawn = (torch.stack(own) for own in zip(*(self._patch() for _ in range(_BATCH))))
         shifted = labels.numpy().ravel() - IGNORED
         # Small structures would hardly be met among evenly chosen voxels.
         favour = np.maximum(np.bincount(shifted, minlength=self._recipe.classes + 1), 30) ** -0.5
@@ -41,11 +42,10 @@ class Patches:
         chosen = running.searchsorted((np.arange(count) + self._chance.random(count)) * running[-1] / count)
         chosen = chosen[shifted[chosen] > 0]
         voxels = np.stack(np.unravel_index(chosen, labels.shape), 1)
-        return Batch(
-            images, places, torch.from_numpy(voxels), torch.from_numpy(shifted[chosen] + IGNORED), _floats(favour[1:])
-        )
+        classes = torch.from_numpy(shifted[chosen] + IGNORED)
+        return Batch(images, places, torch.from_numpy(voxels), classes, undrawn, _floats(favour[1:]))
 
-    def _patch(self) -> tuple[Any, Any, Any]:
+    def _patch(self) -> tuple[Any, Any, Any, Any]:
         chance = self._chance
         scan = self._scans[chance.integers(len(self._scans))]
         image, label = (np.load(sample_file(self._folder, scan, own), mmap_mode="r") for own in ("image", "label"))
@@ -72,7 +72,8 @@ class Patches:
         drawn = grid_sample(_floats(label[box])[None, None] - IGNORED, within, mode="nearest", align_corners=False)
         seen = seen[0] * float(chance.lognormal(0, 0.1)) + float(chance.normal(0, 0.1))
         places = where * _floats(2 / shape) + _floats(chance.normal(-1, _JITTER, 3))
-        return seen, places.permute(3, 0, 1, 2), drawn[0, 0].long() + IGNORED
+        undrawn = np.isin(range(self._recipe.classes), np.load(sample_file(self._folder, scan, "undrawn")))
+        return seen, places.permute(3, 0, 1, 2), drawn[0, 0].long() + IGNORED, torch.from_numpy(undrawn)
 
 
 def _floats(values: Any) -> Any:

@@ -40,6 +40,7 @@ def train(network: Network, patches: Patches, pace: Pace, device: Any, after_ste
 
 def _loss(scores: Any, batch: Batch) -> Any:
     """Cross entropy and Dice. Undoing only half of the favour leaves small structures a head start."""
+    scores = _with_undrawn_as_background(scores, batch)
     entropy = cross_entropy(scores + batch.favour.log() / 2, batch.classes)
     chances, stands_for = scores.softmax(1), 1 / batch.favour[batch.classes]
     right = chances.gather(1, batch.classes[:, None])[:, 0]
@@ -48,6 +49,16 @@ def _loss(scores: Any, batch: Batch) -> Any:
     )
     dice = 2 * shared / (stands_for @ chances + drawn + 1e-6)
     return entropy - dice[1:].sum() / (drawn[1:] > 0).sum().clamp(min=1)
+
+
+def _with_undrawn_as_background(scores: Any, batch: Batch) -> Any:
+    """Where nobody looked for a class, the loss has no say between it and the background."""
+    if not batch.undrawn.any():
+        return scores
+    either = batch.undrawn[batch.voxels[:, 0]] & (batch.classes == 0)[:, None]
+    either[:, 0] = True
+    background = scores.masked_fill(~either, -torch.inf).logsumexp(1, keepdim=True)
+    return torch.cat([background, scores.masked_fill(either, -torch.inf)[:, 1:]], 1)
 
 
 def _orthogonalised(gradient: Any) -> Any:
