@@ -66,7 +66,7 @@ def test_a_bug_on_the_cluster_is_ours(client, src, monkeypatch):
 
 def test_a_crash_on_the_cluster_is_a_finding(client, src):
     session = Session.open(pairs(src), ReadingOptions(no_cache=True, scheduler=client.scheduler.address))
-    session.unreviewed = Troubled(src, "labels/case_1.nii.gz", "crash")
+    session.unreviewed = Troubled(src, path="labels/case_1.nii.gz", trouble="crash")
     assert only(session.check(), "unreadable-file").file == "labels/case_1.nii.gz"
 
 

@@ -42,7 +42,7 @@ def test_a_reader_that_takes_its_process_down_costs_one_file(src, monkeypatch, t
     if trouble == "hang":
         monkeypatch.setenv("DATASETDOCTOR_PATIENCE", "5")
     session = Session.open(pairs(src), ReadingOptions(no_cache=True))
-    session.unreviewed = Troubled(src, "labels/case_1.nii.gz", trouble)
+    session.unreviewed = Troubled(src, path="labels/case_1.nii.gz", trouble=trouble)
     report = session.check()
     assert [len(case.images) for case in report._diagnosis.facts.cases] == [1, 1, 1]
     if words:

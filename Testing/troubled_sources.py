@@ -10,7 +10,7 @@ from pathlib import Path
 from slicer_dataset_doctor.formats.reading import Folder
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Troubled(Folder):
     path: str
     trouble: str

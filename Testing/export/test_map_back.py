@@ -34,6 +34,7 @@ from builders import (
 from slicer_dataset_doctor import DatasetDoctorError, clean, map_back
 from slicer_dataset_doctor.api.mapping_back import map_back_in_background
 from test_properties import datasets, orientations, outputs, reoriented
+from training.support import python
 
 LIVER, SPLEEN = organs(1, 0) > 0, organs(0, 1) > 0
 RELEASE = Path(__file__).parents[1] / "released/8520aaf"
@@ -155,20 +156,28 @@ def test_the_trainers_names_are_understood(gapped, predicted, back, name):
         assert_same_file(file, gapped.with_name("source") / "labels/case_1.nii.gz")
 
 
+# In a process of its own, since other tests hold that torch stays out of theirs.
+AS_ITS_ENSEMBLE = """
+import sys
+from monai.transforms import LoadImage, SaveImage
+
+predicted, root, label, *images = sys.argv[1:]
+prediction = LoadImage(ensure_channel_first=True)(images)[:1]
+prediction[0] = LoadImage()(label)
+save = SaveImage(predicted, "ensemble", output_dtype="uint8", data_root_dir=root, separate_folder=False, resample=False)
+save(prediction)
+"""
+
+
 @pytest.mark.trainers
 def test_what_auto3dseg_saves_for_several_channels(src, out, predicted, back):
-    from monai.transforms import LoadImage, SaveImage
-
     for n in range(2):
         for channel in range(2):
             save(src / f"imagesTr/c{n}_{channel:04}.nii.gz", scan(2 * n + channel))
         save(src / f"labelsTr/c{n}.nii.gz", organs(3, 7))
     clean(src, out, to="decathlon")
     entry = load_json(out / "datalist.json")["training"][0]
-    prediction = LoadImage(ensure_channel_first=True)([out / path for path in entry["image"]])[:1]
-    prediction[0] = prediction.new_tensor(organs())
-    as_its_ensemble = {"output_postfix": "ensemble", "output_dtype": np.uint8, "separate_folder": False}
-    SaveImage(predicted, data_root_dir=str(out), resample=False, **as_its_ensemble)(prediction)
+    python("-c", AS_ITS_ENSEMBLE, predicted, out, *(out / path for path in (entry["label"], *entry["image"])))
     (case,) = map_back(predicted, out, back).cases
     assert case.prediction == "imagesTr/c0_0000_ensemble.nii.gz"
     assert_same_file(back / "c0.nii.gz", src / "labelsTr/c0.nii.gz")

@@ -20,7 +20,7 @@ def test_a_planning_set_is_chosen_corrected_and_exported(user, look, src, out):
     assert {"segments-overlap", "label-name-conflict", "structure-names"} <= set(user.rules())
     user.type("keep", "Liver_L")
     user.click("check")
-    assert set(user.rules()) == {"keep-misses", "label-empty"}
+    assert set(user.rules()) == {"keep-misses", "label-empty", "class-undrawn"}
     user.select_finding(next(own for own in user.panel.work.workspace.report.findings if own.rule == "keep-misses"))
     user.click("answer0")
     assert not user.rules()

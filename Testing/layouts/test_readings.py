@@ -210,7 +210,7 @@ def bids(subjects, **suffixes):
     return f"mr:sub-{subjects}/anat/sub-{subjects}_T2w {' '.join(drawn)} "
 
 
-def test_each_bids_suffix_is_a_structure(src, out, tmp_path):
+def test_each_bids_suffix_is_a_structure(src, out):
     write(src, bids("#", large="seg-manual", small="lesion-manual") + bids("9", core="labels-disc-manual"))
     assert [(own.rule, own.about) for own in check(src).findings] == [
         ("class-undrawn", ("disc",)),
@@ -218,8 +218,7 @@ def test_each_bids_suffix_is_a_structure(src, out, tmp_path):
     ]
     assert clean(src, out, structure=["cord=*_seg-manual*", "lesion=*_lesion-manual*"]).ok
     assert [(label == organs()).all() for _, label in taught(out)] == [True] * 3
-    assert clean(src, tmp_path / "cord", prefer="*_seg-manual*").ok
-    assert [(label == organs(1, 0)).all() for _, label in taught(tmp_path / "cord")] == [True] * 3
+    assert [own.about for own in check(src, prefer="*_seg-manual*").findings] == [("disc",), ("seg",)]
 
 
 def test_one_subject_with_another_suffix(src, out):

@@ -134,7 +134,7 @@ class Overlay:
 def narrowed(source: Source, paths: tuple[str, ...]) -> Source:
     """No more of a source than these paths need, since it travels to a worker with every case."""
     if isinstance(source, Folder):
-        return Folder(source.root, source.dicom.of(paths))
+        return replace(source, dicom=source.dicom.of(paths))
     if isinstance(source, Renamed):
         real = {path: source.paths[path] for path in paths}
         return Renamed(narrowed(source.real, tuple(real.values())), real)

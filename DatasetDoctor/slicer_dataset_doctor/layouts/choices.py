@@ -161,8 +161,9 @@ def _with_preferred_labels(cases: Sequence[Case], patterns: Sequence[str], doubt
         return [path for path in case.labels if not case.mask_names or kind_of(case, path) not in beaten]
 
     narrowed = [_only_labels(case, kept(case, own)) for case, own in zip(cases, chosen)]
-    # With one label left in each case, a name such as "seg01" was a rater's and not a structure's.
-    one_each = all(len(case.labels) < 2 for case in narrowed)
+    # With one label left in each case, a name such as "seg01" was a rater's and not a structure's,
+    # unless some case has the mask of another structure instead.
+    one_each = all(len(case.labels) < 2 and (own or not case.mask_names) for case, own in zip(narrowed, chosen))
     return [
         _settled(_renamed(case, one_each=one_each)) if own or case != before else case
         for case, before, own in zip(narrowed, cases, chosen)

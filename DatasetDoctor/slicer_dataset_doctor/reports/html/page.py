@@ -86,7 +86,9 @@ def render_page(
         sheet_key=gallery.key_of_thumbnails(class_colors),
         with_suspicion=with_suspicion,
         opinion_from=judgement.origin,
-        doubts={own.case: own.not_checked or own.message for own in judgement.cases},
+        doubts={
+            own.case: own.message or (own.not_checked and f"Not judged. {own.not_checked}") for own in judgement.cases
+        },
         rows=rows,
         holders=holders,
         volumes=volumes,
