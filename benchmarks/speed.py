@@ -168,7 +168,7 @@ def dicom_rows(work: Path) -> list[Row]:
     ]
     for count in (1, 100):
         folder = _built(work / f"segments-{count}", partial(speed_dicom.build_many_segments, count=count))
-        rows.append(Row(f"A SEG with {count} segments: clean", (*DOCTOR, "clean", folder, out)))
+        rows.append(Row(f"`clean`, a SEG whose segments number {count}", (*DOCTOR, "clean", folder, out)))
     return rows
 
 
