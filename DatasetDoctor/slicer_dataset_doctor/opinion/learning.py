@@ -7,6 +7,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, zip_longest
 from pathlib import Path
 from statistics import median
@@ -104,7 +105,7 @@ class Learning:
     def _still_fits(self, manifest: Manifest) -> bool:
         """Labels that are gone count like new ones: they may have been excluded for what they taught."""
         wishes, cases = self.wishes, self.subjects.cases
-        now, then = set(map(self._content, cases)), {own.label for own in manifest.cases}
+        now, then = set(self._contents.values()), {own.label for own in manifest.cases}
         drawn = {self.subjects.structures[number - 1].identity for own in cases for number in own.drawn}
         return (
             wishes.seed in (None, manifest.recipe.seed)
@@ -113,10 +114,14 @@ class Learning:
             and all(len(own - other) <= max(1, len(own) / 3) for own, other in ((now, then), (then, now)))
         )
 
-    def _content(self, subject: Subject) -> str:
-        """By the classes' identities, since the networks' outputs are matched by those."""
+    @cached_property
+    def _contents(self) -> dict[str, str]:
+        """Of each case. They go by the classes' identities, since the networks' outputs are matched by those."""
         identities = dict(enumerate((own.identity for own in self.subjects.structures), start=1))
-        return digest(scan_key(subject), subject.label_digest(lambda number: identities.get(number, number)))
+        return {
+            own.id: digest(scan_key(own), own.label_digest(lambda number: identities.get(number, number)))
+            for own in self.subjects.cases
+        }
 
     def _folds_in(self, manifest: Manifest) -> dict[str, int] | None:
         """For each case, a network that saw neither it nor its patient. None if some case has none."""
@@ -196,7 +201,7 @@ class Learning:
             channels, len(structures) + 1, fitted.filters, fitted.patch, wishes.seed or 0, budget.MOST_STEPS
         )
         steps = child.run(OpinionJob(recipe, _by_fold(fit, folds, len(used)), str(store), cores, deadline))
-        seen = [SeenCase(self._marks(own) + self._hints(own), self._content(own), folds[own.id]) for own in cases]
+        seen = [SeenCase(self._marks(own) + self._hints(own), self._contents[own.id], folds[own.id]) for own in cases]
         classes, minutes = [own.identity for own in structures], wishes.minutes or _DEFAULT_MINUTES
         manifest = Manifest(
             VERSION, recipe, fitted.spacing, hounsfield, classes, seen, minutes, steps, child.computer.name

@@ -43,8 +43,8 @@ class OpinionReport(Report):
         return table.getvalue()
 
     def to_text(self, *, everything: bool = False) -> str:
-        reviewed = review.cases if (review := self._diagnosis.facts.dataset.review) else {}
-        good = {id for id, own in reviewed.items() if own.status is Status.GOOD}
+        review = self._diagnosis.facts.dataset.review
+        good = set(review.with_status(Status.GOOD) if review else ())
         lines = _lines(self._judgement, good, everything)
         return report_text(self._shown, self._verdict, lines, everything=everything)
 
