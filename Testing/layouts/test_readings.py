@@ -210,7 +210,7 @@ def bids(subjects, **suffixes):
     return f"mr:sub-{subjects}/anat/sub-{subjects}_T2w {' '.join(drawn)} "
 
 
-def test_each_bids_suffix_is_a_structure(src, out):
+def test_each_bids_suffix_is_a_structure(src, out, tmp_path):
     write(src, bids("#", large="seg-manual", small="lesion-manual") + bids("9", core="labels-disc-manual"))
     assert [(own.rule, own.about) for own in check(src).findings] == [
         ("class-undrawn", ("disc",)),
@@ -219,6 +219,8 @@ def test_each_bids_suffix_is_a_structure(src, out):
     assert clean(src, out, structure=["cord=*_seg-manual*", "lesion=*_lesion-manual*"]).ok
     assert [(label == organs()).all() for _, label in taught(out)] == [True] * 3
     assert [own.about for own in check(src, prefer="*_seg-manual*").findings] == [("disc",), ("seg",)]
+    assert clean(src, tmp_path / "cord", prefer="*_seg-manual*", out_labels="seg=1,disc=2").ok
+    assert [(label == organs(1, 0)).all() for _, label in taught(tmp_path / "cord")] == [True] * 3 + [False]
 
 
 def test_one_subject_with_another_suffix(src, out):

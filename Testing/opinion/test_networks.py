@@ -148,7 +148,9 @@ def test_networks_that_do_not_fit_are_not_used(trained, change):
     elif change == "excluded":
         review(trained, labels=NAMES + ",marker=3", exclude=[f"case_{number}" for number in range(5)])
     if change == {"group_by": "case"}:
-        assert "No label was judged. It takes at least two patients" in again(trained, **change).to_text()
+        report = again(trained, **change)
+        assert "at least two patients" in unchecked(report)
+        assert "No label was judged. It takes at least two patients" in report.to_text()
         return
     with pytest.raises(DatasetDoctorError, match="no-such-python"):
         again(trained, **change if isinstance(change, dict) else {})
@@ -170,13 +172,8 @@ def test_undrawn_classes_are_not_taught_and_a_patient_outlasts_their_scans(src, 
     def listing(visits):
         entries = []
         for patient, visit in visits:
-            id, whole = f"smith{patient}_v{visit}", patient < 4 and visit == 0
-            write_case(
-                src,
-                10 * patient + visit,
-                anatomy(10 * patient + visit) * (1 if whole else anatomy(10 * patient + visit) == 1),
-                id,
-            )
+            id, number, whole = f"smith{patient}_v{visit}", 10 * patient + visit, visit == 0
+            write_case(src, number, anatomy(number) if whole else anatomy(number) == 1, id)
             entries.append(
                 {
                     "image": f"images/{id}.nii.gz",

@@ -159,7 +159,7 @@ def test_a_lost_header_ends_right_or_left_out_in_any_axis_order(tmp_path_factory
 def test_no_garbled_case_ends_wrong(real_data):
     """A quick part of benchmarks/garbling.py."""
     script = Path(__file__).parents[2] / "benchmarks/garbling.py"
-    run = subprocess.run([sys.executable, script, "--cases", "120"], capture_output=True, text=True, check=False)
+    run = subprocess.run([sys.executable, script, "--cases", "200"], capture_output=True, text=True, check=False)
     assert run.returncode == 0, run.stderr
     row = next(line for line in run.stdout.splitlines() if line.startswith("| the files hold the answer"))
     cases, right = map(int, row.split("|")[2:4])
